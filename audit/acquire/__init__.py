@@ -1,0 +1,1 @@
+"""Getting records: trials, model calls and imported tables."""

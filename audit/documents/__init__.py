@@ -1,0 +1,1 @@
+"""Protocols and checklists: their models, how they are read, and what makes them valid."""

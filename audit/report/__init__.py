@@ -1,0 +1,1 @@
+"""What readers see: the failure ledger, tables, plots, the report and registry forms."""

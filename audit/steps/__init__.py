@@ -1,0 +1,1 @@
+"""The work of each command, joining the store to acquisition and judgement."""

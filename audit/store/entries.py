@@ -1,0 +1,160 @@
+"""The kinds of ledger entry, and their bytes."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from audit.errors import InputError
+from audit.store.judgement import PredictionVerdict, Verdict
+
+FORMAT = 1
+LARGEST_ENTRY = 64 << 20
+
+Digest = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
+ProtocolName = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9_][A-Za-z0-9_-]{0,63}\Z")]
+RunFileName = Annotated[str, Meta(pattern=r"\A[a-z0-9][a-z0-9-]{0,63}\.[a-z.]{1,15}\Z")]
+Standing = Literal["prospective", "declared", "retrospective", "post-hoc"]
+Ending = Literal["complete", "outside-rule", "abandoned"]
+NoteKind = Literal["remark", "followed", "explanation", "inadequate", "deviation", "void", "withdrawal"]
+
+
+class Part(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True, gc=False):
+    pass
+
+
+class Entry(Part, tag_field="kind", tag=str.lower, kw_only=True):
+    """`Ledger.append` fills in these three."""
+
+    format: int = 0
+    time: str = ""  # UTC by the writer's clock, so only a claim
+    parents: list[Digest] = []
+
+
+class Claim(Part, kw_only=True):
+    claim: str
+    level: int | None = None
+
+
+class Reference(Part, kw_only=True):
+    filing: Digest
+    reason: str
+
+
+class LinkedValue(Part, kw_only=True):
+    at: list[str | int]
+    adjudication: Digest
+    value: Any
+
+
+class Filing(Entry, kw_only=True):
+    protocol: ProtocolName
+    title: str
+    document: Digest
+    source: Literal["python", "command", "probe", "external", "reuse"]
+    predictions: dict[str, Claim]
+    pins: dict[str, Digest] = {}
+    inputs: dict[str, Digest] = {}
+    checklist: Digest | None = None
+    revises: Reference | None = None  # an earlier revision under the same id
+    amends: Reference | None = None  # another protocol
+    reuses: Digest | None = None  # the start of the run to analyse again
+    links: list[LinkedValue] = []
+    rationale: Digest | None = None  # a rehearsal's summary
+
+
+class Start(Entry, kw_only=True):
+    filing: Digest
+    attempt: Annotated[int, Meta(ge=1)]
+    seed: int
+    nonce: str  # keeps two branches' runs apart
+    environment: Digest
+    again: str | None = None
+
+
+class RunFile(Part, kw_only=True):
+    sha256: Digest
+    size: int
+
+
+class Progress(Entry, kw_only=True):
+    """The state of an open run, after a sitting that broke off or a wave of imported data."""
+
+    start: Digest
+    records: int = 0
+    files: dict[RunFileName, RunFile] = {}  # later sittings only append to these
+    hashed: bool = False  # the files stay out of git
+    reason: str | None = None
+    sources: list[Digest] = []  # imported files
+    known_to_git: bool = False  # an imported file was in git before the filing
+    left_out: dict[str, int] = {}  # imported rows, by reason
+    failed_trials: int = 0
+    looks: list[dict[str, Any]] = []
+    labels: list[str] = []  # shown beside every result of the run, such as `scripted`
+    calls: dict[str, Any] | None = None  # totals from the journal of model calls
+    environment: Digest | None = None  # where it differs from the start's
+
+
+class Close(Progress, kw_only=True):
+    ending: Ending
+    standing: Standing
+    repeats: Digest | None = None  # the start of an earlier run with the same records
+
+
+class Adjudication(Entry, kw_only=True):
+    close: Digest
+    levels: dict[str, Verdict | None]
+    predictions: dict[str, PredictionVerdict]
+    tables: Digest  # the rest of the judgement
+    custom: Digest | None = None  # what `python` and `command` endpoints returned
+    environment: Digest
+
+
+class Note(Entry, kw_only=True):
+    about: Digest  # a filing or a start
+    type: NoteKind
+    text: str
+    prediction: str | None = None
+    criterion: str | None = None
+    codes: list[str] = []
+    outside_checklist: bool = False
+    fields: dict[str, str] = {}
+
+
+class Witness(Entry, kw_only=True):
+    """An RFC 3161 timestamp over this entry's parents."""
+
+    token: Digest
+
+
+class _Header(Struct):
+    format: int
+
+
+_DECODER = msgspec.json.Decoder(Filing | Start | Progress | Close | Adjudication | Note | Witness)
+
+
+def to_json(value: Any) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value), indent=2) + b"\n"
+
+
+def decode_entry(data: bytes) -> Entry:
+    """Raises ValueError for bytes that are not an entry, and InputError for a newer format."""
+    try:
+        entry: Entry = _DECODER.decode(data)
+        if entry.format == FORMAT:
+            return entry
+        problem = f"format {entry.format} does not exist"
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        problem = str(error)
+    try:
+        version = msgspec.json.decode(data, type=_Header).format
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        version = 0
+    if version > FORMAT:
+        raise InputError(
+            "newer-format",
+            f"This ledger has an entry in format {version}, and this version of audit reads format {FORMAT}.",
+            "Install a newer version of audit.",
+        )
+    raise ValueError(problem)

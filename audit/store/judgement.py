@@ -1,0 +1,51 @@
+"""What adjudication finds, as the ledger stores it and `--json` prints it."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Result = Literal["pass", "fail", "undetermined"]
+Verdict = Literal["failed", "invalid", "unidentified", "inconclusive", "held"]
+WORST_FIRST: tuple[Verdict, ...] = ("failed", "invalid", "unidentified", "inconclusive", "held")
+
+# Fields that only put the others into words. Verification passes over them, so that their wording can improve.
+PROSE = frozenset({"explanation", "notes"})
+
+
+class Outcome(Struct, kw_only=True):
+    """One condition: a criterion, a control, an alternative or a diagnostic."""
+
+    result: Result
+    rule: str
+    observed: dict[str, Any] = {}  # each reference in the rule, as written, and its value or series
+    explanation: str = ""  # the figures in one line: which bound broke, or why there is no answer
+
+
+class PredictionVerdict(Struct, kw_only=True):
+    claim: str
+    verdict: Verdict
+    level: int | None = None
+    alternative: str | None = None
+    explanation: str = ""
+    criteria: dict[str, Outcome] = {}
+    requires: dict[str, Outcome] = {}
+    inconclusive_if: dict[str, Outcome] = {}
+    alternatives: dict[str, Outcome] = {}
+    diagnostics: dict[str, Outcome] = {}
+    audit_failures: list[str] = []
+
+
+class EndpointTable(Struct, kw_only=True):
+    method: str
+    by: list[str] = []
+    rows: list[dict[str, Any]] = []  # the `by` columns and the results, such as `value` or `dose.z`; None is missing
+    dropped: int = 0  # missing values left out
+    notes: list[str] = []
+
+
+class Judgement(Struct, kw_only=True):
+    predictions: dict[str, PredictionVerdict]
+    levels: dict[str, Verdict | None]
+    endpoints: dict[str, EndpointTable] = {}
+    excluded: dict[str, int] = {}
+    scale: dict[str, Any] | None = None

@@ -1,0 +1,1 @@
+"""Wordings, encoders and societies whose agents are language models."""

@@ -1,0 +1,1 @@
+"""Estimators particular to the two studies."""
