@@ -1,0 +1,146 @@
+"""The rules of the gate. They take values, and touch no disk, clock or git."""
+
+from collections.abc import Mapping, Sequence, Set
+from typing import NamedTuple
+
+from audit.errors import RefusalError
+from audit.store import hashes, layout
+from audit.store.entries import Progress
+from audit.store.graph import RESTORE
+from audit.store.ledger import Filed, Run
+
+
+class Admission(NamedTuple):
+    """Only `admit` makes one, and nothing is acquired or judged without one."""
+
+    filed: Filed
+
+
+def require_committed(present: Set[str], committed: Set[str]) -> None:
+    """The entries on disk must be those at HEAD."""
+    if removed := sorted(path for path in committed - present if path.endswith(".json")):
+        raise RefusalError(
+            "entry-removed", f"{removed[0]} is committed, and gone from this folder.", "Run `audit repair`."
+        )
+    if added := sorted(present - committed):
+        raise RefusalError(
+            "uncommitted",
+            f"The ledger entry {added[0]} is not in the commit at HEAD.",
+            "Commit it with `audit repair`.",
+        )
+
+
+def require_merged(manifest: bytes) -> None:
+    if b"<<<<<<<" in manifest:
+        raise RefusalError("hashes-conflict", "HASHES.txt holds a merge conflict.", "Settle it with `audit repair`.")
+
+
+def admit(filed: Filed, *, committed_manifest: bytes, manifest: bytes, document: bytes | None) -> Admission:
+    """Admit a committed filing whose hash stands in both manifests, and whose filed copy still has it."""
+    path, digest = layout.protocol_path(filed.entry.protocol), filed.entry.document
+    if document is None or layout.sha256(document) != digest:
+        raise RefusalError(
+            "protocol-changed",
+            f"{path} {'is missing' if document is None else 'has changed since it was filed'}.",
+            f"Restore it with `audit repair`, which keeps your edit as a draft, or `audit file {path} --amend REASON`.",
+        )
+    for where, text in (("HASHES.txt", manifest), ("the committed HASHES.txt", committed_manifest)):
+        if not hashes.lists(text, path, digest):
+            raise RefusalError("hash-missing", f"The hash of {path} is not in {where}.", "Run `audit repair`.")
+    return Admission(filed)
+
+
+def require_pins(filed: Filed, frozen: Mapping[str, bytes], seen: Mapping[str, bytes | None]) -> None:
+    """Pinned files in the working tree may differ from their filing in line endings only."""
+
+    def same(filed_bytes: bytes, now: bytes | None) -> bool:
+        return now is not None and filed_bytes.replace(b"\r\n", b"\n") == now.replace(b"\r\n", b"\n")
+
+    if changed := [path for path, data in frozen.items() if not same(data, seen.get(path))]:
+        name = filed.entry.protocol
+        raise RefusalError(
+            "changed-since-filing",
+            f"{name} differs from its filing in {', '.join(changed)}.",
+            f"Run the filed version with `--as-filed`, or file the change: "
+            f"`audit file {layout.protocol_path(name)} --amend REASON`.",
+        )
+
+
+def require_inputs(filed: Filed, seen: Mapping[str, str | None]) -> None:
+    if changed := [path for path, digest in filed.entry.inputs.items() if seen.get(path) != digest]:
+        raise RefusalError(
+            "input-changed",
+            f"{filed.entry.protocol} needs inputs that are missing or have changed since filing: {', '.join(changed)}.",
+            "Put the filed bytes back (the ledger holds only their hashes), or file an amendment.",
+        )
+
+
+def open_run(protocol: str, runs: Sequence[Run], again: str | None) -> Run | None:
+    """The run to resume, or None if a new one may start."""
+    if unfinished := next((run for run in runs if not run.close), None):
+        # The same command line resumes a repeat, too.
+        if again and again != unfinished.start.again:
+            raise RefusalError(
+                "run-open",
+                f"Run {unfinished.name} is unfinished.",
+                f"Resume it without `--again`, or close it with `audit abandon {unfinished.name} REASON`.",
+            )
+        return unfinished
+    if any(not run.false_start for run in runs) and not again:
+        raise RefusalError(
+            "already-run",
+            f"{protocol} has been run, and its first run is the one that counts.",
+            f"See it with `audit adjudicate --run {protocol}`. To add a repeat beside it, give `--again REASON`.",
+        )
+    return None
+
+
+def require_closed(run: Run) -> None:
+    if not run.close:
+        raise RefusalError(
+            "run-open",
+            f"Run {run.name} is unfinished.",
+            f"Resume it with `audit {'import' if run.filed.entry.source == 'external' else 'run'} {run.protocol}`, "
+            f"or close it with `audit abandon {run.name} REASON`.",
+        )
+
+
+def require_files(run: Run, state: Progress, seen: Mapping[str, str | None]) -> None:
+    """A run's files must have the digests that its entry gives."""
+    for name, file in state.files.items():
+        if seen.get(name) is None and state.hashed:
+            raise RefusalError(
+                "records-absent",
+                f"{run.path}/{name} is kept out of git, and is not here.",
+                "Get it from the study's authors, and put it there.",
+            )
+        if seen.get(name) != file.sha256:
+            raise RefusalError("records-changed", f"{run.path}/{name} is not as run {run.name} left it.", RESTORE)
+
+
+def require_revisable(protocol: str, reason: str | None, has_recorded: bool) -> None:
+    """An id takes a new revision only with a reason, and only until a run has recorded anything."""
+    if has_recorded:
+        raise RefusalError(
+            "already-recorded" if reason else "id-taken",
+            f"{protocol} is filed and a run has recorded data, so it cannot change.",
+            f"Give the new version another id, and add `amends: {{id: {protocol}, reason: ...}}`.",
+        )
+    if not reason:
+        raise RefusalError(
+            "id-taken",
+            f"{protocol} is already filed, with other text or code.",
+            "File a new revision with `--amend REASON`, or choose another id.",
+        )
+
+
+def require_stage(protocol: str, needed: str, prediction: str, runs: Sequence[Run]) -> None:
+    """A later stage runs only once a prediction has held in the run that counts."""
+    first = next((run for run in runs if run.counts), None)
+    found = first.adjudication.predictions.get(prediction) if first and first.adjudication else None
+    if not found or found.verdict != "held":
+        state = f"it is {found.verdict}" if found else "it has no verdict"
+        remedy = "This stage is not to be run." if found else f"Run and adjudicate {needed} first."
+        raise RefusalError(
+            "stage-not-reached", f"{protocol} needs `{prediction}` of {needed} to hold, and {state}.", remedy
+        )

@@ -1,0 +1,146 @@
+"""Git, through GitPython's command wrapper. Its `index` ignores signing and takes the user's staged work along."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from audit.errors import InputError
+
+# Replacement refs and grafts could show another history than the one that was committed.
+_TRUE_HISTORY = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_GRAFT_FILE": os.path.join(os.devnull, "none")}
+_UNFINISHED = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+
+
+class Reply(NamedTuple):
+    status: int
+    output: bytes
+    complaint: str
+
+    @property
+    def text(self) -> str:
+        return os.fsdecode(self.output).strip()
+
+
+def run_git(folder: Path, *arguments: str, env: dict[str, str] | None = None) -> Reply:
+    """Run git in a folder. A failure is the caller's to handle."""
+    if not shutil.which("git"):
+        raise InputError("no-git", "The `git` program was not found.", "Install git, and put it on PATH.")
+    from git.cmd import Git
+
+    status, output, complaint = Git(folder).execute(  # type: ignore[call-overload]
+        ["git", *arguments],
+        with_extended_output=True,
+        with_exceptions=False,
+        stdout_as_string=False,
+        strip_newline_in_stdout=False,
+        env={**_TRUE_HISTORY, **(env or {})},
+    )
+    return Reply(status, output, complaint.strip())
+
+
+def require_identity(folder: Path) -> None:
+    if any(run_git(folder, "var", role).status for role in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT")):
+        raise InputError(
+            "no-git-identity",
+            "Git does not know who you are, so nothing can be committed.",
+            'Run `git config --global user.name "Your Name"` and `git config --global user.email you@example.org`.',
+        )
+
+
+class Repository:
+    """The repository that holds a study. Paths are relative to the study."""
+
+    def __init__(self, root: Path, git_dir: Path, common_dir: Path, object_format: str) -> None:
+        self.root = root
+        self.git_dir = git_dir
+        self.common_dir = common_dir
+        self.object_format = object_format
+
+    @classmethod
+    def find(cls, root: Path) -> Self | None:
+        reply = run_git(root, "rev-parse", "--absolute-git-dir", "--git-common-dir", "--show-object-format")
+        if not reply.status:
+            git_dir, common_dir, object_format = reply.text.splitlines()
+            return cls(root, Path(git_dir), root / common_dir, object_format)
+        if "not a git repository" in reply.complaint:
+            return None
+        raise InputError("git-failed", f"Git cannot read this repository: {reply.complaint}", "Mend that, then retry.")
+
+    @classmethod
+    def create(cls, root: Path) -> Self:
+        complaint = run_git(root, "init", "--quiet").complaint
+        if repository := cls.find(root):
+            return repository
+        raise InputError("git-failed", f"`git init` failed: {complaint}", "Mend that, then try again.")
+
+    def git(self, *arguments: str) -> Reply:
+        reply = run_git(self.root, *arguments)
+        if reply.status:
+            said = reply.complaint or reply.text or "it gave no reason"
+            raise InputError("git-failed", f"`git {arguments[0]}` failed: {said}", "Mend that, then try again.")
+        return reply
+
+    def local(self, name: str) -> Path:
+        """A file of this checkout that is never committed, such as a lock."""
+        (self.git_dir / "audit").mkdir(exist_ok=True)
+        return self.git_dir / "audit" / name
+
+    @property
+    def unfinished(self) -> str | None:
+        return next((step for name, step in _UNFINISHED.items() if (self.git_dir / name).exists()), None)
+
+    def require_ready(self) -> None:
+        if step := self.unfinished:
+            raise InputError(
+                "merge-in-progress",
+                f"A git {step} is in progress, so nothing can be committed.",
+                f"Finish it (`git {step} --continue`) or give it up (`git {step} --abort`), then try again.",
+            )
+
+    def head(self) -> str | None:
+        return run_git(self.root, "rev-parse", "--verify", "--quiet", "HEAD").text or None
+
+    def committed(self, path: str) -> bytes | None:
+        reply = run_git(self.root, "cat-file", "blob", f"HEAD:./{path}")
+        return None if reply.status else reply.output
+
+    def committed_paths(self, folder: str) -> set[str]:
+        listing = run_git(self.root, "ls-tree", "-r", "-z", "--name-only", "HEAD", "--", folder)
+        return set(listing.text.split("\0")) - {""}
+
+    def committed_blobs(self, paths: Sequence[str]) -> dict[str, str]:
+        """Git's own ids of these files at HEAD."""
+        folders = sorted({path.split("/")[0] for path in paths})
+        # Windows limits a command to 32,767 characters.
+        listing = run_git(self.root, "ls-tree", "-r", "-z", "HEAD", "--", *(paths if len(paths) < 200 else folders))
+        rows = (row.partition("\t") for row in listing.text.split("\0") if row)
+        return {path: about.split()[2] for about, _, path in rows}
+
+    def blob_id(self, file: Path) -> str:
+        """The id that git gives to exactly these bytes."""
+        digest = hashlib.new(self.object_format, b"blob %d\0" % file.stat().st_size)
+        with file.open("rb") as stream:
+            return hashlib.file_digest(stream, lambda: digest).hexdigest()
+
+    def held_before(self, file: Path, marker: str) -> bool:
+        """Whether any branch held this file's bytes in a commit that does not follow the one adding `marker`."""
+        # Git may have stored it with other line endings, or through a filter.
+        forms = {self.blob_id(file), run_git(self.root, "hash-object", "--", str(file.resolve())).text}
+        held = [blob for blob in forms if blob and not run_git(self.root, "cat-file", "-e", blob).status]
+        if not held:
+            return False
+        finding = [f"--find-object={blob}" for blob in held]
+        for commit in self.git("log", "--all", "--format=%H", "--no-patch", *finding).text.split():
+            # By name, since the study may have moved.
+            if marker not in self.git("ls-tree", "-r", "--full-tree", "--name-only", commit).text:
+                return True
+        return False

@@ -1,0 +1,204 @@
+"""The ledger as read from disk: its entries, gathered into filings and runs."""
+
+from collections import defaultdict
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from audit.errors import InputError, Problem, RefusalError, suggest
+from audit.store import layout
+from audit.store.entries import Adjudication, Close, Entry, Filing, Note, Progress, Start
+from audit.store.graph import RESTORE, in_order, read_entries
+
+
+class Filed(NamedTuple):
+    digest: str
+    entry: Filing
+
+
+class Run:
+    """One acquisition, and the entries that tell of it."""
+
+    def __init__(self, root: Path, digest: str, start: Start, filed: Filed) -> None:
+        self._root = root
+        self.digest = digest
+        self.start = start
+        self.filed = filed
+        self.protocol = filed.entry.protocol
+        self.name = self.protocol
+        self.progress: list[Progress] = []
+        self.close: Close | None = None
+        self.close_digest: str | None = None
+        self.adjudication: Adjudication | None = None
+        self.adjudication_digest: str | None = None
+        # It ended with nothing recorded, and its protocol was then revised. It stays listed, but uses up no name.
+        self.false_start = False
+
+    @property
+    def counts(self) -> bool:
+        """Whether this is the protocol's first run. A repeat never takes its place."""
+        return self.name == self.protocol
+
+    @property
+    def latest(self) -> Progress | None:
+        return self.close or (self.progress[-1] if self.progress else None)
+
+    @property
+    def path(self) -> str:
+        return layout.run_path(self.protocol, self.digest)
+
+    @property
+    def folder(self) -> Path:
+        return self._root / self.path
+
+    @property
+    def records(self) -> Path:
+        return self.folder / layout.RECORDS
+
+
+class Ledger:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.faults: list[Problem] = []
+        self.entries: dict[str, Entry] = {}
+        self.revisions: dict[str, list[Filed]] = defaultdict(list)
+        self.filings: dict[str, Filed] = {}  # each id's newest revision
+        self.started: dict[str, Run] = {}  # by the digest of the start
+        self.notes: dict[str, Note] = {}
+        self._runs_of: dict[str, list[Run]] = defaultdict(list)
+        self._revised: set[str] = set()
+        self._heads: set[str] = set()
+        self._position: dict[str, int] = {}
+        self._joins: set[str] = set()  # entries that follow everything before them in the order
+
+    @classmethod
+    def read(cls, root: Path) -> Self:
+        """Whatever is valid. What is not is in `faults`."""
+        ledger = cls(root)
+        entries = read_entries(root, ledger.faults)
+        for digest in in_order(entries, ledger.faults):
+            ledger.add(digest, entries[digest])
+        return ledger
+
+    def sound(self) -> Self:
+        if self.faults:
+            raise RefusalError("ledger-damaged", "The ledger is damaged.", "See `audit verify`.", self.faults[:10])
+        return self
+
+    def add(self, digest: str, entry: Entry) -> None:
+        self._position[digest] = len(self.entries)
+        self.entries[digest] = entry
+        self._heads.difference_update(entry.parents)
+        if not self._heads:
+            self._joins.add(digest)
+        self._heads.add(digest)
+        self.__dict__.pop("runs", None)
+        if not self._gather(digest, entry):
+            problem = "This entry refers to one that is missing, of another kind, or not before it."
+            self.faults.append(Problem("bad-reference", problem, RESTORE, layout.entry_path(digest)))
+
+    def _gather(self, digest: str, entry: Entry) -> bool:
+        if isinstance(entry, Note):
+            if not self._refers(digest, entry.about, Filing, Start):
+                return False
+            self.notes[digest] = entry
+        elif isinstance(entry, Filing):
+            if not all(self._refers(digest, other.filing, Filing) for other in (entry.revises, entry.amends) if other):
+                return False
+            self.filings[entry.protocol] = Filed(digest, entry)
+            self.revisions[entry.protocol].append(self.filings[entry.protocol])
+            if entry.revises:
+                self._revised.add(entry.revises.filing)
+        elif isinstance(entry, Start):
+            filing = self.entries.get(entry.filing)
+            if not (isinstance(filing, Filing) and self.precedes(entry.filing, digest)):
+                return False
+            self.started[digest] = Run(self.root, digest, entry, Filed(entry.filing, filing))
+            self._runs_of[filing.protocol].append(self.started[digest])
+        elif isinstance(entry, Progress):
+            run = self.started.get(entry.start)
+            if not (run and self.precedes(entry.start, digest)):
+                return False
+            # Two branches may each close or adjudicate one run. The first counts.
+            if not isinstance(entry, Close):
+                run.progress.append(entry)
+            elif not run.close:
+                run.close, run.close_digest = entry, digest
+        elif isinstance(entry, Adjudication):
+            close = self.entries.get(entry.close)
+            if not (isinstance(close, Close) and close.start in self.started and self.precedes(entry.close, digest)):
+                return False
+            run = self.started[close.start]
+            if not run.adjudication and run.close_digest == entry.close:
+                run.adjudication, run.adjudication_digest = entry, digest
+        return True
+
+    def _refers(self, digest: str, target: str, *kinds: type[Entry]) -> bool:
+        return isinstance(self.entries.get(target), kinds) and self.precedes(target, digest)
+
+    @property
+    def heads(self) -> list[str]:
+        return sorted(self._heads)
+
+    def precedes(self, earlier: str, later: str) -> bool:
+        """Whether `later` descends from `earlier`. Unlike times, this cannot be misstated."""
+        floor = self._position.get(earlier, len(self.entries))
+        if self._position.get(later, -1) <= floor:
+            return False
+        if later in self._joins:
+            return True
+        seen, frontier = set(), list(self.entries[later].parents)
+        while frontier:
+            digest = frontier.pop()
+            if digest not in seen and self._position.get(digest, -1) >= floor:
+                if digest == earlier or digest in self._joins:
+                    return True
+                seen.add(digest)
+                frontier += self.entries[digest].parents
+        return False
+
+    def runs_of(self, protocol: str) -> list[Run]:
+        """A protocol's runs in order, false starts included."""
+        real = false = 0
+        runs = self._runs_of.get(protocol, [])
+        for run in runs:
+            empty = run.close is not None and not run.close.records and not run.close.calls
+            run.false_start = empty and run.filed.digest in self._revised
+            if run.false_start:
+                false += 1
+                run.name = f"{protocol}.0.{false}"
+            else:
+                real += 1
+                run.name = protocol if real == 1 else f"{protocol}.{real}"
+        return runs
+
+    @cached_property
+    def runs(self) -> dict[str, Run]:
+        for protocol in self._runs_of:
+            self.runs_of(protocol)
+        return {run.name: run for run in self.started.values()}
+
+    def run(self, name: str) -> Run:
+        if name in self.runs:
+            return self.runs[name]
+        if name in self.filings:
+            step = f"audit import {name} FILE" if self.filings[name].entry.source == "external" else f"audit run {name}"
+            raise RefusalError("no-run", f"{name} is filed and has no run yet.", f"Start it with `{step}`.")
+        protocol = name.partition(".")[0]
+        if protocol in self.filings:
+            raise InputError("unknown-run", f"There is no run `{name}`.", suggest(name, self.runs))
+        raise self.unfiled(name)
+
+    def unfiled(self, name: str) -> RefusalError:
+        draft = layout.protocol_path(name) if layout.plain_file(self.root, layout.protocol_path(name)) else "FILE"
+        near = suggest(name, self.filings) if self.filings and draft == "FILE" else ""
+        return RefusalError(
+            "unfiled", f"`{name}` has no filing.", f"File it first: `audit file {draft}`. {near}".strip()
+        )
+
+    def read_object(self, digest: str) -> bytes:
+        data = layout.read_file(self.root, layout.object_path(digest))
+        if data is None or layout.sha256(data) != digest:
+            state = "missing" if data is None else "changed"
+            raise RefusalError(f"object-{state}", f"The frozen file {layout.object_path(digest)} is {state}.", RESTORE)
+        return data

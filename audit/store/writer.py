@@ -1,0 +1,119 @@
+"""The one way to add to a ledger: under a lock, on a sound and committed ledger, in one transaction."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from audit.errors import InputError, RefusalError
+from audit.store import gate, hashes, layout, scaffold
+from audit.store.entries import FORMAT, LARGEST_ENTRY, Entry, decode_entry, to_json
+from audit.store.git import Repository, require_identity
+from audit.store.ledger import Ledger
+from audit.store.transaction import Change, Transaction
+
+_PATIENCE = 120
+
+
+class Writer:
+    """Gathers changes. Nothing reaches the study before `commit`, though `ledger` shows appended entries at once."""
+
+    def __init__(self, repository: Repository, recovered: list[str]) -> None:
+        self.repository = repository
+        self.root = repository.root
+        self.ledger = Ledger.read(self.root)
+        self.committed = repository.committed_paths(layout.ENTRIES)
+        self.manifest = layout.read_file(self.root, layout.HASHES) or b""
+        # What a command that died had left for this one to commit.
+        self.recovered = [Path(path).stem for path in recovered if path.startswith(layout.ENTRIES)]
+        self._changes: dict[str, Change] = {}
+        self._also: list[str] = []
+        self._private: list[str] = []
+
+    def put(self, path: str, change: Change, *, private: bool = False) -> None:
+        """Write a file, move one into place, or remove one. A private file stays out of git."""
+        self._changes[path] = change
+        if private:
+            self._private.append(path)
+
+    def include(self, path: str) -> None:
+        """Commit a file as it stands."""
+        self._also.append(path)
+
+    def add_object(self, data: bytes) -> str:
+        digest = layout.sha256(data)
+        self.put(layout.object_path(digest), data)
+        return digest
+
+    def append(self, entry: Entry) -> str:
+        entry.format = FORMAT
+        entry.time = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        entry.parents = self.ledger.heads
+        data = to_json(entry)
+        if len(data) > LARGEST_ENTRY:
+            raise InputError("too-large", "This entry would be over 64 MB.", "Compare fewer values in one criterion.")
+        digest = layout.sha256(data)
+        # Read back, so that nothing is written that a later command could not read.
+        self.ledger.add(digest, decode_entry(data))
+        self.ledger.sound()
+        self.put(layout.entry_path(digest), data)
+        self.manifest = hashes.extended(self.manifest, hashes.listed_for(self.ledger, digest))
+        return digest
+
+    def commit(self, message: str) -> None:
+        self.put(layout.HASHES, self.manifest)
+        self._add_attributes()
+        try:
+            Transaction(self.repository).perform(f"audit: {message}", self._changes, self._also, self._private)
+        except InputError as error:
+            if error.code == "commit-rejected":
+                require_identity(self.root)
+            raise
+        self.committed |= {path for path in self._changes if path.startswith(layout.ENTRIES)}
+        self._changes, self._also, self._private = {}, [], []
+
+    def _add_attributes(self) -> None:
+        for path, wanted in scaffold.attribute_files(self.root).items():
+            if not self.committed or wanted != layout.read_file(self.root, path):
+                # The user's own uncommitted lines are not ours to commit.
+                theirs = scaffold.without_our_rule(path, self.repository.committed(path) or b"")
+                self.put(path, wanted, private=theirs != scaffold.without_our_rule(path, wanted))
+
+
+@contextmanager
+def locked(repository: Repository, name: str, timeout: float, busy: RefusalError) -> Iterator[None]:
+    lock = FileLock(repository.local(f"{name}.lock"), timeout=timeout)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise busy from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def repository_of(root: Path) -> Repository:
+    if repository := Repository.find(root):
+        return repository
+    raise RefusalError(
+        "no-repository",
+        "This folder is not in a git repository, so it has no committed filing.",
+        "Work in a clone of the study, or file a protocol here with `audit file FILE`.",
+    )
+
+
+@contextmanager
+def writing(root: Path, *, repairing: bool = False, repository: Repository | None = None) -> Iterator[Writer]:
+    repository = repository or repository_of(root)
+    busy = RefusalError("busy", "Another audit command is writing to this repository.", "Try again when it ends.")
+    with locked(repository, "write", _PATIENCE, busy):
+        if not repairing:
+            repository.require_ready()
+        writer = Writer(repository, Transaction(repository).recover())
+        if not repairing:
+            gate.require_committed(set(map(layout.entry_path, writer.ledger.sound().entries)), writer.committed)
+            gate.require_merged(writer.manifest)
+        yield writer
