@@ -22,6 +22,11 @@ class Stopping(Model):
     max_seconds: Positive | None = Field(None, description="A cap on running time, over all sittings.")
 
     @property
+    def sequential(self) -> bool:
+        """Whether the data decide when the run ends."""
+        return False
+
+    @property
     def record_range(self) -> tuple[int, int] | None:
         if isinstance(self.records, list):
             return self.records[0], self.records[1]

@@ -1,0 +1,85 @@
+"""Random draws made from raw PCG64 bits alone.
+
+NumPy keeps those bits fixed across versions, but not what its `Generator` makes of them, and a recorded result has to
+be recomputable years later.
+"""
+
+import hashlib
+
+import numpy as np
+
+from audit.methods.arrays import Array
+
+Shape = int | tuple[int, ...]
+
+# Work on this many numbers at a time stays in the processor's cache.
+CHUNK = 1 << 15
+
+
+class Stream:
+    """The draws that belong to a seed and some names, such as an endpoint's."""
+
+    def __init__(self, seed: int, *names: str) -> None:
+        key = hashlib.sha256("\0".join([str(seed), *names]).encode()).digest()
+        self._source = np.random.PCG64(int.from_bytes(key))
+
+    def bits(self, shape: Shape) -> Array:
+        return self._source.random_raw(shape)
+
+    def words(self, rows: int, width: int) -> Array:
+        """32 bits each. A row starts on fresh bits, so drawing in chunks changes nothing."""
+        return self.bits((rows, (width + 1) // 2)).astype("<u8", copy=False).view("<u4")[:, :width]
+
+    def uniform(self, shape: Shape) -> Array:
+        """Strictly between 0 and 1."""
+        return ((self.bits(shape) >> 12) + 0.5) * 2.0**-52
+
+    def normal(self, shape: Shape) -> Array:
+        from scipy.special import ndtri
+
+        return np.asarray(ndtri(self.uniform(shape)))
+
+    def below(self, bound: int | Array, shape: Shape) -> Array:
+        return (self.uniform(shape) * bound).astype(np.intp)
+
+    def seed(self) -> int:
+        return int(self.bits(1)[0] >> 33)
+
+
+def bootstrap_weights(stream: Stream, strata: Array, draws: int) -> Array:
+    """How often each unit is drawn, as (draws, units), when every stratum is redrawn to its own size."""
+    units = len(strata)
+    weights = np.empty((draws, units))
+    if not units:
+        return weights
+    order = np.argsort(strata, kind="stable")
+    _, starts, sizes = np.unique(strata[order], return_index=True, return_counts=True)
+    back = slice(None) if np.array_equal(order, np.arange(units)) else np.argsort(order)
+    step = max(1, min(draws, CHUNK // units))
+    size = np.repeat(sizes, sizes).astype(np.int64)
+    first = np.repeat(starts, sizes) + np.arange(step)[:, None] * units
+    for start in range(0, draws, step):
+        rows = min(step, draws - start)
+        picks = stream.words(rows, units).astype(np.int64)
+        picks *= size
+        picks >>= 32
+        picks += first[:rows]
+        weights[start : start + rows] = np.bincount(picks.ravel(), minlength=rows * units).reshape(rows, units)[:, back]
+    return weights
+
+
+def shuffles(stream: Stream, codes: Array, draws: int) -> Array:
+    """Random rearrangements of small whole numbers, as (draws, n)."""
+    # Each code rides in the low bits of a random key, since sorting keys is several times faster than `argsort`.
+    spare = int(codes.max(initial=0)).bit_length()
+    narrow = spare + len(codes).bit_length() <= 16  # then keys tie too seldom to matter
+    keys: Array = (stream.words(draws, len(codes)) if narrow else stream.bits((draws, len(codes)))) << spare
+    keys |= codes.astype(keys.dtype)
+    keys.sort(axis=-1)
+    keys &= (1 << spare) - 1
+    return keys
+
+
+def random_bytes(stream: Stream, draws: int, width: int) -> Array:
+    """(draws, width) bytes, each of which can flip eight signs."""
+    return stream.bits((draws, (width + 7) // 8)).astype("<u8", copy=False).view(np.uint8)[:, :width]
