@@ -4,7 +4,7 @@ A mark is what one agent (the holder) has heard of another (the subject): that i
 This file imports nothing from the study, so it can be copied alone.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import accumulate
 from math import comb
@@ -25,6 +25,10 @@ def blocks(count: int, width: int) -> Iterator[slice]:
     """Split `count` rows of `width` elements into runs of about BLOCK elements."""
     step = max(1, BLOCK // width)
     return (slice(start, min(start + step, count)) for start in range(0, count, step))
+
+
+def share(flags: Flags) -> float:
+    return int(np.count_nonzero(flags)) / flags.size
 
 
 def propensities(rng: Generator, N: int) -> Floats:
@@ -116,40 +120,48 @@ def audiences(rng: Generator, shape: tuple[int, ...], size: int, among: int, wat
     return picks
 
 
-def _choices(rng: Generator, propensity: Floats, response: float) -> tuple[Flags, Flags]:
-    """Whether each decider would keep with a mark on its partner, and whether it would without."""
-    luck = rng.random(propensity.shape, np.float32)
-    return luck < response, luck >= propensity
+class Encounters(NamedTuple):
+    """Some rounds of random matching, by round and seat."""
+
+    rounds: range
+    agent: Ints
+    victim: Ints  # the partner's number among the agent's acquaintances
+    since: Ints  # how far back the agent's mark on its partner lasts
 
 
-def _unlimited(
-    rng: Generator, propensity: Floats, seats: Ints, f: int, tau: float, response: float
-) -> Iterator[tuple[Flags, Flags]]:
-    """Yield who is informed and who keeps, some rounds at a time.
-
-    A mark matters only if its holder ever meets its subject, so each subject has a row for its acquaintances alone.
-    """
+def encounters(rng: Generator, seats: Ints, tau: float) -> Iterator[Encounters]:
     rounds, N = seats.shape
     met, opposite = meetings(rng, partners(seats), tau), facing(N)
-    watched = min(N - 2, rounds - 1)
-    width = watched + 2  # also the victim, and one place for all who never meet the subject
-    told = np.full(N * width, -1, met.since.dtype)
     for block in blocks(rounds, N):
         agent = seats[block, : len(opposite)].astype(np.intp)
         place = agent + np.arange(0, len(agent) * N, N)[:, None]
-        victim = met.acquaintance[block].take(place)
-        since = met.since[block].take(place).take(opposite, axis=1)
-        lookup = (agent * width + victim).take(opposite, axis=1)
-        hearers = audiences(rng, agent.shape, f, N - 2, watched)
-        hearers += hearers >= victim
-        marks = hearers + agent * width
-        sanctions, keeps = _choices(rng, propensity.take(agent), response)
-        informed = np.empty_like(keeps)
-        for row, now in enumerate(range(block.start, block.stop)):
+        since = met.since[block].take(place[:, opposite])
+        yield Encounters(range(rounds)[block], agent, met.acquaintance[block].take(place), since)
+
+
+class Marks:
+    """Unlimited memories: the round in which each mark was last written.
+
+    A mark matters only if its holder ever meets its subject, so a subject's row has `width` places, not N.
+    """
+
+    def __init__(self, N: int, width: int, rounds: int) -> None:
+        self.written = np.full(N * width, -1, np.min_scalar_type(-rounds - 2))
+
+    def play(
+        self, times: Iterable[int], lookup: Ints, since: Ints, emitted: Ints, sanctions: Flags, keeps: Flags
+    ) -> Flags:
+        """Play a step per row, and return who was informed.
+
+        A decider is informed if the place `lookup` was written in round `since` or later. Its entry in `keeps` is
+        then replaced by that in `sanctions`. A keeper's places in `emitted` (one more axis, in front) are written.
+        """
+        written, informed = self.written, np.empty_like(keeps)
+        for row, now in enumerate(times):
             keep = keeps[row]
-            np.putmask(keep, np.greater_equal(told[lookup[row]], since[row], informed[row]), sanctions[row])
-            told[marks[:, row].compress(keep, 1)] = now
-        yield informed, keeps
+            np.putmask(keep, np.greater_equal(written[lookup[row]], since[row], informed[row]), sanctions[row])
+            written[emitted[:, row].compress(keep, 1)] = now
+        return informed
 
 
 class Slots:
@@ -195,6 +207,28 @@ class Slots:
         np.putmask(self.subject, self.expires == now, -1)
 
 
+def _choices(rng: Generator, propensity: Floats, response: float) -> tuple[Flags, Flags]:
+    """Whether each decider would keep with a mark on its partner, and whether it would without."""
+    luck = rng.random(propensity.shape, np.float32)
+    return luck < response, luck >= propensity
+
+
+def _unlimited(
+    rng: Generator, propensity: Floats, seats: Ints, f: int, tau: float, response: float
+) -> Iterator[tuple[Flags, Flags]]:
+    """Yield who is informed and who keeps, some rounds at a time."""
+    rounds, N = seats.shape
+    watched = min(N - 2, rounds - 1)
+    width = watched + 2  # also the victim, and one place for all who never meet the subject
+    marks, opposite = Marks(N, width, rounds), facing(N)
+    for times, agent, victim, since in encounters(rng, seats, tau):
+        hearers = audiences(rng, agent.shape, f, N - 2, watched)
+        hearers += hearers >= victim
+        lookup = (agent * width + victim).take(opposite, axis=1)
+        sanctions, keeps = _choices(rng, propensity.take(agent), response)
+        yield marks.play(times, lookup, since, agent * width + hearers, sanctions, keeps), keeps
+
+
 def _bounded(
     rng: Generator, propensity: Floats, seats: Ints, f: int, tau: float, response: float, slots: int
 ) -> Iterator[tuple[Flags, Flags]]:
@@ -233,7 +267,4 @@ def coverage(
     society = rng, propensities(rng, N), matchings(rng, N, rounds), min(f, N - 2), tau, response
     history = _bounded(*society, slots) if slots else _unlimited(*society)
     informed, keeps = (np.concatenate(flags)[-measured:] for flags in zip(*history, strict=True))
-    return {
-        "informed": int(np.count_nonzero(informed)) / informed.size,
-        "gives": int(np.count_nonzero(~keeps)) / keeps.size,
-    }
+    return {"informed": share(informed), "gives": share(~keeps)}
