@@ -1,0 +1,1 @@
+"""The state-encoding study: what oscillator agents are shown, and the trials that ask them."""
