@@ -1,0 +1,47 @@
+"""A linear model with a random intercept for each cluster, fitted by statsmodels (REML)."""
+
+import warnings
+
+import numpy as np
+
+from audit.methods.arrays import Array, codes_of, data_sets, floats, group_sums, quiet
+from audit.methods.regression import Fit, ols
+
+
+def _variance_ratio(design: Array, values: Array, clusters: Array) -> float:
+    """The intercepts' variance over the residuals'."""
+    from statsmodels.regression.mixed_linear_model import MixedLM
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # a variance of 0 is a result, and is warned of
+        try:
+            fit = MixedLM(values / values.std(), np.linalg.qr(design)[0], clusters).fit(method=["bfgs", "powell"])
+        except (np.linalg.LinAlgError, ValueError):
+            return np.nan
+    return float(np.asarray(fit.cov_re)[0, 0] / fit.scale) if fit.converged else np.nan
+
+
+@quiet
+def random_intercept(design: Array, values: Array, weights: Array | None, clusters: Array) -> Fit:
+    """Generalised least squares at the fitted variances, with clustered errors.
+
+    The model's own Wald errors ignore that the variances were estimated, and that slopes may differ between clusters.
+    `r2` has no single meaning here, and is NaN.
+    """
+    plain = ols(design, values, weights)
+    shape = (*plain.n.shape, len(clusters))
+    design, values = np.broadcast_to(design, (*shape, design.shape[-1])), np.broadcast_to(floats(values), shape)
+    codes, groups = codes_of(clusters)
+    ratio = np.full(plain.n.shape, np.nan)
+    for place, rows, own in data_sets(values, weights):
+        if plain.r2[place] < 1 and 1 < len(np.unique(codes[rows])) < len(rows):
+            ratio[place] = _variance_ratio(design[place][rows], own, codes[rows])
+    weights = np.broadcast_to(floats(1.0 if weights is None else weights), shape)
+    sizes = group_sums(weights, codes, groups)
+    share = (1 - (1 + sizes * ratio[..., None]) ** -0.5) / sizes
+
+    def whitened(column: Array) -> Array:
+        return floats(column - (share * group_sums(np.where(weights > 0, weights * column, 0), codes, groups))[..., codes])
+
+    terms = np.stack([whitened(design[..., term]) for term in range(design.shape[-1])], axis=-1)
+    return ols(terms, whitened(values), weights, codes)._replace(r2=ratio * np.nan)
