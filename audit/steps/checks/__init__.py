@@ -1,0 +1,1 @@
+"""The sections of `audit verify`, one in each file."""

@@ -1,0 +1,101 @@
+"""A closed run's entry says what its files show: its trials, its ending, its model calls and its standing."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby, zip_longest
+from typing import Any
+
+import msgspec
+
+from audit.documents.design import Trials
+from audit.documents.protocol import Protocol
+from audit.steps.checks.comparing import differences
+from audit.steps.checks.rules import Breach
+from audit.steps.standing import derive_standing
+from audit.store import layout
+from audit.store.entries import Close
+from audit.store.ledger import Ledger, Run
+
+
+def close_breaches(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -> Iterator[Breach]:
+    """The run's files are here, and have their hashes."""
+    count = sum(1 for _ in _lines(run, close))
+    if count != close.records:
+        yield "records-miscounted", f"Run {run.name} claims {close.records:,} records, and has {count:,}."
+    yield from _standing(ledger, run, close, protocol)
+    yield from _only_appended(ledger, run, close)
+    if origin := ledger.started.get(run.filed.entry.reuses or ""):
+        yield from _reused(run, close, origin)
+        return
+    if protocol.acquire.probe:
+        yield from _calls(run, close, protocol)
+    if close.ending != "complete":
+        return
+    least, most = protocol.stopping.record_range or (1, count)
+    if not least <= count <= most:
+        yield "outside-rule", f"Run {run.name} claims to be complete with {count:,} records, against its rule."
+    elif not protocol.imported:
+        trials = Trials(protocol.design, run.start.seed, run.start.attempt)
+        yield from _trials(run, close, trials, range(trials.count))
+
+
+def _lines(run: Run, close: Close) -> Iterator[bytes]:
+    if layout.RECORDS in close.files:
+        with run.records.open("rb") as stream:
+            yield from (line for line in stream if line.endswith(b"\n") or close.ending != "abandoned")
+
+
+def _trials(run: Run, close: Close, trials: Trials, indexes: Iterable[int]) -> Iterator[Breach]:
+    """The records are those of exactly these trials, in order."""
+    names = list(trials.label(0))
+    fields = {f"field{position}": name for position, name in enumerate(names)}
+    label = msgspec.defstruct("Label", [(field, Any, None) for field in fields], rename=fields, gc=False)
+    recorded = groupby(map(msgspec.structs.astuple, map(msgspec.json.Decoder(label).decode, _lines(run, close))))
+    cells = [tuple(cell.values()) for cell in trials.cells]
+    planned = ((*cells[cell], replicate, seed) for cell, replicate, seed in map(trials.place, indexes))
+    for wanted, found in zip_longest(planned, (key for key, _ in recorded)):
+        if wanted != found:
+            has, needs = (dict(zip(names, each, strict=True)) if each else "no more" for each in (found, wanted))
+            yield "wrong-trials", f"Run {run.name} claims to be complete, and has {has} where its design has {needs}."
+            return
+
+
+def _standing(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -> Iterator[Breach]:
+    records = run.records if layout.RECORDS in close.files else None
+    standing, repeats = derive_standing(ledger, run, protocol, close, records)
+    if standing == close.standing:
+        return
+    # The other run's records must be here as they were when this one closed.
+    other = ledger.started.get(repeats or close.repeats or "")
+    if other and not run.filed.entry.reuses and ledger.precedes(other.digest, run.filed.digest):
+        settled = other.close_digest and run.close_digest and ledger.precedes(other.close_digest, run.close_digest)
+        if not settled or (other.close and other.close.hashed and not repeats):
+            return
+    yield "standing-differs", f"Run {run.name} is recorded as {close.standing}, and the ledger shows it {standing}."
+
+
+def _only_appended(ledger: Ledger, run: Run, close: Close) -> Iterator[Breach]:
+    """Each sitting's files begin the final ones."""
+    for digest, state in ledger.entries.items() if run.progress and close.ending != "abandoned" else ():
+        if any(state is each for each in run.progress) and ledger.precedes(digest, run.close_digest or ""):
+            for name, was in getattr(state, "files", {}).items():
+                now = layout.plain_file(ledger.root, f"{run.path}/{name}") if name in close.files else None
+                if name != layout.WORKLOG and (not now or layout.file_sha256(now, was.size) != was.sha256):
+                    yield "records-changed", f"{name} of run {run.name} was changed between two sittings."
+
+
+def _reused(run: Run, close: Close, origin: Run) -> Iterator[Breach]:
+    assert origin.close is not None
+    same_records = not origin.close.records or close.files.get(layout.RECORDS) == origin.close.files.get(layout.RECORDS)
+    same_account = (close.records, close.labels) == (origin.close.records, origin.close.labels)
+    if not (same_records and same_account) or (close.ending == "complete" and origin.close.ending != "complete"):
+        yield "reuse-differs", f"Run {run.name} does not have the records, labels and ending of run {origin.name}."
+
+
+def _calls(run: Run, close: Close, protocol: Protocol) -> Iterator[Breach]:
+    from audit.acquire.probe.journal import summarise
+
+    if close.ending != "abandoned":
+        recorded = {"labels": close.labels, "calls": close.calls}
+        for difference in differences(recorded, summarise(run.folder, protocol)._asdict()):
+            yield "calls-differ", f"Run {run.name} departs from its journal of model calls: {difference}."
+            return

@@ -1,0 +1,54 @@
+"""Commitments to the whole ledger that someone else can hold: checkpoints and timestamps."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from audit.errors import InputError
+from audit.store.checkpoint import checkpoint_text
+from audit.store.entries import Witness
+from audit.store.ledger import Ledger
+
+
+class Checkpoint(Struct, kw_only=True):
+    text: str
+    heads: list[str]
+    entries: int
+
+
+class Witnessed(Struct, kw_only=True):
+    time: str  # by the authority's clock
+    checkpoint: Checkpoint  # what was stamped
+    token: str  # the path of the authority's reply
+
+
+def checkpoint(root: Path) -> Checkpoint:
+    from audit.store.git import Repository
+    from audit.store.writer import writing
+
+    repository = Repository.find(root)
+    if repository is None:
+        return _checkpoint_of(Ledger.read(root).sound())
+    # A step that is not committed yet may still be undone, and the ledger would then never extend the checkpoint.
+    with writing(root, repository=repository) as writer:
+        return _checkpoint_of(writer.ledger)
+
+
+def witness(root: Path, url: str) -> Witnessed:
+    from audit.store.layout import object_path
+    from audit.store.timestamp import request_timestamp
+    from audit.store.writer import writing
+
+    with writing(root) as writer:
+        stamped = _checkpoint_of(writer.ledger)
+        stamp = request_timestamp(url, stamped.text.encode("ascii"))
+        token = writer.add_object(stamp.reply)
+        writer.append(Witness(token=token))
+        writer.commit("witness the ledger")
+    return Witnessed(time=f"{stamp.time:%Y-%m-%dT%H:%M:%SZ}", checkpoint=stamped, token=object_path(token))
+
+
+def _checkpoint_of(ledger: Ledger) -> Checkpoint:
+    if not ledger.entries:
+        raise InputError("empty-ledger", "Nothing has been filed here.", "File a protocol with `audit file FILE`.")
+    return Checkpoint(text=checkpoint_text(ledger.heads), heads=ledger.heads, entries=len(ledger.entries))

@@ -1,0 +1,96 @@
+"""Reads and writes checksum files: GNU lines, BSD lines, and JSON lists."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+# A file's name, its digest in lower case, and its line (or its place in a JSON list).
+Listed = tuple[str, str, int]
+
+_DIGITS = {"md5": 32, "sha1": 40, "sha224": 56, "sha256": 64, "sha384": 96, "sha512": 128}
+_UNTAGGED = {digits: algorithm for algorithm, digits in _DIGITS.items()}
+_DIGITS |= {"sha3_224": 56, "sha3_256": 64, "sha3_384": 96, "sha3_512": 128, "blake2b": 128, "blake2s": 64}
+_OTHER_TAGS = {"blake2b_512": "blake2b", "blake2s_256": "blake2s"}
+
+_GNU = re.compile(r"[ \t]*(?P<escaped>\\?)(?P<digest>[0-9a-fA-F]+)[ \t][ *]?+(?P<name>[^\0]+)")
+_BSD = re.compile(r"[ \t]*(?P<escaped>\\?)(?P<tag>[\w-]+) ?\((?P<name>[^\0]+)\) ?= ?(?P<digest>[0-9a-fA-F]+)[ \t]*")
+_ESCAPED = re.compile(r"(?:[^\\]|\\[\\nr])*+")
+_ESCAPES = {"\\\\": "\\", "\\n": "\n", "\\r": "\r"}
+_LONGEST_LINE = 1 << 16
+# One match for each line. The groups are filled for the common kind, which then needs no more work.
+_PLAIN = re.compile(r"^(?:([0-9a-f]{64}) [ *]([^\0\r\n]{1,4096})\r?|(.*))$", re.MULTILINE)
+
+
+class Manifest:
+    def __init__(self, data: bytes) -> None:
+        self.files: dict[str, list[Listed]] = defaultdict(list)  # by algorithm
+        self.malformed: list[int] = []
+        # PowerShell writes UTF-16 with a byte-order mark. Names that are not UTF-8 keep their bytes.
+        encoding = json.detect_encoding(data)
+        text = data.decode(encoding, "surrogateescape" if encoding.startswith("utf-8") else "replace")
+        self.is_json = text.lstrip().startswith(("[", "{"))
+        if self.is_json:
+            self._read_json(text)
+        else:
+            self._read_lines(text)
+
+    def __iter__(self) -> Iterator[Listed]:
+        return (listed for group in self.files.values() for listed in group)
+
+    def _read_lines(self, text: str) -> None:
+        add = self.files["sha256"].append
+        for number, (digest, name, line) in enumerate(_PLAIN.findall(text), 1):
+            if digest:
+                add((name, digest, number))
+            elif line.strip() and not line.lstrip().startswith(("#", ";")):
+                self._read_line(line.removesuffix("\r"), number)
+
+    def _read_line(self, line: str, number: int) -> None:
+        found = len(line) <= _LONGEST_LINE and (_GNU.fullmatch(line) or _BSD.fullmatch(line))
+        if not found or (found["escaped"] and not _ESCAPED.fullmatch(found["name"])):
+            self.malformed.append(number)
+            return
+        name = re.sub(r"\\.", lambda escape: _ESCAPES[escape[0]], found["name"]) if found["escaped"] else found["name"]
+        algorithm = _named(found["tag"]) if found.re is _BSD else _UNTAGGED.get(len(found["digest"]), "")
+        self._add(algorithm, name, found["digest"], number)
+
+    def _read_json(self, text: str) -> None:
+        try:
+            items = json.loads(text, object_pairs_hook=_unless_repeated)
+        except (ValueError, RecursionError) as error:
+            self.malformed.append(getattr(error, "lineno", 1))
+            return
+        items = items.get("files") if isinstance(items, dict) else items
+        for number, item in enumerate(items if isinstance(items, list) else [None], 1):
+            algorithms = [key for key in item if key in _DIGITS] if isinstance(item, dict) else []
+            if not algorithms:
+                self.malformed.append(number)
+            for algorithm in algorithms:
+                self._add(algorithm, item.get("path"), item[algorithm], number)
+
+    def _add(self, algorithm: str, name: Any, digest: Any, number: int) -> None:
+        named = isinstance(name, str) and name and "\0" not in name
+        hexadecimal = isinstance(digest, str) and re.fullmatch("[0-9a-fA-F]+", digest)
+        if named and hexadecimal and len(digest) == _DIGITS.get(algorithm):
+            self.files[algorithm].append((name, digest.lower(), number))
+        else:
+            self.malformed.append(number)
+
+
+def _named(tag: str) -> str:
+    name = re.sub("^sha2?_", "sha", tag.lower().replace("-", "_"))
+    return _OTHER_TAGS.get(name, name)
+
+
+def _unless_repeated(pairs: list[tuple[str, Any]]) -> dict[str, Any] | None:
+    """With a key given twice, one value would go unchecked."""
+    item = dict(pairs)
+    return item if len(item) == len(pairs) else None
+
+
+def checksum_line(name: str, digest: str) -> str:
+    """As `sha256sum` writes it."""
+    escaped = name.replace("\\", "\\\\").replace("\n", "\\n").replace("\r", "\\r")
+    return f"{digest}  {name}\n" if escaped == name else f"\\{digest}  {escaped}\n"
