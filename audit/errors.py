@@ -1,10 +1,11 @@
 """Every error that a user can meet: a stable code, the facts and the next step. Only the command line prints them."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 
-class Problem(NamedTuple):
+class Problem(Struct, frozen=True):
     """One finding about a file, with its place."""
 
     code: str
@@ -19,7 +20,7 @@ class Problem(NamedTuple):
         return ":".join(str(part) for part in (self.file, self.line, self.column) if part is not None)
 
     def __str__(self) -> str:
-        return f"{self.place}: {self.problem} {self.remedy}".removeprefix(": ")
+        return f"{self.place}: {self.problem} {self.remedy}".removeprefix(": ").rstrip()
 
 
 class AuditError(Exception):

@@ -33,6 +33,9 @@ class Executor:
     def __init__(self, job: Job) -> None:
         self.job = job
 
+    def prepare(self) -> None:
+        """Load and check what the trials need. An error here leaves no run behind."""
+
     def plan(self, waiting: Sequence[int]) -> str | None:
         """What the user should know before these trials start, such as their cost."""
         return None
@@ -47,6 +50,10 @@ class Executor:
             CapReachedError: Likewise, but for good.
         """
         raise NotImplementedError
+
+    def drain(self) -> list[Finished]:
+        """Stop work now, and hand over what has finished. The runner calls this before it closes the generator early."""
+        return []
 
     def close(self) -> None:
         """Release workers and connections."""

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+from audit.documents.imports import import_roots
+
 _TOOL = str(Path(__file__).resolve().parent.parent) + os.sep
 
 
@@ -26,9 +28,8 @@ def enter(copy: Path | str, study: Path | str, entry_paths: Iterable[str]) -> No
     """Work in the private copy from now on. `entry_paths` are the pinned files whose functions will be loaded."""
     copy, study = Path(copy).resolve(), Path(study).resolve()
     os.chdir(copy)
-    folders = [str((copy / path).parent) for path in entry_paths]
-    # Packages come before the entry's own folder, where a file may share its name with one.
-    sys.path[:0] = dict.fromkeys([str(copy), *folders, *relocated(sys.path, copy, study)])
+    folders = [str(folder) for path in entry_paths for folder in import_roots(copy, path)]
+    sys.path[:0] = dict.fromkeys([*folders, str(copy), *relocated(sys.path, copy, study)])
     inside, private = str(study) + os.sep, str(copy) + os.sep
     # An environment may sit in the study's folder, and its packages are installed ones.
     prefixes = (Path(prefix).resolve() for prefix in (sys.prefix, sys.base_prefix))

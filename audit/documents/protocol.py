@@ -1,7 +1,7 @@
 """The protocol: what will be measured, when it stops, and what counts as being wrong."""
 
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
@@ -29,7 +29,8 @@ from audit.documents.scale import ScaleAudit, ScaleClaim
 from audit.documents.stopping import Positive, Stopping
 
 ColumnType = str | list[Level]
-SOURCES = ("python", "command", "probe", "external", "reuse")
+Source = Literal["python", "command", "probe", "external", "reuse"]
+SOURCES: tuple[Source, ...] = get_args(Source)
 
 
 class Acquire(Model):
@@ -49,7 +50,7 @@ class Acquire(Model):
         return self
 
     @property
-    def source(self) -> str:
+    def source(self) -> Source:
         return next(source for source in SOURCES if getattr(self, source) is not None)
 
 
@@ -135,4 +136,6 @@ class Protocol(ScaleAudit):
         """Everything that a record holds, in order. A factor's type is the list of its levels."""
         added = {} if self.imported else {"replicate": "int", "seed": "int"}
         probed = self.acquire.probe.columns if self.acquire.probe else {}
-        return {**self.design.levels, **added, **self.columns, **probed}
+        private = self.acquire.external.private if self.acquire.external else ()
+        columns: dict[str, ColumnType] = {**self.design.levels, **added, **self.columns, **probed}
+        return {name: kind for name, kind in columns.items() if name not in private}

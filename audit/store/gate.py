@@ -50,13 +50,13 @@ def admit(filed: Filed, *, committed_manifest: bytes, manifest: bytes, document:
     return Admission(filed)
 
 
+def same_text(frozen: bytes, now: bytes | None) -> bool:
+    """A pinned file may differ from its filing in line endings, as git's `autocrlf` makes it."""
+    return now is not None and frozen.replace(b"\r\n", b"\n") == now.replace(b"\r\n", b"\n")
+
+
 def require_pins(filed: Filed, frozen: Mapping[str, bytes], seen: Mapping[str, bytes | None]) -> None:
-    """Pinned files in the working tree may differ from their filing in line endings only."""
-
-    def same(filed_bytes: bytes, now: bytes | None) -> bool:
-        return now is not None and filed_bytes.replace(b"\r\n", b"\n") == now.replace(b"\r\n", b"\n")
-
-    if changed := [path for path, data in frozen.items() if not same(data, seen.get(path))]:
+    if changed := [path for path, data in frozen.items() if not same_text(data, seen.get(path))]:
         name = filed.entry.protocol
         raise RefusalError(
             "changed-since-filing",

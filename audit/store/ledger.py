@@ -66,6 +66,7 @@ class Ledger:
         self.started: dict[str, Run] = {}  # by the digest of the start
         self.notes: dict[str, Note] = {}
         self._runs_of: dict[str, list[Run]] = defaultdict(list)
+        self._notes_about: dict[str, list[Note]] = defaultdict(list)
         self._revised: set[str] = set()
         self._heads: set[str] = set()
         self._position: dict[str, int] = {}
@@ -102,6 +103,7 @@ class Ledger:
             if not self._refers(digest, entry.about, Filing, Start):
                 return False
             self.notes[digest] = entry
+            self._notes_about[entry.about].append(entry)
         elif isinstance(entry, Filing):
             if not all(self._refers(digest, other.filing, Filing) for other in (entry.revises, entry.amends) if other):
                 return False
@@ -157,12 +159,19 @@ class Ledger:
                 frontier += self.entries[digest].parents
         return False
 
+    def notes_about(self, digest: str) -> list[Note]:
+        return self._notes_about.get(digest, [])
+
+    def disowned(self, digest: str) -> Note | None:
+        """The note that voids or withdraws this filing or start."""
+        return next((note for note in self.notes_about(digest) if note.type in ("void", "withdrawal")), None)
+
     def runs_of(self, protocol: str) -> list[Run]:
         """A protocol's runs in order, false starts included."""
         real = false = 0
         runs = self._runs_of.get(protocol, [])
         for run in runs:
-            empty = run.close is not None and not run.close.records and not run.close.calls
+            empty = run.close is not None and not run.close.records
             run.false_start = empty and run.filed.digest in self._revised
             if run.false_start:
                 false += 1

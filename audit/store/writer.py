@@ -99,7 +99,7 @@ def repository_of(root: Path) -> Repository:
     if repository := Repository.find(root):
         return repository
     raise RefusalError(
-        "no-repository",
+        "unfiled",
         "This folder is not in a git repository, so it has no committed filing.",
         "Work in a clone of the study, or file a protocol here with `audit file FILE`.",
     )

@@ -1,0 +1,62 @@
+"""Running a pinned command: JSON in, JSON out."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+
+class ProgramError(Exception):
+    """The command failed, or did not print JSON."""
+
+
+def find_program(name: str) -> str:
+    """A program of the private copy, on PATH, or in this Python's environment even if that is not activated."""
+    if Path(name).is_file() and Path(name).name != name:
+        return os.path.abspath(name)
+    found = shutil.which(name) or shutil.which(name, path=os.pathsep.join([os.path.dirname(sys.executable), "."]))
+    if not found:
+        raise ProgramError(f"The program `{name}` was not found.")
+    return os.path.abspath(found)
+
+
+def run_program(
+    command: list[str], requests: list[Any], running: set[subprocess.Popen[bytes]], timeout: float | None = None
+) -> list[Any]:
+    """Give each request as one line, and return the JSON values that the program prints."""
+    given = "".join(json.dumps(request) + "\n" for request in requests).encode()
+    pipe = subprocess.PIPE
+    try:
+        process = subprocess.Popen([find_program(command[0]), *command[1:]], stdin=pipe, stdout=pipe, stderr=pipe)
+    except OSError as error:
+        raise ProgramError(f"`{command[0]}` could not be started: {error.strerror}.") from None
+    running.add(process)
+    try:
+        output, complaint = process.communicate(given, timeout)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
+        raise ProgramError(f"It passed its time limit of {timeout:g} s.") from None
+    finally:
+        running.discard(process)
+    if process.returncode:
+        said = complaint.decode(errors="replace").replace(os.getcwd() + os.sep, "").strip()[-4000:]
+        raise ProgramError(f"`{' '.join(command)}` exited with status {process.returncode}.\n{said}".strip())
+    return _values(output.decode("utf-8-sig", errors="replace").strip())
+
+
+def _values(text: str) -> list[Any]:
+    decoder, values, position = json.JSONDecoder(), [], 0
+    while position < len(text):
+        try:
+            value, position = decoder.raw_decode(text, position)
+        except (ValueError, RecursionError):
+            shown = text[position : position + 80].splitlines()[0]
+            raise ProgramError(f"It printed {shown!r}, which is not JSON. Send messages to standard error.") from None
+        values.append(value)
+        while text[position : position + 1].isspace():
+            position += 1
+    return values

@@ -1,0 +1,116 @@
+"""The process in which pinned code runs: trials, or a custom endpoint.
+
+It gets a setup, answers None when ready, and then takes tasks. A trial's answer is `[index, lines]`, and any trouble
+is `{"code", "problem"}`.
+"""
+
+import os
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from audit.acquire import frozen_code
+from audit.acquire.child import Parent, connect
+from audit.acquire.program import ProgramError, find_program, run_program
+from audit.acquire.record import RecordEncoder, RecordMismatchError
+
+
+def _trouble(error: BaseException) -> dict[str, str]:
+    if isinstance(error, frozen_code.UnpinnedCodeError):
+        return {"code": "unpinned-code", "problem": str(error)}
+    if isinstance(error, RecordMismatchError):
+        return {"code": "record-mismatch", "problem": str(error)}
+    told = str(error) if isinstance(error, ProgramError) else frozen_code.user_traceback(error)
+    return {"code": "trial-failed", "problem": told}
+
+
+class _Worker:
+    def __init__(self, parent: Parent, setup: dict[str, Any]) -> None:
+        self._parent = parent
+        self._setup = setup
+        self.goes_on = setup.get("on_error") == "missing"
+        self._encoder = RecordEncoder(setup.get("columns", {}))
+        self._function: Callable[..., Any] | None = None
+        copy, study, reference = Path(setup["copy"]), Path(setup["study"]), setup.get("function")
+        frozen_code.enter(copy, study, [reference.rpartition(":")[0]] if reference else [])
+        if reference:
+            self._function = frozen_code.load_function(copy, reference)
+        else:
+            find_program(setup["command"][0])
+            # The guard cannot follow into another program, so its way to the study's modules is redirected.
+            paths = [path for path in os.environ.pop("PYTHONPATH", "").split(os.pathsep) if path]
+            outside = [path for path in paths if not Path(path).resolve().is_relative_to(study)]
+            os.environ["PYTHONPATH"] = os.pathsep.join(
+                [str(copy), *frozen_code.relocated(paths, copy, study), *outside]
+            )
+
+    def _program(self, requests: list[Any]) -> list[Any]:
+        timeout = self._setup.get("timeout")
+        return run_program(self._setup["command"], requests, self._parent.programs, timeout and timeout * len(requests))
+
+    def trials(self, tasks: list[tuple[int, int, int, int]]) -> Iterator[Any]:
+        """Each task is an index, a cell, a replicate and a seed."""
+        cells, constants, function = self._setup["cells"], self._setup["constants"], self._function
+        changeable = any(isinstance(value, list) for value in constants.values())
+        batch = []
+        if self._setup.get("batch"):
+            batch = self._batch([{**cells[cell], **constants, "seed": seed} for _, cell, _, seed in tasks])
+        for position, (index, cell, replicate, seed) in enumerate(tasks):
+            try:
+                if function:
+                    frozen_code.seed_shared_generators(seed)
+                    returned = function(**cells[cell], **(deepcopy(constants) if changeable else constants), seed=seed)
+                elif batch:
+                    returned = batch[position]
+                else:
+                    values = self._program([{**cells[cell], **constants, "seed": seed}])
+                    if not values:
+                        raise ProgramError("It printed no record.")
+                    returned = values[0] if len(values) == 1 else values
+                lines = self._encoder.lines({**cells[cell], "replicate": replicate, "seed": seed}, returned)
+            except BaseException as error:
+                yield _trouble(error)
+            else:
+                yield index, lines.decode()
+
+    def _batch(self, requests: list[Any]) -> list[Any]:
+        """One value per trial; or none, and then each trial runs alone, so that a failure falls on its own trial."""
+        try:
+            values = self._program(requests)
+        except ProgramError:
+            return []
+        return values if len(values) == len(requests) else []
+
+    def endpoint(self, request: dict[str, Any]) -> Any:
+        try:
+            if self._function:
+                frozen_code.seed_shared_generators(request["seed"] % (1 << 31))
+                returned = self._function(request["columns"], request["seed"])
+            else:
+                returned = next(iter(self._program([request])), None)
+            return [msgspec.to_builtins(returned, enc_hook=lambda value: value.tolist())]
+        except BaseException as error:
+            return _trouble(error)
+
+
+def main() -> None:
+    parent = connect()
+    messages = iter(parent)
+    try:
+        worker = _Worker(parent, next(messages))
+    except BaseException as error:
+        parent.send(_trouble(error))
+        return
+    parent.send(None)
+    for message in messages:
+        for answer in worker.trials(message) if isinstance(message, list) else [worker.endpoint(message)]:
+            parent.send(answer)
+            if isinstance(answer, dict) and not (worker.goes_on and answer["code"] == "trial-failed"):
+                return
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,26 @@
+import click
+
+from audit.cli.common import json_option, print_json, say_next, study
+from audit.cli.verdict_view import say_verdicts
+
+
+@click.command()
+@click.option("--run", required=True, metavar="RUN", help="The run: a protocol's id, or ID.2 for its first repeat.")
+@click.option("--check", is_flag=True, help="Exit with status 4 unless every prediction held.")
+@json_option
+@click.pass_context
+def command(ctx: click.Context, run: str, check: bool, as_json: bool) -> None:
+    """Compute a run's endpoints and record its verdicts. A second call only shows them.
+
+    \b
+    Example:
+      audit adjudicate --run coin
+    """
+    verdicts = study().adjudicate(run)
+    if as_json:
+        print_json(verdicts)
+    else:
+        say_verdicts(verdicts)
+        say_next("audit report" if verdicts.held else f'audit note {run} "what follows from this", or audit failures')
+    if check and not verdicts.held:
+        ctx.exit(4)

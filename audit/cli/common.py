@@ -1,0 +1,119 @@
+"""What the commands share: printing within 80 columns, `--json`, progress, and errors as exit statuses."""
+
+import os
+import sys
+import textwrap
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+import msgspec
+
+from audit.errors import AuditError, InputError, Problem
+from audit.report.text import printable
+
+if TYPE_CHECKING:
+    from audit.study import Study
+
+WIDTH = 80
+_COLOURS = {
+    **dict.fromkeys(("held", "pass", "passed", "complete"), "green"),
+    **dict.fromkeys(("failed", "fail", "invalid", "error", "refused", "audit-failure"), "red"),
+}
+
+existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def _remember_json(ctx: click.Context, param: click.Parameter, value: bool) -> bool:
+    ctx.meta["json"] = value
+    return value
+
+
+json_option = click.option("--json", "as_json", is_flag=True, callback=_remember_json, help="Print one JSON document.")
+
+
+def reason(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+    if value is not None and not value.strip():
+        raise click.BadParameter("give a reason in words.")
+    return value
+
+
+def study() -> "Study":
+    from audit.study import Study
+
+    return Study()
+
+
+def write(text: str | bytes) -> None:
+    """A document for another program: UTF-8, whatever the console's encoding."""
+    click.echo(text.encode() if isinstance(text, str) else text, nl=False)
+
+
+def print_json(result: Any) -> None:
+    write(msgspec.json.format(msgspec.json.encode(result, enc_hook=str), indent=2) + b"\n")
+
+
+def say(text: str = "", *, indent: int = 0, mark: str = "", width: int = 0, err: bool = False) -> None:
+    """Wrapped text. `mark` is a coloured first word, padded to `width`, under which further lines hang."""
+    lead = " " * indent + (f"{mark} ".ljust(width) if mark else "")
+    hang = " " * (len(lead) if width or not mark else indent + 2)
+    lines: list[str] = []
+    for paragraph in printable(text).split("\n"):
+        first = hang if lines else lead
+        if len(first) + len(paragraph) <= WIDTH:
+            lines.append((first + paragraph).rstrip())
+        else:
+            options = {"break_long_words": False, "break_on_hyphens": False}
+            lines += textwrap.wrap(paragraph, WIDTH, initial_indent=first, subsequent_indent=hang, **options)  # type: ignore[arg-type]
+    wrapped = "\n".join(lines)
+    if mark and not os.environ.get("NO_COLOR"):
+        wrapped = wrapped.replace(mark, click.style(mark, fg=_COLOURS.get(mark.rstrip(":"), "yellow"), bold=True), 1)
+    encoding = (sys.stderr if err else sys.stdout).encoding or "utf-8"
+    click.echo(wrapped.encode(encoding, "replace").decode(encoding), err=err)
+
+
+def say_next(text: str) -> None:
+    say(f"Next: {text}", err=True)
+
+
+def say_problems(problems: Iterable[Problem], mark: str = "") -> None:
+    for problem in problems:
+        say(f"{problem.place}: {problem.problem} [{problem.code}]".removeprefix(": "), mark=mark, err=True)
+        if problem.remedy:
+            say(problem.remedy, indent=2, err=True)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@contextmanager
+def reporting_errors(ctx: click.Context) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        # The reader has had enough, as `head` does.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        ctx.exit(0)
+    except KeyboardInterrupt:
+        say("Interrupted. Repeat the command to go on.", err=True)
+        ctx.exit(130)
+    except OSError as error:
+        problem = f"{error.filename or 'A file'} could not be used: {error.strerror or error}."
+        _report(ctx, InputError("file-error", problem, "Check the path, its permissions and the free space."))
+    except AuditError as error:
+        _report(ctx, error)
+
+
+def _report(ctx: click.Context, error: AuditError) -> None:
+    if ctx.meta.get("json"):
+        print_json({"error": {name: getattr(error, name) for name in ("code", "problem", "remedy", "problems")}})
+    first, _, detail = error.problem.partition("\n")
+    say(f"{first} [{error.code}]", mark={3: "refused:", 5: "stopped:"}.get(error.status, "error:"), err=True)
+    if detail:
+        click.echo(printable(detail), err=True)
+    say_problems(error.problems)
+    say(error.remedy, err=True)
+    ctx.exit(error.status)

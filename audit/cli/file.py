@@ -1,0 +1,32 @@
+from pathlib import Path
+
+import click
+
+from audit.cli.check import say_contents
+from audit.cli.common import existing_file, json_option, print_json, reason, say, say_next, study
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option("--amend", metavar="REASON", callback=reason, help="File a new revision, if nothing has been recorded.")
+@click.option("--rationale", type=existing_file, help="A rehearsal's summary, to file as the sample size's reason.")
+@json_option
+def command(file: Path, amend: str | None, rationale: Path | None, as_json: bool) -> None:
+    """Freeze a protocol and the code that it names, and commit their hashes.
+
+    \b
+    Example:
+      audit file coin.yaml
+      audit file coin.yaml --amend "The pilot suggests 400 tosses."
+    """
+    receipt = study().file(file, amend=amend, rationale=rationale)
+    if as_json:
+        return print_json(receipt)
+    revision = f" (revision {receipt.revision})" if receipt.revision > 1 else ""
+    say(
+        f"Filed {receipt.id}{revision}: {receipt.title}"
+        if receipt.new
+        else f"{receipt.id} is already filed, exactly so."
+    )
+    say_contents(receipt)
+    say_next(receipt.next or "audit status")

@@ -1,0 +1,52 @@
+"""A progress bar with the time left, on a terminal; elsewhere, a line now and then."""
+
+import sys
+import time
+from typing import TYPE_CHECKING
+
+from audit.acquire.runner import Observer
+from audit.cli.common import say
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_QUIET_SECONDS = 0.3
+_LOG_SECONDS = 30
+
+
+class ProgressBar(Observer):
+    def __init__(self, title: str) -> None:
+        self._title = title
+        self._bar: Progress | None = None
+        self._first: tuple[float, int] | None = None
+        self._shown = 0.0
+
+    def message(self, text: str) -> None:
+        say(text, err=True)
+
+    def progress(self, done: int, total: int) -> None:
+        now = time.monotonic()
+        began, before = self._first = self._first or (now, done)
+        if self._bar:
+            self._bar.update(self._bar.task_ids[0], completed=done)
+        elif now - began > _QUIET_SECONDS and sys.stderr.isatty():
+            self._start(done, total)
+        elif now - max(began, self._shown) > _LOG_SECONDS and done > before:
+            self._shown = now
+            say(
+                f"{done:,} of {total:,} trials, about {(now - began) / (done - before) * (total - done):.0f} s left",
+                err=True,
+            )
+
+    def _start(self, done: int, total: int) -> None:
+        from rich.console import Console
+        from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+        columns = (self._title[:24], BarColumn(30), MofNCompleteColumn(), TimeRemainingColumn(), "left")
+        self._bar = Progress(*columns, console=Console(stderr=True), transient=True)
+        self._bar.add_task("", total=total, completed=done)
+        self._bar.start()
+
+    def close(self) -> None:
+        if self._bar:
+            self._bar.stop()

@@ -1,0 +1,22 @@
+import click
+
+from audit.cli.common import json_option, print_json, say, say_next, study
+
+
+@click.command()
+@json_option
+def command(as_json: bool) -> None:
+    """Rebuild HASHES.txt and protocols/ from the ledger, keeping any edited copy as a draft.
+
+    \b
+    Example:
+      audit repair
+    """
+    repaired = study().repair()
+    if as_json:
+        return print_json(repaired)
+    shown = ", ".join(repaired.rewritten[:10]) + (" and more" if repaired.rewritten[10:] else "")
+    say(f"Repaired {shown}" if shown else "Nothing needed repair.")
+    for draft in repaired.drafts:
+        say(f"Kept your edited copy as {draft}")
+    say_next("audit verify" if repaired.committed else "conclude the merge with git commit, then audit verify")

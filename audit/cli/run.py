@@ -1,0 +1,41 @@
+from contextlib import closing
+
+import click
+
+from audit.cli.common import count, json_option, print_json, reason, say, say_next, study
+from audit.cli.progress import ProgressBar
+from audit.steps.status import RunStatus
+
+
+def say_closed(run: RunStatus) -> None:
+    facts = [count(run.records, "record"), *filter(None, [run.standing]), *run.labels]
+    facts += [count(run.failed_trials, "failed trial")] if run.failed_trials else []
+    say(
+        f"Run {run.run} {'ended outside its rule' if run.state == 'outside-rule' else 'is ' + run.state}: {', '.join(facts)}."
+    )
+    if run.reason:
+        say(run.reason)
+
+
+@click.command()
+@click.argument("protocol", metavar="ID")
+@click.option("--workers", type=click.IntRange(1, 1024), metavar="N", help="Processes to use. Default: as many as pay.")
+@click.option("--as-filed", is_flag=True, help="Run the frozen code, though the working copy has changed.")
+@click.option("--again", metavar="REASON", callback=reason, help="Repeat with new seeds. The first run still counts.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run the trials on this dask.distributed scheduler.")
+@json_option
+def command(
+    protocol: str, workers: int | None, as_filed: bool, again: str | None, scheduler: str | None, as_json: bool
+) -> None:
+    """Acquire a filed protocol's data, or resume its unfinished run.
+
+    \b
+    Example:
+      audit run coin
+    """
+    with closing(ProgressBar(protocol)) as bar:
+        run = study().run(protocol, workers=workers, as_filed=as_filed, again=again, scheduler=scheduler, observer=bar)
+    if as_json:
+        return print_json(run)
+    say_closed(run)
+    say_next(f"audit adjudicate --run {run.run}")

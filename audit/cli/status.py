@@ -1,0 +1,41 @@
+import click
+
+from audit.cli.common import count, json_option, print_json, say, say_next, study
+from audit.steps.status import ProtocolStatus
+
+_MOST_SHOWN = 100
+
+
+def _say_protocol(protocol: ProtocolStatus) -> None:
+    say(f"{protocol.id}: {protocol.title}")
+    for run in protocol.runs:
+        facts = [run.state, *filter(None, [run.standing]), *run.labels]
+        facts += [count(run.records, "record")] if run.records or run.state != "open" else []
+        say(f"run {run.run}: {', '.join(facts)}", indent=2)
+        for name, verdict in run.verdicts.items():
+            say(name, indent=4, mark=verdict)
+    if protocol.next:
+        say(f"next: {protocol.next}", indent=2)
+
+
+@click.command()
+@json_option
+def command(as_json: bool) -> None:
+    """Show where each protocol stands, and what comes next.
+
+    \b
+    Example:
+      audit status
+    """
+    status = study().status()
+    if as_json:
+        return print_json(status)
+    if earlier := status.protocols[:-_MOST_SHOWN]:
+        say(f"({count(len(earlier), 'earlier protocol')} not shown; `--json` has all.)")
+    for protocol in status.protocols[-_MOST_SHOWN:]:
+        _say_protocol(protocol)
+    if status.drafts:
+        say(f"Unfiled drafts: {', '.join(status.drafts)}")
+    if not status.protocols:
+        say("Nothing is filed here.")
+        say_next(f"audit file {status.drafts[0]}" if status.drafts else "audit new ID")

@@ -1,0 +1,105 @@
+"""The story of a study or of one protocol, entry by entry."""
+
+import difflib
+
+from msgspec import Struct
+
+from audit.store.entries import Adjudication, Close, Entry, Filing, Note, Progress, Start
+from audit.store.ledger import Ledger
+
+_LONGEST_DIFF = 200
+
+
+class Event(Struct, kw_only=True):
+    entry: str
+    time: str
+    kind: str
+    protocol: str | None
+    run: str | None
+    summary: str
+    changes: list[str] = []  # what an amendment changed, as a unified diff
+
+
+class Story(Struct):
+    events: list[Event]
+
+
+def story(ledger: Ledger, protocol: str | None = None) -> Story:
+    """One protocol's story takes in the filing of its amendments, and every timestamp after its own filing."""
+    if protocol:
+        protocol = protocol if protocol in ledger.filings else ledger.run(protocol).protocol
+    events: list[Event] = []
+    for digest, entry in ledger.entries.items():
+        owner, run = _subject(ledger, digest)
+        amends = _subject(ledger, entry.amends.filing)[0] if isinstance(entry, Filing) and entry.amends else None
+        if protocol in (None, owner, amends) or (events and not owner):
+            kind = type(entry).__name__.lower()
+            event = Event(entry=digest, time=entry.time, kind=kind, protocol=owner, run=run, summary="")
+            event.summary = _summary(ledger, entry, run or owner or "")
+            event.changes = _changes(ledger, entry) if isinstance(entry, Filing) else []
+            events.append(event)
+    return Story(events)
+
+
+def _subject(ledger: Ledger, digest: str) -> tuple[str | None, str | None]:
+    """The protocol and the run that an entry is about."""
+    entry = ledger.entries[digest]
+    if isinstance(entry, Filing):
+        return entry.protocol, None
+    if isinstance(entry, Start):
+        run = ledger.started[digest]
+        ledger.runs_of(run.protocol)
+        return run.protocol, run.name
+    further = getattr(entry, "start", None) or getattr(entry, "close", None) or getattr(entry, "about", None)
+    return _subject(ledger, further) if further else (None, None)
+
+
+def _summary(ledger: Ledger, entry: Entry, name: str) -> str:
+    if isinstance(entry, Filing):
+        if entry.revises:
+            return f"Revised {name}: {entry.revises.reason}"
+        if entry.amends:
+            return f"Filed {name}, amending {_subject(ledger, entry.amends.filing)[0]}: {entry.amends.reason}"
+        return f"Filed {name}: {entry.title}"
+    if isinstance(entry, Start):
+        return f"Started {name}" + (f", a repeat: {entry.again}" if entry.again else "")
+    if isinstance(entry, Progress):
+        verb = "Took a wave into" if entry.sources else "Paused"
+        facts = [f"{entry.records:,} records", *entry.labels]
+        if isinstance(entry, Close):
+            verb = {"complete": "Closed", "outside-rule": "Closed outside its rule:", "abandoned": "Abandoned"}[
+                entry.ending
+            ]
+            facts.append(entry.standing)
+        return f"{verb} {name} ({', '.join(facts)})" + (f": {entry.reason}" if entry.reason else "")
+    if isinstance(entry, Adjudication):
+        return f"Adjudicated {name}: " + ", ".join(f"{key} {each.verdict}" for key, each in entry.predictions.items())
+    if isinstance(entry, Note):
+        subject = " ".join(filter(None, (name, entry.prediction, entry.criterion)))
+        codes = f" [{', '.join(entry.codes)}]" if entry.codes else ""
+        return f"Note on {subject} ({entry.type}){codes}: {entry.text}"
+    return "Got a timestamp over everything before this"
+
+
+def _changes(ledger: Ledger, filing: Filing) -> list[str]:
+    reference = filing.revises or filing.amends
+    earlier = ledger.entries[reference.filing] if reference else None
+    if not isinstance(earlier, Filing):
+        return []
+
+    def text(digest: str | None) -> list[str]:
+        content = ledger.read_object(digest) if digest else b""
+        return ["(not text)", str(digest)] if b"\0" in content else content.decode(errors="replace").splitlines()
+
+    files = {"protocol": (earlier.document, filing.document)} | {
+        path: (earlier.pins.get(path, ""), filing.pins.get(path, "")) for path in sorted({*earlier.pins, *filing.pins})
+    }
+    lines = []
+    for path, (old, new) in files.items():
+        if old != new:
+            diff = list(difflib.unified_diff(text(old), text(new), n=0, lineterm=""))[2:]
+            changed = [line for line in diff if not line.startswith("@@")]
+            more = [f"... and {len(changed) - _LONGEST_DIFF} more lines"] if len(changed) > _LONGEST_DIFF else []
+            lines += [f"{path}:", *changed[:_LONGEST_DIFF], *more]
+    inputs = sorted({*earlier.inputs, *filing.inputs})
+    return lines + [f"{path}: input changed" for path in inputs if earlier.inputs.get(path) != filing.inputs.get(path)]

@@ -1,0 +1,95 @@
+"""A table of text and numbers, written as Markdown, CSV or LaTeX. Whatever a user typed stays text in each."""
+
+import csv
+import html
+import io
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, TextIO
+
+from msgspec import Struct
+
+from audit.report.text import shown
+
+Format = Literal["markdown", "csv", "latex"]
+
+_LATEX = {
+    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    # After a row's end, LaTeX would take these as its arguments.
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    **{
+        sign: f"\\ensuremath{{{name}}}"
+        for sign, name in zip(
+            "≤≥≈≠−∞∝→", [r"\le", r"\ge", r"\approx", r"\ne", r"-", r"\infty", r"\propto", r"\to"], strict=True
+        )
+    },  # noqa: RUF001
+}
+_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi o pi rho varsigma sigma tau upsilon phi chi psi omega"
+_LATEX |= {chr(0x3B1 + n): f"\\ensuremath{{\\{name}}}" if name != "o" else "o" for n, name in enumerate(_GREEK.split())}
+_LATEX["\u0394"] = r"\ensuremath{\Delta}"
+
+
+def latex_text(text: str) -> str:
+    return "".join(_LATEX.get(letter, letter) for letter in text)
+
+
+def markdown_text(text: str) -> str:
+    # An underscore inside a word is plain already.
+    return re.sub(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", html.escape(text, quote=False))
+
+
+def write_csv(stream: TextIO, rows: Iterable[Sequence[Any]]) -> None:
+    """Numbers keep all their digits. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+
+    def cell(value: Any) -> Any:
+        if isinstance(value, bool):
+            return str(value).lower()
+        formula = isinstance(value, str) and (value.lstrip()[:1] in ("=", "+", "-", "@") or value[:1] in ("\t", "\r"))
+        return f"'{value}" if formula else value
+
+    csv.writer(stream, lineterminator="\n").writerows(map(cell, row) for row in rows)
+
+
+class Table(Struct):
+    title: str
+    columns: list[str]
+    rows: list[list[Any]]
+
+    def render(self, format: Format) -> str:
+        return {"markdown": self._markdown, "csv": self._csv, "latex": self._latex}[format]()
+
+    def is_numeric(self, column: int) -> bool:
+        return bool(self.rows) and all(type(row[column]) in (int, float, type(None)) for row in self.rows)
+
+    def _csv(self) -> str:
+        write_csv(stream := io.StringIO(), [self.columns, *self.rows])
+        return stream.getvalue()
+
+    def _markdown(self) -> str:
+        rule = ["---:" if self.is_numeric(column) else "---" for column in range(len(self.columns))]
+        head, *body = ([markdown_text(shown(cell)) for cell in row] for row in (self.columns, *self.rows))
+        return "".join(f"| {' | '.join(row)} |\n" for row in (head, rule, *body))
+
+    def _latex(self) -> str:
+        """Needs only booktabs. Columns of prose share the line by their length."""
+        texts = [[shown(cell) for cell in row] for row in (self.columns, *self.rows)]
+        widths = [min(45, max(len(row[column]) for row in texts)) + 2 for column in range(len(self.columns))]
+        wrapped = sum(widths) > 80
+        room = 1 - 0.035 * (len(widths) - 1)
+        kinds = [
+            f"p{{{room * width / sum(widths):.3f}\\linewidth}}" if wrapped else "r" if self.is_numeric(column) else "l"
+            for column, width in enumerate(widths)
+        ]
+        ragged = r"\raggedright\hspace{0pt}" if wrapped else ""
+        head, *body = (" & ".join(ragged + latex_text(cell) for cell in row) + r" \tabularnewline" for row in texts)
+        lines = [f"\\begin{{tabular}}{{@{{}}{''.join(kinds)}@{{}}}}", r"\toprule", head, r"\midrule", *body]
+        return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])

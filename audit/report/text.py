@@ -1,0 +1,22 @@
+"""Values as people read them."""
+
+import re
+from typing import Any
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Without the control characters that could rewrite a terminal or reorder a line."""
+    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def shown(value: Any) -> str:
+    """On one line, with numbers to four significant figures."""
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return f"{value:.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
+    return " ".join(printable(str(value)).split())

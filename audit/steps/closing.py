@@ -1,0 +1,100 @@
+"""Recording where a run stands: paused, closed or abandoned."""
+
+from contextlib import closing
+from pathlib import Path
+
+import msgspec
+
+from audit.acquire.worklog import Worklog
+from audit.documents.protocol import Protocol
+from audit.errors import RefusalError
+from audit.steps.admission import environment, run_lock
+from audit.steps.loading import load_protocol
+from audit.steps.standing import derive_standing
+from audit.steps.status import RunStatus, run_status
+from audit.store import layout
+from audit.store.entries import Close, Ending, Progress, RunFile
+from audit.store.ledger import Run
+from audit.store.writer import Writer, writing
+
+
+def keep_out_of_git(run: Run) -> None:
+    run.folder.mkdir(parents=True, exist_ok=True)
+    (run.folder / ".gitignore").write_bytes(b"*\n")
+
+
+def logged_state(run: Run, protocol: Protocol, log: Worklog) -> Progress:
+    state = Progress(start=run.digest, records=log.recorded, failed_trials=log.failed, looks=log.looks)
+    if protocol.acquire.probe:
+        from audit.acquire.probe.journal import summarise
+
+        state.labels, state.calls = summarise(run.folder, protocol)
+    return state
+
+
+def _seal(writer: Writer, run: Run, protocol: Protocol, state: Progress, records: Path | None, *, last: bool) -> None:
+    """Hash the run's files into the state, and commit them with it."""
+    state.hashed = state.hashed or protocol.hashed
+    files = {file.name: file for file in sorted(run.folder.glob("[a-z0-9]*")) if file.is_file()}
+    if last and files.pop(layout.WORKLOG, None):
+        writer.put(f"{run.path}/{layout.WORKLOG}", None)
+    if state.hashed:
+        writer.put(f"{run.path}/.gitignore", b"*\n", private=True)
+    if records:
+        files[layout.RECORDS] = records
+    state.files = {
+        name: RunFile(sha256=layout.file_sha256(file), size=file.stat().st_size) for name, file in files.items()
+    }
+    for name, file in files.items():
+        if file is records:
+            writer.put(f"{run.path}/{name}", file, private=state.hashed)
+        elif not state.hashed:
+            writer.include(f"{run.path}/{name}")
+    now = environment()
+    state.environment = None if layout.sha256(now) == run.start.environment else writer.add_object(now)
+
+
+def pause_run(writer: Writer, run: Run, protocol: Protocol, state: Progress, records: Path | None = None) -> None:
+    """Append the state of a run that stays open. `records` is a file to move into place. The caller commits."""
+    _seal(writer, run, protocol, state, records, last=False)
+    writer.append(state)
+
+
+def close_run(
+    writer: Writer, run: Run, protocol: Protocol, state: Progress, ending: Ending, records: Path | None = None
+) -> None:
+    """Append a run's end, with its standing. `records` is a file to move into place. The caller commits."""
+    _seal(writer, run, protocol, state, records, last=True)
+    present = records or (run.records if run.records.is_file() else None)
+    standing, repeats = derive_standing(writer.ledger, run, protocol, state, present)
+    writer.append(Close(**msgspec.structs.asdict(state), ending=ending, standing=standing, repeats=repeats))
+
+
+def abandon_run(writer: Writer, run: Run, reason: str) -> None:
+    protocol = load_protocol(writer.ledger, run.filed)
+    state = msgspec.structs.replace(run.latest) if run.latest else Progress(start=run.digest)
+    if not protocol.acquire.external:
+        try:
+            with closing(Worklog(run, writer.repository)) as log:
+                log.open()
+                log.stop()
+            state = logged_state(run, protocol, log)
+        except RefusalError:
+            # Abandoning is the way out of an edited run, so it takes the files as they are.
+            reason += " (Its files had been changed.)"
+            state.records = (layout.read_file(writer.root, f"{run.path}/{layout.RECORDS}") or b"").count(b"\n")
+    state.reason = reason
+    close_run(writer, run, protocol, state, "abandoned")
+
+
+def abandon(root: Path, name: str, reason: str) -> RunStatus:
+    with writing(root) as writer:
+        run = writer.ledger.run(name)
+        if run.close and run.close_digest not in writer.recovered:
+            remedy = f"To disown it, use `audit note {name} REASON --kind void`."
+            raise RefusalError("run-closed", f"Run {name} is already closed.", remedy)
+        if not run.close:
+            with run_lock(writer.repository, run.protocol):
+                abandon_run(writer, run, reason)
+                writer.commit(f"abandon {name}")
+        return run_status(run)

@@ -1,0 +1,114 @@
+"""Reading a draft and finding everything wrong with it. Nothing is recorded, and no study code runs."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from audit.documents.base import Finding, Link, walk
+from audit.documents.bundled import BUNDLED
+from audit.documents.checklist import Checklist
+from audit.documents.parsing import invalid, parse, salvage
+from audit.documents.pins import Pins
+from audit.documents.protocol import Protocol
+from audit.documents.validate import protocol_findings
+from audit.documents.yaml_reader import LARGEST_DOCUMENT, Document
+from audit.errors import InputError, Problem, suggest
+from audit.steps.links import look_up
+from audit.steps.loading import resolved
+from audit.store import layout
+from audit.store.entries import FORMAT, LinkedValue
+from audit.store.ledger import Ledger, Run
+
+
+class Draft(NamedTuple):
+    content: bytes
+    protocol: Protocol
+    pins: dict[str, bytes]
+    inputs: list[str]
+    checklist: Checklist | None
+    checklist_content: bytes | None
+    links: list[LinkedValue]
+    reused: Run | None
+    warnings: list[Problem]
+
+
+def read_draft(root: Path, path: Path, ledger: Ledger | None = None) -> Draft:
+    """Raises InputError with every problem, each with its line and column."""
+    if not path.is_file():
+        raise InputError("missing-file", f"There is no file {path}.", "Give the path of a protocol's YAML file.")
+    with path.open("rb") as stream:
+        content = stream.read(LARGEST_DOCUMENT + 1)
+    shown = path.relative_to(root) if path.is_absolute() and path.is_relative_to(root) else path
+    document = Document(content, shown.as_posix())
+    if isinstance(version := document.data.get("format"), int) and version > FORMAT:
+        problem = f"{document.file} is in format {version}, and this version of audit reads format {FORMAT}."
+        raise InputError("newer-format", problem, "Install a newer version of audit.")
+    ledger = ledger or Ledger.read(root)
+
+    def checked(findings: list[Finding]) -> list[Problem]:
+        if problems := [*document.problems, *(document.locate(found) for found in findings if not found.warning)]:
+            raise invalid(document.file, problems)
+        return [document.locate(found) for found in findings]
+
+    written = salvage(Protocol, document)
+    if written is None:
+        raise invalid(document.file, document.problems)
+    lookups = [look_up(ledger, at, value) for at, value in walk(written) if isinstance(value, Link)]
+    links = [found for found in lookups if isinstance(found, LinkedValue)]
+    reused = ledger.runs.get(written.acquire.reuse or "")
+    findings = [found for found in lookups if isinstance(found, Finding)]
+    if written.acquire.reuse and not (reused and reused.close):
+        problem = f"There is no closed run `{written.acquire.reuse}`."
+        findings.append(
+            Finding(("acquire", "reuse"), "unknown-run", problem, suggest(written.acquire.reuse, ledger.runs))
+        )
+    checklist_content = _checklist_content(ledger, written.checklist, findings) if written.checklist else None
+    if findings:
+        checked(findings)
+    protocol = resolved(ledger, document, layout.sha256(content), links, reused)
+    if protocol is None:
+        raise invalid(document.file, document.problems)
+    checklist = (
+        parse(Checklist, checklist_content, f"checklist/{written.checklist}.yaml") if checklist_content else None
+    )
+    pins = Pins(root, protocol)
+    warnings = checked(
+        [*protocol_findings(protocol, checklist), *pins.findings, *_relations(ledger, written, protocol)]
+    )
+    return Draft(content, protocol, pins.files, pins.inputs, checklist, checklist_content, links, reused, warnings)
+
+
+def _relations(ledger: Ledger, written: Protocol, protocol: Protocol) -> list[Finding]:
+    findings = []
+    if protocol.amends and protocol.amends.id not in (*ledger.filings, protocol.id):
+        remedy = f"File it first. {suggest(protocol.amends.id, ledger.filings)}"
+        findings.append(Finding(("amends", "id"), "unfiled", f"`{protocol.amends.id}` is not filed.", remedy))
+    for name, kind in written.columns.items():
+        if protocol.columns.get(name) != kind:
+            problem = f"Run {protocol.acquire.reuse} has no such column `{name}`."
+            findings.append(Finding(("columns", name), "unknown-column", problem, "Leave out `columns`: they are its."))
+    return findings
+
+
+def _checklist_content(ledger: Ledger, name: str, findings: list[Finding]) -> bytes | None:
+    """The study's own list of this name, or the bundled one. A name always means the same list."""
+
+    def mistake(code: str, problem: str, remedy: str) -> None:
+        findings.append(Finding(("checklist",), code, problem, remedy))
+
+    path = f"checklist/{name}.yaml"
+    copies = [layout.read_file(root, path) for root in (ledger.root, BUNDLED)] if re.fullmatch(r"[\w.-]+", name) else []
+    versions = {content.replace(b"\r\n", b"\n") for content in copies if content}
+    for digest in {filed.entry.checklist for filed in ledger.filings.values()}:
+        if digest and (content := ledger.read_object(digest)) not in versions:
+            versions |= {content} if parse(Checklist, content, layout.object_path(digest)).name == name else set()
+    if not versions:
+        known = [file.stem for root in (ledger.root, BUNDLED) for file in (root / "checklist").glob("*.yaml")]
+        mistake("unknown-checklist", f"There is no checklist `{name}`.", suggest(name, known))
+    elif len(versions) > 1:
+        mistake("checklist-changed", f"{path} differs from the frozen `{name}`.", "Give your version a new name.")
+    elif parse(Checklist, content := versions.pop(), path).name != name:
+        mistake("checklist-changed", f"{path} has another `name`.", "Make it match the file's.")
+    else:
+        return content
+    return None

@@ -1,0 +1,37 @@
+"""Looking up the values that a protocol takes from adjudicated runs."""
+
+from typing import Any
+
+import msgspec
+
+from audit.documents.base import Finding, Link, Place
+from audit.errors import suggest
+from audit.store.entries import LinkedValue
+from audit.store.ledger import Ledger
+
+
+def look_up(ledger: Ledger, at: Place, link: Link) -> LinkedValue | Finding:
+    def mistake(problem: str, remedy: str) -> Finding:
+        return Finding(at, "bad-link", problem, remedy)
+
+    run = ledger.runs.get(link.run)
+    if not (run and run.close and run.adjudication and run.adjudication_digest):
+        return mistake(f"There is no adjudicated run `{link.run}`.", "File, run and adjudicate it first.")
+    if not run.counts:
+        return mistake(f"`{link.run}` is a repeat.", f"Link to the run that counts, `{run.protocol}`.")
+    if run.close.ending != "complete" or ledger.disowned(run.digest) or ledger.disowned(run.filed.digest):
+        return mistake(f"`{link.run}` ended outside its rule, or was voided or withdrawn.", "Link to another run.")
+    endpoints: dict[str, Any] = msgspec.json.decode(ledger.read_object(run.adjudication.tables))["endpoints"]
+    if link.endpoint not in endpoints:
+        return mistake(f"`{link.run}` has no endpoint `{link.endpoint}`.", suggest(link.endpoint, endpoints))
+    table = endpoints[link.endpoint]
+    if unknown := [key for key in link.where if key not in table["by"]]:
+        return mistake(f"`{link.endpoint}` is not by `{unknown[0]}`.", suggest(unknown[0], table["by"]))
+    rows = [row for row in table["rows"] if all(row[key] == level for key, level in link.where.items())]
+    if rows and link.result not in rows[0]:
+        return mistake(f"`{link.endpoint}` has no result `{link.result}`.", suggest(link.result, rows[0]))
+    values = [row[link.result] for row in rows]
+    if not values or None in values:
+        return mistake(f"`{link.endpoint}` of `{link.run}` gave no value there.", "That run needs an amendment.")
+    value = values[0] if len(values) == 1 else values
+    return LinkedValue(at=list(at), adjudication=run.adjudication_digest, value=value)

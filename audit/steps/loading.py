@@ -1,0 +1,62 @@
+"""A filed protocol, from its frozen bytes, with what it takes from earlier runs put in."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from audit.documents.checklist import Checklist
+from audit.documents.parsing import invalid, parse, salvage
+from audit.documents.protocol import Protocol
+from audit.documents.yaml_reader import Document, container_of
+from audit.store import layout
+from audit.store.entries import Adjudication, Close, LinkedValue
+from audit.store.ledger import Filed, Ledger, Run
+
+
+def load_protocol(ledger: Ledger, filed: Filed) -> Protocol:
+    filing = filed.entry
+    document = Document(ledger.read_object(filing.document), layout.protocol_path(filing.protocol))
+    reused = ledger.started.get(filing.reuses or "")
+    protocol = resolved(ledger, document, filing.document, filing.links, reused)
+    if protocol is None:
+        raise invalid(document.file, document.problems)
+    return protocol
+
+
+def load_checklist(ledger: Ledger, filed: Filed) -> Checklist | None:
+    digest = filed.entry.checklist
+    return parse(Checklist, ledger.read_object(digest), layout.object_path(digest)) if digest else None
+
+
+def resolved(
+    ledger: Ledger, document: Document, digest: str, links: Sequence[LinkedValue], reused: Run | None
+) -> Protocol | None:
+    """The document's protocol with each link's value in its place, and a reused run's design and columns."""
+    for link in links:
+        container_of(document.data, tuple(link.at))[link.at[-1]] = link.value
+    origin = load_protocol(ledger, reused.filed) if reused else None
+    if origin:
+        _inherit(document.data, origin)
+    if protocol := salvage(Protocol, document):
+        protocol._digest = digest
+        protocol._linked = {tuple(link.at): linked_run(ledger, link).name for link in links}
+        protocol._imported = bool(origin and origin.imported)
+    return protocol
+
+
+def linked_run(ledger: Ledger, link: LinkedValue) -> Run:
+    adjudication = ledger.entries.get(link.adjudication)
+    close = ledger.entries.get(adjudication.close) if isinstance(adjudication, Adjudication) else None
+    if not isinstance(close, Close):
+        raise ledger.unfiled(link.adjudication[:12])
+    run = ledger.started[close.start]
+    ledger.runs_of(run.protocol)
+    return run
+
+
+def _inherit(data: dict[str, Any], origin: Protocol) -> None:
+    """The records are the earlier run's, so its cells, pairing and columns are the true ones."""
+    own = data.get("design", {})
+    inherited = origin.design.model_dump(include={"factors", "replicates", "paired"}, exclude_none=True)
+    data["design"] = {**own, **inherited, "constants": {**origin.constants, **own.get("constants", {})}}
+    given = {*origin.design.names, *(() if origin.imported else ("replicate", "seed"))}
+    data["columns"] = {name: kind for name, kind in origin.record_columns.items() if name not in given}

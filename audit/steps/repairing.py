@@ -1,0 +1,82 @@
+"""Rebuilding what is derived from the ledger: HASHES.txt and the filed copies in protocols/."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from audit.store import hashes, layout
+from audit.store.ledger import Ledger
+from audit.store.transaction import write_durably
+from audit.store.writer import Writer, writing
+
+
+class Repaired(Struct, kw_only=True):
+    rewritten: list[str]
+    drafts: list[str]  # edited copies, kept under another name
+    committed: bool  # False during a merge, which is the user's to conclude
+
+
+def repair(root: Path) -> Repaired:
+    with writing(root, repairing=True) as writer:
+        repository = writer.repository
+        restored = _restore_deleted(writer)
+        ledger = Ledger.read(root).sound()
+        if not ledger.entries:
+            return Repaired(rewritten=[], drafts=[], committed=False)
+        listed = hashes.expected(ledger)
+        wanted = {
+            layout.protocol_path(name): ledger.read_object(f.entry.document) for name, f in ledger.filings.items()
+        }
+        lines = hashes.rendered(listed)
+        # A merge may order the right lines differently.
+        wanted[layout.HASHES] = (
+            writer.manifest if set(writer.manifest.split(b"\n")) == set(lines.split(b"\n")) else lines
+        )
+        wrong = {path: content for path, content in wanted.items() if layout.read_file(root, path) != content}
+        drafts = [_keep_as_draft(root, path) for path in wrong if path != layout.HASHES and (root / path).is_file()]
+        intact = [path for path, digest in listed.items() if path not in wanted and _has(root, path, digest)]
+        committed = repository.committed_blobs([*wanted, *intact])
+        right = [*intact, *(path for path in wanted if path not in wrong)]
+        uncommitted = [path for path in right if committed.get(path) != repository.blob_id(root / path)]
+        if repository.unfinished:
+            for path, content in wrong.items():
+                if layout.stays_inside(root, path):
+                    write_durably(root / path, content)
+            repository.git("add", "--force", "--", *wrong, layout.HASHES)
+        elif wrong or uncommitted:
+            writer.manifest = wanted[layout.HASHES]
+            for path in (path for path in uncommitted if path != layout.HASHES):
+                writer.include(path)
+            for path, content in wrong.items():
+                writer.put(path, content)
+            writer.commit("repair")
+        rewritten = [*restored, *wrong, *([] if repository.unfinished else uncommitted)]
+        return Repaired(rewritten=rewritten, drafts=drafts, committed=not repository.unfinished)
+
+
+def _has(root: Path, path: str, digest: str) -> bool:
+    file = layout.plain_file(root, path)
+    return file is not None and layout.file_sha256(file) == digest
+
+
+def _restore_deleted(writer: Writer) -> list[str]:
+    """Ledger files that are at HEAD and gone from disk. Leaving them out of the manifest would hide their loss."""
+    kept = (layout.ENTRIES, layout.OBJECTS, layout.RUNS)
+    paths = [path for path in writer.repository.committed_paths("ledger") if path.startswith(kept)]
+    gone = [path for path in sorted(paths) if not (writer.root / path).exists() and not path.endswith(layout.WORKLOG)]
+    for path in gone:
+        if layout.stays_inside(writer.root, path):
+            (writer.root / path).parent.mkdir(parents=True, exist_ok=True)
+            write_durably(writer.root / path, writer.repository.committed(path) or b"")
+    return gone
+
+
+def _keep_as_draft(root: Path, path: str) -> str:
+    content = (root / path).read_bytes()
+    for number in range(1, 1_000_000):
+        draft = path.replace(".yaml", ".draft.yaml" if number == 1 else f".draft{number}.yaml")
+        if not (root / draft).exists():
+            write_durably(root / draft, content)
+        if layout.read_file(root, draft) == content:
+            break
+    return draft

@@ -1,0 +1,127 @@
+"""Executing a run again from its frozen bytes and its seeds, to see whether the records come back."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from audit.acquire.custom_endpoints import CustomEndpoints
+from audit.acquire.executor import Executor, Job
+from audit.acquire.pool import PoolExecutor
+from audit.acquire.private_copy import private_copy
+from audit.acquire.runner import Observer
+from audit.documents.design import Trials
+from audit.documents.protocol import Protocol
+from audit.errors import BrokenOffError
+from audit.steps.adjudicating import judge_run
+from audit.steps.admission import environment, require_intact
+from audit.steps.loading import load_protocol
+from audit.store import gate
+from audit.store.agreement import differences
+from audit.store.ledger import Ledger, Run
+
+_MOST_SHOWN = 20
+
+
+class Replayed(msgspec.Struct, kw_only=True):
+    run: str
+    ok: bool
+    trials: int  # executed again
+    of: int
+    custom_calls: int
+    different: int
+    differences: list[str]  # the first few
+    versions: dict[str, tuple[str | None, str | None]]  # recorded and now, where they differ
+
+
+def replay(root: Path, name: str, *, sample: int | None, workers: int | None, observer: Observer | None) -> Replayed:
+    ledger = Ledger.read(root).sound()
+    run = ledger.run(name)
+    gate.require_closed(run)
+    assert run.close is not None
+    require_intact(root, run, run.close)
+    protocol = load_protocol(ledger, run.filed)
+    trials = Trials(protocol.design, run.start.seed, run.start.attempt)
+    found: list[str] = []
+    recorded = _by_trial(run, protocol, trials, found) if run.close.records and _executes(protocol) else {}
+    # Unseeded, so that nobody can know which trials will be checked.
+    chosen = sorted(random.sample(list(recorded), min(sample, len(recorded))) if sample else recorded)
+    if chosen:
+        with private_copy(ledger, run.filed) as copy:
+            job = Job(protocol, trials, copy, root, run.folder, workers)
+            found += _trial_differences(job, chosen, recorded, observer or Observer())
+    calls = 0
+    if run.adjudication and run.adjudication.custom:
+        with CustomEndpoints(ledger, run.filed) as custom:
+            judge_run(ledger, run, custom)
+        calls = sum(map(len, custom.returned))
+        then = msgspec.json.decode(ledger.read_object(run.adjudication.custom))
+        found += differences(then, custom.returned, "custom endpoints")
+    return Replayed(
+        run=name,
+        ok=not found,
+        trials=len(chosen),
+        of=len(recorded),
+        custom_calls=calls,
+        different=len(found),
+        differences=found[:_MOST_SHOWN],
+        versions=_changed_versions(ledger.read_object(run.start.environment)),
+    )
+
+
+def _executes(protocol: Protocol) -> bool:
+    return not (protocol.acquire.external or protocol.acquire.reuse)
+
+
+def _by_trial(run: Run, protocol: Protocol, trials: Trials, found: list[str]) -> dict[int, list[Any]]:
+    cells = {tuple(cell.values()): position for position, cell in enumerate(trials.cells)}
+    recorded = defaultdict(list)
+    with run.records.open("rb") as stream:
+        for number, line in enumerate(stream, 1):
+            try:
+                row = msgspec.json.decode(line)
+                cell = cells[tuple(row[name] for name in protocol.design.names)]
+                recorded[range(trials.count)[row["replicate"] * len(cells) + cell]].append(row)
+            except (msgspec.DecodeError, LookupError, TypeError):
+                found.append(f"record {number}: it belongs to no trial of the design")
+    return recorded
+
+
+def _executor(job: Job) -> Executor:
+    if job.protocol.acquire.probe:
+        from audit.acquire.probe.executor import ProbeExecutor
+
+        return ProbeExecutor(job, replaying=True)
+    return PoolExecutor(job)
+
+
+def _trial_differences(
+    job: Job, chosen: list[int], recorded: dict[int, list[Any]], observer: Observer
+) -> Iterator[str]:
+    done = 0
+    with closing(_executor(job)) as executor:
+        executor.prepare()
+        try:
+            for finished in executor.run(chosen):
+                observer.progress(done := done + len(finished), len(chosen))
+                for trial in finished:
+                    rows = [msgspec.json.decode(line) for line in trial.lines.splitlines()]
+                    if rows != (then := recorded[trial.trial]):
+                        where = ", ".join(f"{name}={level}" for name, level in job.trials.label(trial.trial).items())
+                        pair = (then[0], rows[0]) if len(then) == len(rows) == 1 else (then, rows)
+                        yield from differences(*pair, f"trial {where}")[:1]
+        except BrokenOffError as error:
+            yield error.problem
+
+
+def _changed_versions(recorded: bytes) -> dict[str, tuple[str | None, str | None]]:
+    def flat(stored: bytes) -> dict[str, str]:
+        found: dict[str, Any] = msgspec.json.decode(stored)
+        return {**found.pop("packages"), **found}
+
+    then, now = flat(recorded), flat(environment())
+    return {name: (version, now.get(name)) for name, version in then.items() if now.get(name) != version}

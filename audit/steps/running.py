@@ -1,0 +1,189 @@
+"""The one way into the runner: through the gate, with the start committed first."""
+
+import shutil
+import tempfile
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+import msgspec
+
+from audit.acquire.custom_endpoints import CustomEndpoints
+from audit.acquire.executor import Executor, Job
+from audit.acquire.pool import PoolExecutor
+from audit.acquire.private_copy import frozen_files, private_copy
+from audit.acquire.runner import Observer, sit
+from audit.acquire.worklog import Worklog, has_recorded
+from audit.documents.design import Trials
+from audit.documents.protocol import Protocol
+from audit.errors import AuditError, BrokenOffError, InputError
+from audit.steps.adjudicating import context_for
+from audit.steps.admission import admit, require_intact, require_packages, run_lock, start_run
+from audit.steps.closing import close_run, keep_out_of_git, logged_state, pause_run
+from audit.steps.loading import load_protocol
+from audit.steps.status import RunStatus, run_status
+from audit.store import gate, layout
+from audit.store.entries import Progress
+from audit.store.git import Repository
+from audit.store.ledger import Ledger, Run
+from audit.store.writer import Writer, writing
+
+
+def run_protocol(
+    root: Path,
+    name: str,
+    *,
+    workers: int | None,
+    as_filed: bool,
+    again: str | None,
+    scheduler: str | None,
+    observer: Observer | None,
+) -> RunStatus:
+    observer = observer or Observer()
+    with ExitStack() as stack:
+        with writing(root) as writer:
+            ledger, repository = writer.ledger, writer.repository
+            admission = admit(writer, name)
+            if admission.filed.entry.source == "external":
+                raise InputError(
+                    "external", f"{name} takes data gathered elsewhere.", f"Use `audit import {name} FILE`."
+                )
+            runs = ledger.runs_of(name)
+            if runs and runs[-1].close_digest in writer.recovered:
+                return run_status(runs[-1])
+            stack.enter_context(run_lock(repository, name))
+            resumed = gate.open_run(name, runs, again)
+            filed = resumed.filed if resumed else admission.filed
+            protocol = load_protocol(ledger, filed)
+            if not as_filed:
+                seen = {path: layout.read_file(root, path) for path in filed.entry.pins}
+                gate.require_pins(filed, frozen_files(ledger, filed), seen)
+            require_packages(protocol)
+            run = resumed or start_run(writer, admission, protocol, again)
+            if filed.entry.reuses:
+                return _reuse(writer, run, protocol, ledger.started[filed.entry.reuses])
+            if run.latest:
+                require_intact(root, run, run.latest)
+            log = stack.enter_context(closing(Worklog(run, repository)))
+            trials = Trials(protocol.design, run.start.seed, run.start.attempt)
+            job = Job(protocol, trials, stack.enter_context(private_copy(ledger, filed)), root, run.folder, workers)
+            executor = stack.enter_context(closing(_executor(job, scheduler)))
+            executor.prepare()
+            if not resumed:
+                writer.commit(f"start {run.name}")
+        if resumed:
+            observer.message(f"Resuming {run.name} after {log.finished:,} of {trials.count:,} trials.")
+        try:
+            if protocol.hashed:
+                keep_out_of_git(run)
+            log.open()
+            custom = stack.enter_context(CustomEndpoints(ledger, filed))
+            sit(executor, log, _stopping_rule(ledger, run, job, log, custom), observer)
+            executor.close()
+            log.close()
+            return _close(repository, run, protocol, log)
+        except (AuditError, OSError, KeyboardInterrupt) as error:
+            executor.close()
+            with suppress(AuditError, OSError):
+                _pause(repository, run, protocol, log, getattr(error, "code", "interrupted"))
+            raise _broken_off(error, run, repository) from None
+
+
+def _executor(job: Job, scheduler: str | None) -> Executor:
+    if job.protocol.acquire.probe:
+        if scheduler:
+            raise InputError("bad-option", "Model calls are made from this machine.", "Leave out `--scheduler`.")
+        from audit.acquire.probe.executor import ProbeExecutor
+
+        return ProbeExecutor(job)
+    if scheduler:
+        from audit.acquire.cluster import ClusterExecutor
+
+        return ClusterExecutor(job, scheduler)
+    return PoolExecutor(job)
+
+
+def _stopping_rule(ledger: Ledger, run: Run, job: Job, log: Worklog, custom: CustomEndpoints) -> Callable[[], None]:
+    protocol = job.protocol
+
+    def fixed() -> None:
+        if log.until < job.trials.count:
+            log.go_on(job.trials.count)
+        else:
+            log.stop()
+
+    def sequential() -> None:
+        from audit.judge.looks import next_step
+        from audit.judge.records import read_records
+
+        context = context_for(ledger, run, custom)
+        step = next_step(protocol, lambda: read_records(run.records, protocol), log.until, log.looks, context)
+        if step.until is None:
+            log.stop(step.outside, step.look)
+        else:
+            log.go_on(step.until, step.skip, step.look)
+
+    return sequential if protocol.stopping.sequential else fixed
+
+
+def _close(repository: Repository, run: Run, protocol: Protocol, log: Worklog) -> RunStatus:
+    with writing(repository.root, repository=repository) as writer:
+        run = _still_here(writer, run)
+        log.require_unchanged()
+        state = logged_state(run, protocol, log)
+        least, most = protocol.stopping.record_range or (0, state.records)
+        miscount = f"It has {state.records:,} records, and `stopping.records` is {protocol.stopping.records}."
+        state.reason = log.outside or (None if least <= state.records <= most else miscount)
+        close_run(writer, run, protocol, state, "outside-rule" if state.reason else "complete")
+        writer.commit(f"close {run.name}")
+        return run_status(run)
+
+
+def _pause(repository: Repository, run: Run, protocol: Protocol, log: Worklog, code: str) -> None:
+    """Only the error's code is recorded: its text may hold paths or secrets."""
+    log.close()
+    with writing(repository.root, repository=repository) as writer:
+        run = _still_here(writer, run)
+        log.require_unchanged()
+        state = logged_state(run, protocol, log)
+        state.reason = code
+        pause_run(writer, run, protocol, state)
+        writer.commit(f"pause {run.name}")
+
+
+def _still_here(writer: Writer, run: Run) -> Run:
+    found = writer.ledger.started.get(run.digest)
+    if not found or found.close:
+        raise BrokenOffError("run-moved", f"The checkout changed while {run.name} ran.", "Switch back to its branch.")
+    writer.ledger.runs_of(run.protocol)
+    return found
+
+
+def _broken_off(error: BaseException, run: Run, repository: Repository) -> AuditError:
+    if isinstance(error, AuditError) and error.code in ("unpinned-code", "records-changed"):
+        return error
+    if isinstance(error, OSError):
+        error = BrokenOffError("write-failed", f"A file could not be written: {error.strerror}.", "Make room for it.")
+    elif not isinstance(error, AuditError):
+        error = BrokenOffError("interrupted", "The run was interrupted.", "")
+    remedy = f"{error.remedy} What finished is kept. Resume with `audit run {run.protocol}`"
+    if error.code in ("trial-failed", "record-mismatch") and not has_recorded(run, repository):
+        remedy += f", or mend the code and use `audit file {layout.protocol_path(run.protocol)} --amend REASON`."
+    else:
+        remedy += f", or give up with `audit abandon {run.name} REASON`."
+    return BrokenOffError(error.code, error.problem, remedy.strip(), error.problems)
+
+
+def _reuse(writer: Writer, run: Run, protocol: Protocol, origin: Run) -> RunStatus:
+    assert origin.close is not None
+    require_intact(writer.root, origin, origin.close)
+    kept = {name: getattr(origin.close, name) for name in ("records", "hashed", "failed_trials", "labels", "calls")}
+    state = msgspec.structs.replace(Progress(start=run.digest), **kept)
+    if origin.close.ending != "complete":
+        state.reason = f"It reuses a run that did not keep to its rule: {origin.close.reason}"
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, layout.RECORDS)
+        shutil.copyfile(origin.records, copy) if origin.close.records else copy.touch()
+        close_run(writer, run, protocol, state, "outside-rule" if state.reason else "complete", copy)
+        writer.commit(f"reuse the records of {origin.protocol} for {run.name}")
+    return run_status(run)

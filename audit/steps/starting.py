@@ -1,0 +1,73 @@
+"""Making a study, empty or from one of the examples."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec import Struct
+
+from audit.documents.bundled import BUNDLED
+from audit.errors import InputError, suggest
+from audit.store import layout, scaffold
+from audit.store.git import Repository
+
+SCHEMA = "protocols/protocol.schema.json"
+
+
+class Started(Struct, kw_only=True):
+    study: str
+    new_repository: bool
+    protocols: list[str]  # copied from the example, unfiled
+
+
+def examples() -> dict[str, list[Path]]:
+    """Each example's protocols, which protocols/examples.toml lists by pattern."""
+    import tomllib
+
+    listed = tomllib.loads((BUNDLED / "protocols" / "examples.toml").read_text(encoding="utf-8"))
+    return {
+        name: sorted({file for pattern in patterns for file in (BUNDLED / "protocols").glob(f"{pattern}.yaml")})
+        for name, patterns in listed.items()
+    }
+
+
+def example_files(protocols: Iterable[Path]) -> dict[str, bytes]:
+    """Bundled protocols, with the files that they pin and the counts that they import."""
+    from audit.documents.parsing import parse
+    from audit.documents.pins import Pins
+    from audit.documents.protocol import Protocol
+
+    files = {}
+    for file in protocols:
+        content = files[f"protocols/{file.name}"] = file.read_bytes()
+        files.update(Pins(BUNDLED, parse(Protocol, content, file.name)).files)
+        if counts := layout.read_file(BUNDLED, f"protocols/data/{file.stem}.csv"):
+            files[f"protocols/data/{file.stem}.csv"] = counts
+    return files
+
+
+def start_study(root: Path, example: str | None = None) -> Started:
+    from audit.documents.schema import protocol_schema
+    from audit.store.entries import to_json
+
+    known = examples() if example else {}
+    if example and example not in known:
+        raise InputError("unknown-example", f"There is no example `{example}`.", suggest(example, known))
+    files = example_files(known[example]) if example else {}
+    if clashes := [path for path, content in files.items() if layout.read_file(root, path) not in (None, content)]:
+        raise InputError("file-exists", f"The example would overwrite {clashes[0]}.", "Put it in a new folder.")
+    root.mkdir(parents=True, exist_ok=True)
+    new_repository = not Repository.find(root)
+    if new_repository:
+        Repository.create(root)
+    manifest = layout.read_file(root, layout.HASHES) or b""
+    write_files(root, {**files, **scaffold.attribute_files(root), layout.HASHES: manifest})
+    write_files(root, {SCHEMA: to_json(protocol_schema())})
+    protocols = [f"protocols/{file.name}" for file in known.get(example or "", [])]
+    return Started(study=str(root), new_repository=new_repository, protocols=protocols)
+
+
+def write_files(root: Path, files: dict[str, bytes]) -> None:
+    for path, content in files.items():
+        if layout.read_file(root, path) != content:
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            (root / path).write_bytes(content)

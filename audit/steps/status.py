@@ -1,0 +1,86 @@
+"""Where each protocol of a study stands. This reads only the entries, so it stays quick."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from audit.store.entries import Standing
+from audit.store.judgement import Verdict
+from audit.store.ledger import Ledger, Run
+
+
+class RunStatus(Struct, kw_only=True):
+    run: str
+    protocol: str
+    state: Literal["open", "complete", "outside-rule", "abandoned"]
+    counts: bool  # False for a repeat
+    records: int
+    standing: Standing | None = None
+    reason: str | None = None
+    again: str | None = None
+    failed_trials: int = 0
+    labels: list[str] = []
+    calls: dict[str, Any] | None = None
+    verdicts: dict[str, Verdict] = {}
+
+
+class ProtocolStatus(Struct, kw_only=True):
+    id: str
+    title: str
+    sha256: str
+    runs: list[RunStatus]
+    next: str | None  # the command that would move it on
+
+
+class Status(Struct, kw_only=True):
+    protocols: list[ProtocolStatus]
+    drafts: list[str]
+    entries: int
+
+
+def run_status(run: Run) -> RunStatus:
+    latest, predictions = run.latest, run.adjudication.predictions if run.adjudication else {}
+    return RunStatus(
+        run=run.name,
+        protocol=run.protocol,
+        state=run.close.ending if run.close else "open",
+        counts=run.counts,
+        records=latest.records if latest else 0,
+        standing=run.close.standing if run.close else None,
+        reason=latest.reason if latest else None,
+        again=run.start.again,
+        failed_trials=latest.failed_trials if latest else 0,
+        labels=latest.labels if latest else [],
+        calls=latest.calls if latest else None,
+        verdicts={name: prediction.verdict for name, prediction in predictions.items()},
+    )
+
+
+def next_command(ledger: Ledger, protocol: str) -> str | None:
+    runs = [run for run in ledger.runs_of(protocol) if not run.false_start]
+    if not runs and ledger.disowned(ledger.filings[protocol].digest):
+        return None
+    if not runs or not all(run.close for run in runs):
+        external = ledger.filings[protocol].entry.source == "external"
+        return f"audit import {protocol} FILE" if external else f"audit run {protocol}"
+    waiting = (run for run in runs if not run.adjudication and run.close and run.close.ending != "abandoned")
+    return next((f"audit adjudicate --run {run.name}" for run in waiting), None)
+
+
+def status(root: Path) -> Status:
+    ledger = Ledger.read(root).sound()
+    protocols = [
+        ProtocolStatus(
+            id=name,
+            title=filed.entry.title,
+            sha256=filed.entry.document,
+            runs=[run_status(run) for run in ledger.runs_of(name)],
+            next=next_command(ledger, name),
+        )
+        for name, filed in ledger.filings.items()
+    ]
+    drafts = [file for file in sorted((root / "protocols").glob("*.yaml")) if file.stem not in ledger.filings]
+    return Status(
+        protocols=protocols, drafts=[f"protocols/{file.name}" for file in drafts], entries=len(ledger.entries)
+    )

@@ -1,0 +1,31 @@
+"""Whether recomputed values agree with recorded ones."""
+
+import math
+from collections.abc import Collection, Iterator
+from typing import Any
+
+RELATIVE = 1e-8
+# A difference that should be zero comes out as rounding noise, which no relative bound covers.
+ABSOLUTE = 1e-13
+
+
+def differences(recorded: Any, now: Any, at: str, skip: Collection[str] = ()) -> list[str]:
+    """Where two JSON values differ. Keys in `skip` are passed over at any depth."""
+    return list(_differences(recorded, now, at, skip))
+
+
+def _differences(recorded: Any, now: Any, at: str, skip: Collection[str]) -> Iterator[str]:
+    if isinstance(recorded, dict) and isinstance(now, dict):
+        for key in {**recorded, **now}:
+            if key not in skip:
+                yield from _differences(recorded.get(key), now.get(key), f"{at}, {key}", skip)
+    elif isinstance(recorded, list) and isinstance(now, list) and len(recorded) == len(now):
+        for index, pair in enumerate(zip(recorded, now, strict=True)):
+            yield from _differences(*pair, f"{at}[{index}]", skip)
+    elif recorded != now and not _close(recorded, now):
+        yield f"{at}: recorded {recorded!r:.80}, now {now!r:.80}"
+
+
+def _close(recorded: Any, now: Any) -> bool:
+    numbers = type(recorded) in (int, float) and type(now) in (int, float) and float in (type(recorded), type(now))
+    return numbers and math.isclose(recorded, now, rel_tol=RELATIVE, abs_tol=ABSOLUTE)

@@ -1,0 +1,239 @@
+"""The Python API: one method per command. Each loads only what it uses."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from msgspec import Struct
+
+from audit.errors import InputError, RefusalError
+from audit.store.layout import find_study
+
+if TYPE_CHECKING:
+    from audit.acquire.runner import Observer
+    from audit.report.failures import FailureLedger
+    from audit.report.story import Story
+    from audit.steps.filing import Checked, Receipt
+    from audit.steps.importing import Imported
+    from audit.steps.noting import Noted
+    from audit.steps.reading import Records
+    from audit.steps.repairing import Repaired
+    from audit.steps.replaying import Replayed
+    from audit.steps.starting import Started
+    from audit.steps.status import RunStatus, Status
+    from audit.steps.verdicts import Verdicts
+    from audit.steps.verifying import Verification
+    from audit.steps.witnessing import Checkpoint, Witnessed
+    from audit.store.entries import NoteKind
+    from audit.store.ledger import Ledger
+
+File = str | Path
+
+
+class Demo(Struct):
+    study: str
+    steps: list[tuple[str, Any]]  # each command, and its result
+
+
+class Study:
+    """The study that holds a folder, or the folder itself if none does.
+
+    A relative file is looked for in the current folder if that is inside the study, and otherwise in the study.
+    Methods raise `InputError`, `RefusalError` or `BrokenOffError`, and print nothing.
+    """
+
+    def __init__(self, folder: File = ".", *, search: bool = True) -> None:
+        self.root = find_study(Path(folder)) if search else Path(folder).resolve()
+
+    def __repr__(self) -> str:
+        return f"Study({str(self.root)!r})"
+
+    def _path(self, file: File) -> Path:
+        inside = Path.cwd().resolve().is_relative_to(self.root)
+        return Path(file) if inside or not (self.root / file).exists() else self.root / file
+
+    def _ledger(self) -> Ledger:
+        from audit.store.ledger import Ledger
+
+        return Ledger.read(self.root).sound()
+
+    def init(self, example: str | None = None) -> Started:
+        """Make the study, and a git repository if there is none."""
+        from audit.steps.starting import start_study
+
+        return start_study(self.root, example)
+
+    def check(self, file: File, *, prompts: int = 0) -> Checked:
+        """Validate a draft, and draw `prompts` of a probe's prompts. Nothing is recorded."""
+        from audit.steps.filing import check_draft
+
+        return check_draft(self.root, self._path(file), prompts)
+
+    def file(self, file: File, *, amend: str | None = None, rationale: File | None = None) -> Receipt:
+        """Freeze a protocol and commit it. `amend` is the reason for a new revision."""
+        from audit.steps.filing import file_protocol
+
+        return file_protocol(self.root, self._path(file), amend, self._path(rationale) if rationale else None)
+
+    def run(
+        self,
+        protocol: str,
+        *,
+        workers: int | None = None,
+        as_filed: bool = False,
+        again: str | None = None,
+        scheduler: str | None = None,
+        observer: Observer | None = None,
+    ) -> RunStatus:
+        """Acquire a filed protocol's data, or resume. `again` is the reason for a repeat."""
+        from audit.steps.running import run_protocol
+
+        if workers is not None and workers < 1:
+            raise InputError("bad-option", f"There cannot be {workers} workers.", "Give 1 or more.")
+        return run_protocol(
+            self.root, protocol, workers=workers, as_filed=as_filed, again=again, scheduler=scheduler, observer=observer
+        )
+
+    def import_(
+        self,
+        protocol: str,
+        *files: File,
+        deviation: str | None = None,
+        again: str | None = None,
+        encoding: str = "utf-8",
+        sheet: str | None = None,
+        decimal: Literal[".", ","] | None = None,
+        dates: Literal["day-first", "month-first"] | None = None,
+    ) -> Imported:
+        """Take in data gathered elsewhere."""
+        from audit.acquire.tables.cells import Notation
+        from audit.steps.importing import import_files
+
+        paths, notation = [self._path(file) for file in files], Notation(encoding, sheet, decimal, dates)
+        return import_files(self.root, protocol, paths, notation, deviation=deviation, again=again)
+
+    def abandon(self, run: str, reason: str) -> RunStatus:
+        """Close an unfinished run. Its records stay."""
+        from audit.steps.closing import abandon
+
+        return abandon(self.root, run, reason)
+
+    def adjudicate(self, run: str) -> Verdicts:
+        """Record a run's verdicts, or return the recorded ones."""
+        from audit.steps.adjudicating import adjudicate
+
+        return adjudicate(self.root, run)
+
+    def note(
+        self,
+        about: str,
+        text: str,
+        *,
+        kind: NoteKind = "followed",
+        prediction: str | None = None,
+        criterion: str | None = None,
+        codes: Sequence[str] = (),
+        fields: Mapping[str, str] | None = None,
+    ) -> Noted:
+        """Append a note on a run or a protocol. A deviation's `fields` are type, reason, original and effect."""
+        from audit.steps.noting import add_note
+
+        return add_note(
+            self.root, about, text, kind=kind, prediction=prediction, criterion=criterion, codes=codes, fields=fields
+        )
+
+    def status(self) -> Status:
+        from audit.steps.status import status
+
+        return status(self.root)
+
+    def log(self, protocol: str | None = None) -> Story:
+        from audit.report.story import story
+
+        return story(self._ledger(), protocol)
+
+    def failures(self) -> FailureLedger:
+        from audit.report.failures import failure_ledger
+
+        return failure_ledger(self._ledger())
+
+    def records(self, run: str) -> Records:
+        from audit.steps.reading import Records
+
+        return Records(self.root, run)
+
+    def verify(
+        self,
+        *,
+        checkpoint: File | None = None,
+        roots: Sequence[File] = (),
+        hashes_only: bool = False,
+        strict: bool = False,
+    ) -> Verification:
+        """Check the study without running its code. `roots` are the timestamp authorities' certificates."""
+        from audit.steps.verifying import verify
+
+        return verify(
+            self.root,
+            checkpoint=self._path(checkpoint) if checkpoint else None,
+            roots=[self._path(root) for root in roots],
+            hashes_only=hashes_only,
+            strict=strict,
+        )
+
+    def replay(
+        self, run: str, *, sample: int | None = None, workers: int | None = None, observer: Observer | None = None
+    ) -> Replayed:
+        """Execute a run's frozen code again, and compare."""
+        from audit.steps.replaying import replay
+
+        return replay(self.root, run, sample=sample, workers=workers, observer=observer)
+
+    def checkpoint(self) -> Checkpoint:
+        from audit.steps.witnessing import checkpoint
+
+        return checkpoint(self.root)
+
+    def witness(self, url: str) -> Witnessed:
+        """Send one hash to an RFC 3161 authority, and store its timestamp."""
+        from audit.steps.witnessing import witness
+
+        return witness(self.root, url)
+
+    def repair(self) -> Repaired:
+        from audit.steps.repairing import repair
+
+        return repair(self.root)
+
+    @staticmethod
+    def schema() -> dict[str, Any]:
+        from audit.documents.schema import protocol_schema
+
+        return protocol_schema()
+
+    @classmethod
+    def demo(cls, folder: File | None = None, *, show: Callable[[str, Any], None] | None = None) -> Demo:
+        """Take the demonstration's protocols through every step, in a new study."""
+        from audit.steps.demo import scratch_study
+
+        root, drafts = scratch_study(Path(folder) if folder else None)
+        study, demo = cls(root), Demo(str(root), [])
+
+        def did(command: str, result: Any) -> None:
+            demo.steps.append((command, result))
+            if show:
+                show(command, result)
+
+        try:
+            study.run(first := Path(drafts[0]).stem)
+        except RefusalError as refusal:
+            did(f"audit run {first}", refusal)
+        for draft in drafts:
+            did(f"audit file {draft}", receipt := study.file(root / draft))
+            did(f"audit run {receipt.id}", study.run(receipt.id))
+            did(f"audit adjudicate --run {receipt.id}", study.adjudicate(receipt.id))
+        did("audit verify", study.verify())
+        did("audit failures", study.failures())
+        return demo
