@@ -1,0 +1,179 @@
+"""Checks of a stopping rule, and of what a protocol may do with data that the rule has stopped."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from audit.documents import endpoints as methods
+from audit.documents.base import Finding, Place
+from audit.documents.expression import ExpressionError, Node, parse
+from audit.documents.stopping import RULES, Anytime, Watch, counts_records, largest_size, look_sizes, stop_condition
+from audit.documents.typecheck import CONDITIONS, Analysis
+from audit.errors import suggest
+
+if TYPE_CHECKING:
+    from audit.documents.protocol import Protocol
+
+MOST_LOOKS = 1000
+MOST_TEST_LOOKS = 25
+OPT_OUT = "If `{}` is unrelated to what the rule watches, list it under `stopping.unadjusted`."
+
+
+def _bad(key: str | Place, problem: str, remedy: str) -> Finding:
+    return Finding(("stopping", *((key,) if isinstance(key, str) else key)), "bad-stopping-rule", problem, remedy)
+
+
+def stopping_findings(protocol: "Protocol") -> Iterator[Finding]:
+    rule = protocol.stopping
+    if rule.record_range and rule.record_range[0] > rule.record_range[1]:
+        yield Finding(("stopping", "records"), "bad-range", "The least is above the most.", "Write `[least, most]`.")
+        return
+    if protocol.id in rule.after:
+        yield _bad(("after", protocol.id), "A protocol cannot wait for itself.", "Name an earlier stage.")
+    if rule.unadjusted and not (rule.test or rule.anytime):
+        yield _bad("unadjusted", "Only `test` and `anytime` adjust anything.", "Remove it.")
+    if not rule.sequential:
+        for key in ("looks", "every", "least"):
+            if getattr(rule, key):
+                yield _bad(key, "There is nothing to look for.", "Add `test`, `anytime`, `precision` or `abort`.")
+        return
+    yield from _schedule_findings(protocol)
+    analysis = Analysis(protocol)
+    for label, condition in rule.abort.items():
+        yield from analysis.check_criterion(("stopping", "abort", label), condition)
+    if rule.valid and rule.valid.where:
+        yield from analysis.check_row(("stopping", "valid", "where"), rule.valid.where, "truth")
+    if rule.watch and not analysis.findings:
+        findings = list(_watch_findings(protocol, analysis, rule.watch))
+        yield from findings or (_plain_findings(protocol) if rule.test or rule.anytime else ())
+
+
+def _schedule_findings(protocol: "Protocol") -> Iterator[Finding]:
+    rule, most = protocol.stopping, largest_size(protocol)
+    given = [key for key in RULES if getattr(rule, key)]
+    limit = f"{most:,} {'records' if counts_records(protocol) else 'replicates'}"
+    if len(given) > 1:
+        yield _bad(given[1], f"`{given[0]}` and `{given[1]}` are two rules for one run.", "Keep one.")
+    elif protocol.acquire.reuse:
+        yield _bad((), "Reused records have already stopped.", "Remove the rule.")
+    elif most == 1:
+        yield _bad((), "The rule needs to know how far it may go.", "Set `design.replicates` to the most.")
+    elif rule.looks and (rule.every or (rule.least and isinstance(rule.looks, list))):
+        yield _bad("looks", "The looks are placed in two ways.", "Give a list, or else a number or `every`.")
+    elif isinstance(rule.looks, list) and (rule.looks[-1] > most or any(a >= b for a, b in pairwise(rule.looks))):
+        yield _bad("looks", f"Looks must rise, up to {limit}.", "Give the running total at each.")
+    elif (rule.least or 0) > most:
+        yield _bad("least", f"The most is {limit}.", "Lower it, or raise the most.")
+    elif rule.valid and rule.valid.per_cell > most and protocol.imported:
+        yield _bad("valid", f"The most is {limit}.", "Raise the most, to leave room for invalid records.")
+    elif rule.precision and not (rule.least or isinstance(rule.looks, list) or isinstance(rule.records, list)):
+        yield _bad("precision", "A few records can look precise by chance.", "Add `least`, such as 30.")
+    elif len(sizes := look_sizes(protocol)) > (allowed := MOST_TEST_LOOKS if rule.test else MOST_LOOKS):
+        remedy = f"The limit is {allowed:,}." + (" `anytime` allows more." if rule.test else "")
+        yield _bad("every" if rule.every else "looks", f"This makes {len(sizes):,} looks.", remedy)
+    elif rule.test and min(b - a for a, b in pairwise([0, *sizes])) * 1000 < most:
+        yield _bad((), f"Two of the looks at {sizes} are within 0.1% of the run.", "Space them further apart.")
+
+
+def _watch_findings(protocol: "Protocol", analysis: Analysis, watch: Watch) -> Iterator[Finding]:
+    rule = protocol.stopping
+    key = next(key for key in RULES if getattr(rule, key) is watch)
+    at = (key, "endpoint")
+    if findings := analysis.check_series(("stopping", *at), watch.endpoint)[1]:
+        yield from findings
+        return
+    if parse(watch.endpoint).op != "name" or watch.name not in protocol.endpoints:
+        yield _bad(at, "This is not an endpoint.", "Name one, such as `gap` or `fit.dose`.")
+        return
+    endpoint = protocol.endpoints[watch.name]
+    if isinstance(watch, Anytime) and (findings := list(_anytime_findings(protocol, watch, endpoint))):
+        yield from findings
+    elif isinstance(endpoint, methods.Custom) and rule.test:
+        yield _bad(at, "The results of your own analysis cannot be adjusted for looks.", "Watch a built-in method.")
+    elif getattr(watch, "width", None) and endpoint.side != "both":
+        yield _bad(at, "A one-sided interval has no width.", "Remove the endpoint's `side`.")
+    elif analysis.check_criterion((), stop_condition(protocol) or ""):
+        if rule.test and rule.test.against is None:
+            yield _bad(at, f"`{watch.endpoint}` has no p-value.", "Give `against`, the value to exclude.")
+        else:
+            yield _bad(at, f"`{watch.endpoint}` has no interval.", "Name an estimate, or give it a `bootstrap`.")
+    for index, name in enumerate(rule.unadjusted):
+        if name not in protocol.endpoints:
+            yield _bad(("unadjusted", index), f"There is no endpoint `{name}`.", suggest(name, protocol.endpoints))
+        elif name in _sources(protocol, watch.name):
+            yield _bad(("unadjusted", index), f"The rule watches `{name}`.", "Remove it from this list.")
+
+
+def _sources(protocol: "Protocol", name: str) -> set[str]:
+    """An endpoint, and those that it is computed from."""
+    endpoint, earlier = protocol.endpoints[name], list(protocol.endpoints)
+    used = {node.value[0] for source in endpoint.expressions for node in parse(source).walk() if node.op == "name"}
+    parents = (used | {endpoint.source}) & set(earlier[: earlier.index(name)])
+    return {name}.union(*(_sources(protocol, parent) for parent in parents))
+
+
+def _anytime_findings(protocol: "Protocol", watch: Anytime, endpoint: methods.Method) -> Iterator[Finding]:
+    least, most = watch.bounds or (0, 1)
+    if endpoint.method not in ("mean", "rate") or endpoint.bootstrap or len(_sources(protocol, watch.name)) > 1:
+        problem = "`anytime` watches a `rate` or `mean` of the records alone, without a bootstrap."
+        yield _bad(("anytime", "endpoint"), problem, "For anything else, use `test`.")
+    elif endpoint.unit and set(endpoint.unit) <= set(protocol.design.names):
+        problem = f"Each look would revise the same units of `{watch.name}`, and not add new ones."
+        yield _bad(("anytime", "endpoint"), problem, "Use `test`.")
+    elif (endpoint.method == "mean") != bool(watch.bounds) or least >= most:
+        yield _bad("anytime", "A mean needs `bounds: [least, greatest]`, and a rate takes none.", "Correct them.")
+    elif watch.against is None and watch.width is None:
+        yield _bad("anytime", "Nothing says when to stop.", "Give `against`, `width` or both.")
+    elif watch.against is not None and not least < watch.against < most:
+        yield _bad(("anytime", "against"), f"This is not between {least:g} and {most:g}.", "Correct it.")
+
+
+def _plain_findings(protocol: "Protocol") -> Iterator[Finding]:
+    """Intervals and p-values are adjusted for the looks. Nothing else that could stand for a test may slip past."""
+    adjusted = {name: own for name, own in protocol.endpoints.items() if name not in protocol.stopping.unadjusted}
+    for name, endpoint in adjusted.items():
+        for source in endpoint.expressions:
+            yield from _plain_uses(("endpoints", name), parse(source), adjusted, endpoint.source)
+    for name, prediction in protocol.predictions.items():
+        for group in CONDITIONS:
+            for label, condition in getattr(prediction, group).items():
+                at = ("predictions", name, group, label)
+                try:
+                    tree = parse(condition)
+                except ExpressionError:
+                    continue  # reported with the other mistakes in criteria
+                yield from _plain_uses(at, tree, adjusted, None)
+                for node in _helped_by_doubt(tree, group != "inconclusive_if") if group != "alternatives" else ():
+                    if node.value[0] in adjusted:
+                        problem = f"Looks make `{node.text}` more cautious, which makes this easier to meet."
+                        remedy = f"State a margin that the interval must lie within. {OPT_OUT.format(node.value[0])}"
+                        yield Finding(at, "plain-inference", problem, remedy, node.offset)
+
+
+def _plain_uses(at: Place, tree: Node, adjusted: dict[str, methods.Endpoint], rows: str | None) -> Iterator[Finding]:
+    for node in tree.walk():
+        if node.op != "name":
+            continue
+        owner = node.value[0] if node.value[0] in adjusted and (len(node.value) > 1 or rows is None) else rows
+        if owner not in adjusted or (at[0] == "endpoints" and len(node.value) == 1 and rows is None):
+            continue
+        if isinstance(adjusted[owner], methods.Custom):
+            problem = f"`{node.text}` comes from your own analysis, which knows nothing of the looks."
+            yield Finding(at, "plain-inference", problem, OPT_OUT.format(owner), node.offset)
+        elif node.value[-1] in ("z", "se") and node.value[-1] not in adjusted[owner].by:
+            problem = f"A test on `{node.text}` would ignore that the data decide when to stop."
+            remedy = f"Use `p`, `low` or `high`, which allow for the looks. {OPT_OUT.format(owner)}"
+            yield Finding(at, "plain-inference", problem, remedy, node.offset)
+
+
+def _helped_by_doubt(node: Node, wanted: bool) -> Iterator[Node]:
+    """The p-values and bounds in a condition that bring it to the wanted truth by being large or wide."""
+    for index, op in enumerate(node.value if node.op == "compare" else ()):
+        if op in ("<", "<=", ">", ">="):
+            lesser, greater = node.args[index : index + 2][:: 1 if op.startswith("<") == wanted else -1]
+            for side, results in ((lesser, ("low",)), (greater, ("high", "p", "margin_p"))):
+                if side.op == "name" and len(side.value) > 1 and side.value[-1] in results:
+                    yield side
+    if node.op in ("and", "or", "not") or (node.op == "call" and node.value in ("all", "any")):
+        for argument in node.args:
+            yield from _helped_by_doubt(argument, wanted != (node.op == "not"))
