@@ -73,8 +73,10 @@ def margin_p(estimate: Estimate, low: float, high: float) -> Array:
 
 
 def percentile_interval(draws: Array, confidence: float = 0.95, side: Side = "both") -> tuple[Array, Array]:
-    """The percentile interval over the first axis, leaving out failed draws."""
+    """The percentile interval over the first axis, leaving out failed draws. Too few draws cannot show a tail."""
     chance = tail(confidence, side)
     draws = np.moveaxis(floats(draws), 0, -1)
-    low, high = quantiles(draws, ~np.isnan(draws), [chance, 1 - chance])
+    failed = np.isnan(draws)
+    enough = (draws.shape[-1] - failed.sum(axis=-1) + 1) * chance > 1 - 1e-9
+    low, high = np.where(enough, quantiles(draws, ~failed if failed.any() else None, [chance, 1 - chance]), np.nan)
     return opened(low, high, side)

@@ -8,8 +8,8 @@ from audit.methods.arrays import Array, codes_of, data_sets, floats, group_sums,
 from audit.methods.regression import Fit, ols
 
 
-def _variance_ratio(design: Array, values: Array, clusters: Array) -> float:
-    """The intercepts' variance over the residuals'."""
+def _variances(design: Array, values: Array, clusters: Array) -> tuple[float, float]:
+    """Of the intercepts and of the residuals."""
     from statsmodels.regression.mixed_linear_model import MixedLM
 
     with warnings.catch_warnings():
@@ -17,8 +17,9 @@ def _variance_ratio(design: Array, values: Array, clusters: Array) -> float:
         try:
             fit = MixedLM(values / values.std(), np.linalg.qr(design)[0], clusters).fit(method=["bfgs", "powell"])
         except (np.linalg.LinAlgError, ValueError):
-            return np.nan
-    return float(np.asarray(fit.cov_re)[0, 0] / fit.scale) if fit.converged else np.nan
+            return np.nan, np.nan
+    unit = values.var() if fit.converged else np.nan
+    return float(np.asarray(fit.cov_re)[0, 0] * unit), float(fit.scale * unit)
 
 
 @quiet
@@ -32,16 +33,17 @@ def random_intercept(design: Array, values: Array, weights: Array | None, cluste
     shape = (*plain.n.shape, len(clusters))
     design, values = np.broadcast_to(design, (*shape, design.shape[-1])), np.broadcast_to(floats(values), shape)
     codes, groups = codes_of(clusters)
-    ratio = np.full(plain.n.shape, np.nan)
+    between, within = np.full(plain.n.shape, np.nan), np.full(plain.n.shape, np.nan)
     for place, rows, own in data_sets(values, weights):
         if plain.r2[place] < 1 and 1 < len(np.unique(codes[rows])) < len(rows):
-            ratio[place] = _variance_ratio(design[place][rows], own, codes[rows])
+            between[place], within[place] = _variances(design[place][rows], own, codes[rows])
     weights = np.broadcast_to(floats(1.0 if weights is None else weights), shape)
     sizes = group_sums(weights, codes, groups)
-    share = (1 - (1 + sizes * ratio[..., None]) ** -0.5) / sizes
+    share = (1 - (1 + sizes * (between / within)[..., None]) ** -0.5) / sizes
 
     def whitened(column: Array) -> Array:
         return floats(column - (share * group_sums(np.where(weights > 0, weights * column, 0), codes, groups))[..., codes])
 
     terms = np.stack([whitened(design[..., term]) for term in range(design.shape[-1])], axis=-1)
-    return ols(terms, whitened(values), weights, codes)._replace(r2=ratio * np.nan)
+    fit = ols(terms, whitened(values), weights, codes)
+    return fit._replace(r2=between * np.nan, spreads=(np.sqrt(between), np.sqrt(within)))

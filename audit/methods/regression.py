@@ -56,6 +56,7 @@ class Fit(NamedTuple):
     r2: Array
     firth: Array
     clusters: Clusters | None = None
+    spreads: tuple[Array, Array] | None = None  # the standard deviations of random intercepts and of residuals
 
     @quiet
     def estimate(
