@@ -15,12 +15,16 @@ if TYPE_CHECKING:
     from audit.acquire.runner import Observer
     from audit.report.failures import FailureLedger
     from audit.report.story import Story
+    from audit.steps.checklists import Explanation
     from audit.steps.filing import Checked, Receipt
+    from audit.steps.forecasting import Forecast
     from audit.steps.importing import Imported
     from audit.steps.noting import Noted
+    from audit.steps.rationale import RehearsalSummary
     from audit.steps.reading import Records
     from audit.steps.repairing import Repaired
     from audit.steps.replaying import Replayed
+    from audit.steps.retrodiction import Brief
     from audit.steps.starting import Started
     from audit.steps.status import RunStatus, Status
     from audit.steps.verdicts import Verdicts
@@ -70,6 +74,49 @@ class Study:
         from audit.steps.filing import check_draft
 
         return check_draft(self.root, self._path(file), prompts)
+
+    def rehearse(
+        self,
+        file: File,
+        scenarios: File | None = None,
+        runs: int | None = None,
+        power: float | None = None,
+        seed: int = 0,
+    ) -> RehearsalSummary:
+        """Simulate a draft in imagined worlds. Nothing is acquired or recorded."""
+        from audit.steps.rehearsing import rehearse
+
+        return rehearse(self.root, self._path(file), self._path(scenarios) if scenarios else None, runs, power, seed)
+
+    def checklist(self, code: str | None = None, *, name: str = "scale-v1") -> Explanation:
+        from audit.steps.checklists import explain_checklist
+
+        return explain_checklist(self.root, name, code)
+
+    def forecast(
+        self, file: File, *, at: float | None = None, sizes: Sequence[float] = (), plot: File | None = None
+    ) -> Forecast:
+        """Compute a draft's path table over the population size, and save a figure as `plot`."""
+        from audit.steps.forecasting import forecast
+
+        result = forecast(self.root, self._path(file), at, sizes)
+        if plot:
+            from audit.report.forecast_plot import save_forecast
+
+            save_forecast(result, Path(plot))
+        return result
+
+    def brief(self, file: File, *, methods: File | None = None) -> Brief:
+        """A protocol's methods with its results masked, for a retrodiction."""
+        from audit.steps.retrodiction import write_brief
+
+        return write_brief(self.root, self._path(file), self._path(methods) if methods else None)
+
+    def contamination(self, about: str, statement: str, *, recognised: bool, brief: File | None = None) -> Noted:
+        """Record a blind auditor's statement. If they recognised the model, it voids the case."""
+        from audit.steps.retrodiction import record_contamination
+
+        return record_contamination(self.root, about, statement, recognised, self._path(brief) if brief else None)
 
     def file(self, file: File, *, amend: str | None = None, rationale: File | None = None) -> Receipt:
         """Freeze a protocol and commit it. `amend` is the reason for a new revision."""

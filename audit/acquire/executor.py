@@ -52,7 +52,7 @@ class Executor:
         raise NotImplementedError
 
     def drain(self) -> list[Finished]:
-        """Stop work now, and hand over what has finished. The runner calls this before it closes the generator early."""
+        """Stop work now, and hand over what has finished. Called before the generator is closed early."""
         return []
 
     def close(self) -> None:

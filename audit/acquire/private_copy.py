@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -22,7 +22,7 @@ def _target(copy: Path, path: str) -> Path:
     return copy / path
 
 
-def unpack(copy: Path, files: Mapping[str, bytes]) -> None:
+def _unpack(copy: Path, files: Mapping[str, bytes]) -> None:
     for path, content in files.items():
         # A shell cannot run a script that was pinned with Windows line endings.
         is_script = content.startswith(b"#!") or path.endswith(".sh")
@@ -31,14 +31,21 @@ def unpack(copy: Path, files: Mapping[str, bytes]) -> None:
 
 
 @contextmanager
-def private_copy(ledger: Ledger, filed: Filed) -> Iterator[Path]:
+def copy_of(study: Path, files: Mapping[str, bytes], inputs: Iterable[str] = ()) -> Iterator[Path]:
+    """A temporary folder with these files, and with those of the study's `inputs` that exist."""
     with tempfile.TemporaryDirectory(prefix="audit-", ignore_cleanup_errors=True) as folder:
         copy = Path(folder).resolve()
-        unpack(copy, frozen_files(ledger, filed))
-        seen = {}
-        for path in filed.entry.inputs:
-            if source := layout.plain_file(ledger.root, path):
-                # The copy is what gets hashed, so a later edit cannot reach the trials.
-                seen[path] = layout.file_sha256(Path(shutil.copy(source, _target(copy, path))))
-        gate.require_inputs(filed, seen)
+        _unpack(copy, files)
+        for path in inputs:
+            if source := layout.plain_file(study, path):
+                shutil.copy(source, _target(copy, path))
+        yield copy
+
+
+@contextmanager
+def private_copy(ledger: Ledger, filed: Filed) -> Iterator[Path]:
+    inputs = filed.entry.inputs
+    with copy_of(ledger.root, frozen_files(ledger, filed), inputs) as copy:
+        # The copy is what gets hashed, so a later edit cannot reach the trials.
+        gate.require_inputs(filed, {path: layout.file_sha256(copy / path) for path in inputs if (copy / path).exists()})
         yield copy

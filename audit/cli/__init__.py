@@ -23,6 +23,7 @@ SECTIONS = {
         "adjudicate": "Judge a run by its filed rules.",
         "abandon": "Close an unfinished run.",
         "note": "Add an explanation, deviation or void.",
+        "contamination": "Record a blind auditor's statement.",
     },
     "Read": {
         "status": "Show where each protocol stands.",
@@ -66,7 +67,7 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl([(name.ljust(10), summary) for name, summary in commands.items()])
+                formatter.write_dl([(name.ljust(13), summary) for name, summary in commands.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         from audit.cli.common import reporting_errors

@@ -13,7 +13,9 @@ def say_failures(ledger: FailureLedger) -> None:
     for number, failure in enumerate(ledger.failures):
         if number:
             say()
-        about = ", ".join(filter(None, (failure.level and f"Level {failure.level}", failure.standing, *failure.labels)))
+        about = ", ".join(
+            filter(None, (f"Level {failure.level}" if failure.level else "", failure.standing, *failure.labels))
+        )
         say(failure.subject + (f" ({about})" if about else ""), mark=failure.outcome)
         say(failure.claim, indent=2)
         for mark, lines in (

@@ -10,9 +10,8 @@ from audit.steps.status import RunStatus
 def say_closed(run: RunStatus) -> None:
     facts = [count(run.records, "record"), *filter(None, [run.standing]), *run.labels]
     facts += [count(run.failed_trials, "failed trial")] if run.failed_trials else []
-    say(
-        f"Run {run.run} {'ended outside its rule' if run.state == 'outside-rule' else 'is ' + run.state}: {', '.join(facts)}."
-    )
+    state = "ended outside its rule" if run.state == "outside-rule" else f"is {run.state}"
+    say(f"Run {run.run} {state}: {', '.join(facts)}.")
     if run.reason:
         say(run.reason)
 

@@ -26,6 +26,7 @@ from audit.documents.endpoints import Endpoint
 from audit.documents.external import External
 from audit.documents.probe import Probe
 from audit.documents.scale import ScaleAudit, ScaleClaim
+from audit.documents.scenarios import Rehearsal
 from audit.documents.stopping import Positive, Stopping
 
 ColumnType = str | list[Level]
@@ -99,6 +100,7 @@ class Protocol(ScaleAudit):
     stopping: Stopping = Field(default_factory=lambda: Stopping.model_validate({}), description="When the run ends.")
     endpoints: dict[Name, Endpoint] = Field(min_length=1, description="Tables computed from the records.")
     predictions: dict[Label, Prediction] = Field(min_length=1, description="Claims, and the rules that judge them.")
+    rehearsal: Rehearsal | None = Field(None, description="Scenarios for `audit rehearse`.")
     amends: Amends | None = Field(None, description="The filed protocol that this one follows from.")
     pins: list[Pin] = Field([], description="More files or folders to freeze.")
     inputs: list[StudyPath] = Field([], description="Large files or folders that trials read: hashed, not stored.")

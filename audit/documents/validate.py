@@ -10,7 +10,7 @@ from audit.documents.lint import lint_findings
 from audit.documents.probe import probe_findings
 from audit.documents.protocol import Protocol
 from audit.documents.scale_rules import scale_findings
-from audit.documents.stopping import stopping_findings
+from audit.documents.stopping_rules import stopping_findings
 from audit.documents.typecheck import analysis_findings
 from audit.errors import suggest
 

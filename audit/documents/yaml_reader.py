@@ -1,5 +1,6 @@
 """Reads YAML 1.2 into plain values, remembering where each came from, and refusing what YAML would silently misread."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -15,7 +16,10 @@ MOST_VALUES = 200_000
 DEEPEST = 32
 
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,30}|[1-9][0-9]{0,2}(_[0-9]{3}){1,9})")
-_FLOAT = re.compile(r"[-+]?((\.[0-9]+|[0-9]+\.[0-9]*)([eE][-+]?[0-9]{1,2})?|[0-9]+[eE][-+]?[0-9]{1,2})")
+_FLOAT = re.compile(
+    r"[-+]?((\.[0-9]+|[0-9]{1,30}\.[0-9]*)([eE](-[0-9]{1,3}|\+?[0-9]{1,2}))?"
+    r"|[0-9]{1,3}[eE](-[0-9]{1,3}|\+?[0-9]{1,2}))"
+)
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _QUOTE = "Put the whole value in quotes."
 
@@ -75,7 +79,9 @@ class Document:
         if not root or not isinstance(root.value, dict):
             raise self._fatal("bad-yaml", "Expected keys and values.", "See `audit new` for a start.", _Spot(1, 1))
         for event in stream:
-            if isinstance(event, events.CollectionStartEvent) or getattr(event, "value", ""):
+            if isinstance(event, events.CollectionStartEvent) or (
+                isinstance(event, events.ScalarEvent) and event.value
+            ):
                 raise self._fatal("bad-yaml", "A second document starts here.", "Keep one.", _spot(event.start_mark))
         return root
 
@@ -115,7 +121,7 @@ class Document:
         for key, value in zip(items[::2], items[1::2], strict=True):
             if isinstance(key.value, dict | list):
                 raise self._fatal("bad-yaml", "A key must be a word.", _QUOTE, key.spot)
-            name = getattr(key.value, "spelling", key.value if isinstance(key.value, str) else str(key.value).lower())
+            name = key.value if isinstance(key.value, str) else getattr(key.value, "spelling", json.dumps(key.value))
             sources = value.value if isinstance(value.value, list) else [value]
             if name == "<<" and all(isinstance(source.value, dict) for source in sources):
                 for source in reversed(sources):
@@ -142,7 +148,7 @@ class Document:
             self._note("cut-at-hash", f"YAML takes `{cut[1]}` and all after it as a comment.", _QUOTE, spot)
         if text.lower() in _WORDS:
             return _Node(_WORDS[text.lower()], spot)
-        # `0012` and `1234e567` are labels, not numbers.
+        # `0012` and `1234e56` are labels, not numbers.
         kind = WrittenInt if _INTEGER.fullmatch(text) else WrittenFloat if _FLOAT.fullmatch(text) else None
         if not kind:
             return _Node(text, spot)

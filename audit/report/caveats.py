@@ -23,7 +23,8 @@ def caveats(verdicts: Verdicts) -> Iterator[str]:
         first = ", ".join(f"{name} {verdict}" for name, verdict in (verdicts.first_run or {}).items())
         yield f"This is not the run that counts. That is {verdicts.protocol} ({first or 'no verdict'})."
     if verdicts.ending != "complete":
-        yield f"The run {'was abandoned' if verdicts.ending == 'abandoned' else 'ended outside its rule'}: {verdicts.reason}"
+        ended = "was abandoned" if verdicts.ending == "abandoned" else "ended outside its rule"
+        yield f"The run {ended}: {verdicts.reason}"
     if verdicts.repeats:
         yield f"These records repeat those of {verdicts.repeats}, which came before this filing."
     if verdicts.voided:

@@ -61,7 +61,7 @@ def failure_ledger(ledger: Ledger) -> FailureLedger:
             first = ledger.runs.get(filed.entry.protocol)
             said = f"Amended by {filed.entry.protocol} ({_state(first)}): {filed.entry.amends.reason.strip()}"
             amendments[amended.protocol].append(said)
-    failures = []
+    failures: list[Failure] = []
     for name, filed in ledger.filings.items():
         runs = ledger.runs_of(name)
         shared = [note for revision in ledger.revisions[name] for note in ledger.notes_about(revision.digest)]

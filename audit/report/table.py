@@ -4,6 +4,7 @@ import csv
 import html
 import io
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, TextIO
 
@@ -26,16 +27,14 @@ _LATEX = {
     "[": "{[}",
     "]": "{]}",
     "*": "{*}",
-    **{
-        sign: f"\\ensuremath{{{name}}}"
-        for sign, name in zip(
-            "≤≥≈≠−∞∝→", [r"\le", r"\ge", r"\approx", r"\ne", r"-", r"\infty", r"\propto", r"\to"], strict=True
-        )
-    },  # noqa: RUF001
 }
-_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi o pi rho varsigma sigma tau upsilon phi chi psi omega"
-_LATEX |= {chr(0x3B1 + n): f"\\ensuremath{{\\{name}}}" if name != "o" else "o" for n, name in enumerate(_GREEK.split())}
-_LATEX["\u0394"] = r"\ensuremath{\Delta}"
+_SIGNS = {"≤": "le", "≥": "ge", "≈": "approx", "≠": "ne", "∞": "infty", "∝": "propto", "→": "to", "Δ": "Delta"}
+# Unicode's name for a small Greek letter is LaTeX's, but for these.
+_SPELT = {"lamda": "lambda", "omicron": "mathit{o}"}
+for _letter in map(chr, range(0x3B1, 0x3CA)):
+    _name = unicodedata.name(_letter).split()[-1].lower()
+    _SIGNS[_letter] = _SPELT.get(_name, _name)
+_LATEX |= {sign: f"\\ensuremath{{\\{name}}}" for sign, name in _SIGNS.items()} | {"\N{MINUS SIGN}": "$-$"}
 
 
 def latex_text(text: str) -> str:

@@ -6,8 +6,9 @@ from typing import Any
 
 import msgspec
 
+from audit.acquire.environment import environment
 from audit.errors import RefusalError
-from audit.steps.admission import admit, environment, require_intact
+from audit.steps.admission import admit, require_intact
 from audit.steps.verdicts import Verdicts, read_verdicts
 from audit.store import gate, layout
 from audit.store.entries import Adjudication

@@ -1,15 +1,13 @@
 """Gathers from disk and git what the gate's rules ask about."""
 
-import platform
-import sys
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from audit import __version__
+from audit.acquire.environment import environment
 from audit.errors import RefusalError
 from audit.store import gate, layout
-from audit.store.entries import Progress, Start, to_json
+from audit.store.entries import Progress, Start
 from audit.store.git import Repository
 from audit.store.ledger import Run
 from audit.store.writer import Writer, locked
@@ -40,7 +38,7 @@ def require_intact(root: Path, run: Run, state: Progress) -> None:
     seen = {}
     for name, recorded in state.files.items():
         file = layout.plain_file(root, f"{run.path}/{name}")
-        seen[name] = file and layout.file_sha256(file, None if state is run.close else recorded.size)
+        seen[name] = layout.file_sha256(file, None if state is run.close else recorded.size) if file else None
     gate.require_files(run, state, seen)
 
 
@@ -51,7 +49,7 @@ def start_run(writer: Writer, admission: gate.Admission, protocol: "Protocol", a
     ledger = writer.ledger
     if ledger.disowned(admission.filed.digest):
         raise RefusalError("withdrawn", f"{protocol.id} was withdrawn.", "File it under a new id, with `amends`.")
-    for needed, prediction in getattr(protocol.stopping, "stages", ()):
+    for needed, prediction in protocol.stopping.stages:
         gate.require_stage(protocol.id, needed, prediction, ledger.runs_of(needed))
     earlier = [run for run in ledger.runs_of(protocol.id) if not run.false_start]
     start = Start(
@@ -65,34 +63,3 @@ def start_run(writer: Writer, admission: gate.Admission, protocol: "Protocol", a
     run = ledger.started[writer.append(start)]
     ledger.runs_of(protocol.id)
     return run
-
-
-def installed_packages() -> dict[str, str]:
-    """From the names of metadata folders, which is many times quicker than importlib.metadata."""
-    packages: dict[str, str] = {}
-    for folder in filter(None, sys.path):
-        for metadata in Path(folder).glob("*-*.*-info"):
-            name, version = metadata.stem.split("-")[:2]
-            packages.setdefault(_canonical(name), version)
-    return dict(sorted(packages.items()))
-
-
-def _canonical(package: str) -> str:
-    return package.lower().replace("_", "-").replace(".", "-")
-
-
-def environment() -> bytes:
-    system = f"{platform.system()} {platform.machine()}"
-    python = platform.python_version()
-    return to_json({"audit": __version__, "python": python, "system": system, "packages": installed_packages()})
-
-
-def require_packages(protocol: "Protocol") -> None:
-    """A filed version may be a prefix: `2.1` admits 2.1.3."""
-    wanted = protocol.environment.packages if protocol.environment else {}
-    installed = {**installed_packages(), "python": platform.python_version()} if wanted else {}
-    for name, version in wanted.items():
-        found, version = installed.get(_canonical(name), "none"), version.removeprefix("==")
-        if found != version and not found.startswith((f"{version}.", f"{version}+")):
-            problem = f"{protocol.id} is filed for {name} {version}, and the installed version is {found}."
-            raise RefusalError("wrong-package", problem, "Install the filed version, or file an amendment.")

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import msgspec
 
+from audit.acquire.environment import environment
 from audit.acquire.worklog import Worklog
 from audit.documents.protocol import Protocol
 from audit.errors import RefusalError
-from audit.steps.admission import environment, run_lock
+from audit.steps.admission import run_lock
 from audit.steps.loading import load_protocol
 from audit.steps.standing import derive_standing
 from audit.steps.status import RunStatus, run_status
@@ -36,7 +37,8 @@ def _seal(writer: Writer, run: Run, protocol: Protocol, state: Progress, records
     """Hash the run's files into the state, and commit them with it."""
     state.hashed = state.hashed or protocol.hashed
     files = {file.name: file for file in sorted(run.folder.glob("[a-z0-9]*")) if file.is_file()}
-    if last and files.pop(layout.WORKLOG, None):
+    if last and layout.WORKLOG in files:
+        del files[layout.WORKLOG]
         writer.put(f"{run.path}/{layout.WORKLOG}", None)
     if state.hashed:
         writer.put(f"{run.path}/.gitignore", b"*\n", private=True)

@@ -62,20 +62,22 @@ def read_draft(root: Path, path: Path, ledger: Ledger | None = None) -> Draft:
         findings.append(
             Finding(("acquire", "reuse"), "unknown-run", problem, suggest(written.acquire.reuse, ledger.runs))
         )
-    checklist_content = _checklist_content(ledger, written.checklist, findings) if written.checklist else None
+    frozen_list = checklist_content(ledger, written.checklist, findings) if written.checklist else None
     if findings:
         checked(findings)
     protocol = resolved(ledger, document, layout.sha256(content), links, reused)
     if protocol is None:
         raise invalid(document.file, document.problems)
-    checklist = (
-        parse(Checklist, checklist_content, f"checklist/{written.checklist}.yaml") if checklist_content else None
-    )
+    checklist = parse(Checklist, frozen_list, f"checklist/{written.checklist}.yaml") if frozen_list else None
     pins = Pins(root, protocol)
+    if protocol.acquire.probe and not pins.findings:
+        from audit.acquire.probe.prompts import template_problems
+
+        document.problems += template_problems(protocol, pins.files)
     warnings = checked(
         [*protocol_findings(protocol, checklist), *pins.findings, *_relations(ledger, written, protocol)]
     )
-    return Draft(content, protocol, pins.files, pins.inputs, checklist, checklist_content, links, reused, warnings)
+    return Draft(content, protocol, pins.files, pins.inputs, checklist, frozen_list, links, reused, warnings)
 
 
 def _relations(ledger: Ledger, written: Protocol, protocol: Protocol) -> list[Finding]:
@@ -90,7 +92,7 @@ def _relations(ledger: Ledger, written: Protocol, protocol: Protocol) -> list[Fi
     return findings
 
 
-def _checklist_content(ledger: Ledger, name: str, findings: list[Finding]) -> bytes | None:
+def checklist_content(ledger: Ledger, name: str, findings: list[Finding]) -> bytes | None:
     """The study's own list of this name, or the bundled one. A name always means the same list."""
 
     def mistake(code: str, problem: str, remedy: str) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 
 from audit.acquire.worklog import has_recorded
-from audit.errors import Problem, RefusalError
+from audit.errors import InputError, Problem, RefusalError
 from audit.steps.admission import run_lock
 from audit.steps.closing import abandon_run
 from audit.steps.drafting import Draft, read_draft
@@ -52,7 +52,25 @@ def described(draft: Draft) -> Checked:
 
 
 def check_draft(root: Path, path: Path, prompts: int) -> Checked:
-    return described(read_draft(root, path))
+    draft = read_draft(root, path)
+    checked = described(draft)
+    if prompts:
+        checked.prompts = _sample_prompts(root, draft, prompts)
+    return checked
+
+
+def _sample_prompts(root: Path, draft: Draft, count: int) -> list[str]:
+    from audit.acquire.executor import Job
+    from audit.acquire.private_copy import copy_of
+    from audit.acquire.probe.executor import sample_prompts
+    from audit.documents.design import Trials
+
+    protocol = draft.protocol
+    if not protocol.acquire.probe:
+        raise InputError("bad-option", f"{protocol.id} has no probe, and so no prompts.", "Leave out `--prompts`.")
+    with copy_of(root, draft.pins, draft.inputs) as copy:
+        job = Job(protocol, Trials(protocol.design, protocol.root_seed), copy, root, copy)
+        return ["\n\n".join(filter(None, (each.system, each.prompt))) for each in sample_prompts(job, count)]
 
 
 def file_protocol(root: Path, path: Path, amend: str | None = None, rationale: Path | None = None) -> Receipt:
@@ -84,6 +102,10 @@ def file_protocol(root: Path, path: Path, amend: str | None = None, rationale: P
 
 def _filing(writer: Writer, draft: Draft, rationale: Path | None) -> Filing:
     protocol, amends = draft.protocol, draft.protocol.amends
+    if rationale:
+        from audit.steps.rationale import check_rationale
+
+        check_rationale(rationale.read_bytes(), draft)
     return Filing(
         protocol=protocol.id,
         title=protocol.title.strip(),

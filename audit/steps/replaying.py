@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from audit.acquire.custom_endpoints import CustomEndpoints
+from audit.acquire.environment import environment
 from audit.acquire.executor import Executor, Job
 from audit.acquire.pool import PoolExecutor
 from audit.acquire.private_copy import private_copy
@@ -18,7 +19,7 @@ from audit.documents.design import Trials
 from audit.documents.protocol import Protocol
 from audit.errors import BrokenOffError
 from audit.steps.adjudicating import judge_run
-from audit.steps.admission import environment, require_intact
+from audit.steps.admission import require_intact
 from audit.steps.loading import load_protocol
 from audit.store import gate
 from audit.store.agreement import differences
@@ -112,8 +113,8 @@ def _trial_differences(
                     rows = [msgspec.json.decode(line) for line in trial.lines.splitlines()]
                     if rows != (then := recorded[trial.trial]):
                         where = ", ".join(f"{name}={level}" for name, level in job.trials.label(trial.trial).items())
-                        pair = (then[0], rows[0]) if len(then) == len(rows) == 1 else (then, rows)
-                        yield from differences(*pair, f"trial {where}")[:1]
+                        old, new = (then[0], rows[0]) if len(then) == len(rows) == 1 else (then, rows)
+                        yield from differences(old, new, f"trial {where}")[:1]
         except BrokenOffError as error:
             yield error.problem
 

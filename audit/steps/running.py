@@ -4,11 +4,13 @@ import shutil
 import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import msgspec
 
 from audit.acquire.custom_endpoints import CustomEndpoints
+from audit.acquire.environment import require_packages
 from audit.acquire.executor import Executor, Job
 from audit.acquire.pool import PoolExecutor
 from audit.acquire.private_copy import frozen_files, private_copy
@@ -18,7 +20,7 @@ from audit.documents.design import Trials
 from audit.documents.protocol import Protocol
 from audit.errors import AuditError, BrokenOffError, InputError
 from audit.steps.adjudicating import context_for
-from audit.steps.admission import admit, require_intact, require_packages, run_lock, start_run
+from audit.steps.admission import admit, require_intact, run_lock, start_run
 from audit.steps.closing import close_run, keep_out_of_git, logged_state, pause_run
 from audit.steps.loading import load_protocol
 from audit.steps.status import RunStatus, run_status
@@ -97,6 +99,9 @@ def _executor(job: Job, scheduler: str | None) -> Executor:
 
         return ProbeExecutor(job)
     if scheduler:
+        if not find_spec("distributed"):
+            remedy = "Install this package with its `cluster` extra, here and on the workers."
+            raise InputError("missing-extra", "`--scheduler` needs dask.distributed.", remedy)
         from audit.acquire.cluster import ClusterExecutor
 
         return ClusterExecutor(job, scheduler)

@@ -10,15 +10,17 @@ ABSOLUTE = 1e-13
 
 
 def differences(recorded: Any, now: Any, at: str, skip: Collection[str] = ()) -> list[str]:
-    """Where two JSON values differ. Keys in `skip` are passed over at any depth."""
+    """Where two JSON values differ. Text under a key in `skip` is passed over."""
     return list(_differences(recorded, now, at, skip))
 
 
 def _differences(recorded: Any, now: Any, at: str, skip: Collection[str]) -> Iterator[str]:
     if isinstance(recorded, dict) and isinstance(now, dict):
         for key in {**recorded, **now}:
-            if key not in skip:
-                yield from _differences(recorded.get(key), now.get(key), f"{at}, {key}", skip)
+            old, new = recorded.get(key, "nothing"), now.get(key, "nothing")
+            # A prediction or an endpoint may have such a name, too.
+            if key not in skip or any(isinstance(each, dict | int | float) for each in (old, new)):
+                yield from _differences(old, new, f"{at}, {key}", skip)
     elif isinstance(recorded, list) and isinstance(now, list) and len(recorded) == len(now):
         for index, pair in enumerate(zip(recorded, now, strict=True)):
             yield from _differences(*pair, f"{at}[{index}]", skip)

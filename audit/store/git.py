@@ -36,7 +36,7 @@ def run_git(folder: Path, *arguments: str, env: dict[str, str] | None = None) ->
         raise InputError("no-git", "The `git` program was not found.", "Install git, and put it on PATH.")
     from git.cmd import Git
 
-    status, output, complaint = Git(folder).execute(  # type: ignore[call-overload]
+    status, output, complaint = Git(folder).execute(
         ["git", *arguments],
         with_extended_output=True,
         with_exceptions=False,
