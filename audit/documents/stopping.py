@@ -126,6 +126,8 @@ def largest_size(protocol: "Protocol") -> int:
 def look_sizes(protocol: "Protocol") -> list[int]:
     """The size at each planned look. The last is the largest size."""
     rule, most = protocol.stopping, largest_size(protocol)
+    if not (rule.watch or rule.abort):
+        return [most]
     if isinstance(rule.looks, list):
         return sorted({*rule.looks, most})
     least = rule.least or (rule.records[0] if isinstance(rule.records, list) and counts_records(protocol) else 0)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from audit.documents import endpoints as methods
 from audit.documents.base import Finding, Place
-from audit.documents.expression import ExpressionError, Node, parse
+from audit.documents.expression import ExpressionError, Node, names_in, parse
 from audit.documents.stopping import RULES, Anytime, Watch, counts_records, largest_size, look_sizes, stop_condition
 from audit.documents.typecheck import CONDITIONS, Analysis
 from audit.errors import suggest
@@ -32,15 +32,16 @@ def stopping_findings(protocol: "Protocol") -> Iterator[Finding]:
         yield _bad(("after", protocol.id), "A protocol cannot wait for itself.", "Name an earlier stage.")
     if rule.unadjusted and not (rule.test or rule.anytime):
         yield _bad("unadjusted", "Only `test` and `anytime` adjust anything.", "Remove it.")
+    for key in ("looks", "every", "least"):
+        if getattr(rule, key) and not (rule.watch or rule.abort):
+            yield _bad(key, "There is nothing to look for.", "Add `test`, `anytime`, `precision` or `abort`.")
     if not rule.sequential:
-        for key in ("looks", "every", "least"):
-            if getattr(rule, key):
-                yield _bad(key, "There is nothing to look for.", "Add `test`, `anytime`, `precision` or `abort`.")
         return
     yield from _schedule_findings(protocol)
     analysis = Analysis(protocol)
     for label, condition in rule.abort.items():
-        yield from analysis.check_criterion(("stopping", "abort", label), condition)
+        findings = analysis.check_criterion(("stopping", "abort", label), condition)
+        yield from findings or (() if analysis.findings else _custom_findings(protocol, ("abort", label), condition))
     if rule.valid and rule.valid.where:
         yield from analysis.check_row(("stopping", "valid", "where"), rule.valid.where, "truth")
     if rule.watch and not analysis.findings:
@@ -88,8 +89,8 @@ def _watch_findings(protocol: "Protocol", analysis: Analysis, watch: Watch) -> I
     endpoint = protocol.endpoints[watch.name]
     if isinstance(watch, Anytime) and (findings := list(_anytime_findings(protocol, watch, endpoint))):
         yield from findings
-    elif isinstance(endpoint, methods.Custom) and rule.test:
-        yield _bad(at, "The results of your own analysis cannot be adjusted for looks.", "Watch a built-in method.")
+    elif findings := list(_custom_findings(protocol, at, watch.endpoint)):
+        yield from findings
     elif getattr(watch, "width", None) and endpoint.side != "both":
         yield _bad(at, "A one-sided interval has no width.", "Remove the endpoint's `side`.")
     elif analysis.check_criterion((), stop_condition(protocol) or ""):
@@ -107,9 +108,17 @@ def _watch_findings(protocol: "Protocol", analysis: Analysis, watch: Watch) -> I
 def _sources(protocol: "Protocol", name: str) -> set[str]:
     """An endpoint, and those that it is computed from."""
     endpoint, earlier = protocol.endpoints[name], list(protocol.endpoints)
-    used = {node.value[0] for source in endpoint.expressions for node in parse(source).walk() if node.op == "name"}
+    used = {used for source in endpoint.expressions for used in names_in(source)}
     parents = (used | {endpoint.source}) & set(earlier[: earlier.index(name)])
     return {name}.union(*(_sources(protocol, parent) for parent in parents))
+
+
+def _custom_findings(protocol: "Protocol", at: Place, source: str) -> Iterator[Finding]:
+    used = [_sources(protocol, name) for name in names_in(source) if name in protocol.endpoints]
+    for name in sorted(set().union(*used)):
+        if isinstance(protocol.endpoints[name], methods.Custom):
+            problem = f"`verify` repeats every look without running your code, and this one needs `{name}`."
+            yield _bad(at, problem, "Use built-in methods here.")
 
 
 def _anytime_findings(protocol: "Protocol", watch: Anytime, endpoint: methods.Method) -> Iterator[Finding]:

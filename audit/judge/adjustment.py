@@ -91,8 +91,11 @@ class Adjustment:
         return f"Intervals and p-values are repeated ones, for look {self.look} of {len(look_sizes(self.protocol))}."
 
 
+def adjustment_at(protocol: Protocol, look: int) -> Adjustment | None:
+    """None if the rule leaves plain results valid."""
+    return Adjustment(protocol, look) if protocol.stopping.test or protocol.stopping.anytime else None
+
+
 def adjustment(protocol: Protocol, looks: Sequence[dict[str, Any]]) -> Adjustment | None:
-    """For a run that has made these looks. None if its rule leaves plain results valid."""
-    if not (protocol.stopping.test or protocol.stopping.anytime):
-        return None
-    return Adjustment(protocol, max(len(looks), 1))
+    """For a run that has made these looks."""
+    return adjustment_at(protocol, max(len(looks), 1))

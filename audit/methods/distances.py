@@ -30,7 +30,9 @@ def deviance_part(counts: Array, sizes: Array) -> Array:
 def total_variation(categories: Array, labels: Array, weights: Array | None = None) -> Array:
     """Half the summed difference of two labels' shares, averaged over all pairs of labels."""
     (kinds, kind_count), (codes, label_count) = codes_of(categories), codes_of(labels)
-    counts = group_sums(paired_with_weights(categories, weights)[1], codes * kind_count + kinds, label_count * kind_count)
+    counts = group_sums(
+        paired_with_weights(categories, weights)[1], codes * kind_count + kinds, label_count * kind_count
+    )
     counts = np.moveaxis(counts.reshape(*counts.shape[:-1], label_count, kind_count), -2, 0)
     distance = variation_part(counts, counts.sum(axis=-1, keepdims=True)).sum(axis=-1)
     return np.where(np.isnan(total(categories, weights)), np.nan, distance)

@@ -42,7 +42,9 @@ def random_intercept(design: Array, values: Array, weights: Array | None, cluste
     share = (1 - (1 + sizes * (between / within)[..., None]) ** -0.5) / sizes
 
     def whitened(column: Array) -> Array:
-        return floats(column - (share * group_sums(np.where(weights > 0, weights * column, 0), codes, groups))[..., codes])
+        return floats(
+            column - (share * group_sums(np.where(weights > 0, weights * column, 0), codes, groups))[..., codes]
+        )
 
     terms = np.stack([whitened(design[..., term]) for term in range(design.shape[-1])], axis=-1)
     fit = ols(terms, whitened(values), weights, codes)

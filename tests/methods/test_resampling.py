@@ -1,0 +1,146 @@
+import itertools
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
+
+from audit.methods import permutation as module
+from audit.methods.distances import total_variation
+from audit.methods.permutation import permutation
+from audit.methods.signs import sign_flip
+from audit.methods.streams import Stream, bootstrap_weights, shuffles
+
+
+def between_means(values, labels, strata):
+    means = np.array([values[labels == label].mean() for label in np.unique(labels)])
+    return np.square(means - means.mean()).sum()
+
+
+def tables(values, labels, strata):
+    found = (stats.contingency.crosstab(labels[strata == own], values[strata == own]).count for own in set(strata))
+    return [table for table in found if len(table) > 1]
+
+
+def variation(*columns):
+    shares = [table / table.sum(axis=1, keepdims=True) for table in tables(*columns)]
+    return np.mean([np.mean([abs(a - b).sum() / 2 for a, b in itertools.combinations(own, 2)]) for own in shares])
+
+
+def deviance(*columns):
+    return sum(stats.chi2_contingency(table, False, "log-likelihood").statistic for table in tables(*columns))
+
+
+PLAIN = {"between-means": between_means, "total-variation": variation, "deviance": deviance}
+
+
+@settings(derandomize=True, max_examples=25, deadline=None)
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 2), st.integers(0, 1)), min_size=1, max_size=4))
+@pytest.mark.parametrize("statistic", PLAIN)
+def test_exact_p_matches_listing_every_arrangement(statistic, rows):
+    values, labels, strata = np.array(sorted([*rows, (1, 0, 0), (2, 1, 0)], key=lambda row: row[2])).T
+    values = values / 10
+    orders = itertools.product(*(set(itertools.permutations(labels[strata == own])) for own in np.unique(strata)))
+    null = np.array([PLAIN[statistic](values, np.concatenate(order), strata) for order in orders])
+    observed = PLAIN[statistic](values, labels, strata)
+    found = permutation(values, labels, strata, statistic, stream=Stream(1))
+    assert found.exact
+    assert_allclose([found.value, found.p], [observed, np.mean(null >= observed - 1e-9)], atol=1e-12)
+
+
+@pytest.mark.parametrize("sizes", [[(9, 9)], [(4, 16)], [(5, 4, 4)], [(1, 1, 1)] * 7, [(6, 7), (2, 1), (1, 1), (0, 3)]])
+@pytest.mark.parametrize("statistic", PLAIN)
+def test_random_arrangements_agree_with_the_exact_test(statistic, sizes, monkeypatch):
+    labels = np.concatenate([np.repeat(np.arange(len(own)), own) for own in sizes])
+    strata = np.repeat(np.arange(len(sizes)), np.sum(sizes, axis=1))
+    values = np.random.default_rng(1).integers(3, size=len(labels)).astype(float)
+    exact = permutation(values, labels, strata, statistic, stream=Stream(1))
+    monkeypatch.setattr(module, "MOST_ARRANGEMENTS", 100)
+    drawn = permutation(values, labels, strata, statistic, stream=Stream(1), resamples=40_000)
+    assert exact.exact
+    assert not drawn.exact
+    assert drawn.p == pytest.approx(exact.p, abs=0.01)
+
+
+@pytest.mark.parametrize("sizes", [(150, 150), (40, 260), (299, 1)])
+@pytest.mark.parametrize("statistic", PLAIN)
+def test_large_two_by_two_tables_follow_the_hypergeometric_law(statistic, sizes, monkeypatch):
+    monkeypatch.setattr(module, "MOST_ARRANGEMENTS", 100)
+    labels = np.repeat([0, 1], sizes)
+    values = (np.random.default_rng(2).uniform(size=300) < 0.3).astype(float)
+    possible = np.arange(max(0, values.sum() - sizes[0]), min(values.sum(), sizes[1]) + 1)
+
+    def size(hits):
+        arranged = np.concatenate([np.arange(sizes[0]) < values.sum() - hits, np.arange(sizes[1]) < hits])
+        return PLAIN[statistic](arranged * 1.0, labels, labels * 0)
+
+    beyond = np.array([size(hits) for hits in possible]) >= size(values[labels == 1].sum()) - 1e-9
+    expected = stats.hypergeom.pmf(possible, 300, values.sum(), sizes[1])[beyond].sum()
+    found = permutation(values, labels, None, statistic, stream=Stream(1), resamples=40_000)
+    assert found.p == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize("statistic", PLAIN)
+def test_p_is_never_zero(statistic):
+    labels = np.arange(100) % 2
+
+    def p(values, labels=labels):
+        return permutation(values, labels, None, statistic, stream=Stream(1), resamples=5000).p
+
+    assert p(labels * 1.0) == 1 / 5001
+    assert p(np.full(100, 0.1)) == 1
+    assert np.isnan(
+        [p(np.where(np.arange(100) == 7, np.nan, labels)), p(labels, labels * 0), p(labels[:0], labels[:0])]
+    ).all()
+
+
+def test_total_variation_of_weighted_batches():
+    rng = np.random.default_rng(2)
+    values, labels, weights = rng.integers(3, size=(8, 30)), rng.integers(3, size=30), rng.integers(3, size=(8, 30))
+    weights[0, labels == 2] = 0
+    expected = [
+        variation(row.repeat(own), labels.repeat(own), np.zeros(own.sum()))
+        for row, own in zip(values, weights, strict=True)
+    ]
+    assert_allclose(total_variation(values, labels, weights), expected)
+    assert_allclose(
+        permutation(values, labels, None, "total-variation", stream=Stream(1), resamples=0, weights=weights).value,
+        expected,
+    )
+
+
+@pytest.mark.parametrize(("side", "alternative"), [("both", "two-sided"), ("greater", "greater"), ("less", "less")])
+def test_sign_flips_match_scipy_and_the_sign_test(side, alternative):
+    differences = np.random.default_rng(3).normal(0.4, size=11).round(1)
+    theirs = stats.permutation_test((differences,), np.mean, permutation_type="samples", alternative=alternative)
+    assert_allclose(sign_flip(differences, stream=Stream(1), side=side).p, theirs.pvalue)
+    drawn = sign_flip(np.repeat([0.1, -0.1], [40, 27]), stream=Stream(1), side=side, resamples=40_000)
+    assert drawn.p == pytest.approx(stats.binomtest(40, 67, alternative=alternative).pvalue, abs=0.007)
+
+
+def test_bootstrap_weights_are_multinomial_within_strata_in_any_chunks():
+    strata = np.array([5, 2, 5, 9, 5, 2, 5])
+    weights = bootstrap_weights(Stream(1, "a"), strata, 20_000)
+    for stratum, size in Counter(strata).items():
+        assert (weights[:, strata == stratum].sum(axis=1) == size).all()
+    assert (
+        stats.chisquare(np.bincount(weights[:, 0].astype(int)), 20_000 * stats.binom.pmf(range(5), 4, 0.25)).pvalue
+        > 0.001
+    )
+    stream = Stream(1, "a")
+    assert_array_equal(np.concatenate([bootstrap_weights(stream, strata, draws) for draws in (3, 7)]), weights[:10])
+
+
+def test_shuffles_are_uniform():
+    counts = Counter(map(tuple, shuffles(Stream(1), np.array([0, 0, 1, 2]), 24_000)))
+    assert len(counts) == 12
+    assert stats.chisquare(list(counts.values())).pvalue > 0.001
+
+
+def test_streams_never_change():
+    """Recorded results are recomputed from these draws."""
+    assert Stream(1, "a").seed() != Stream(1, "b").seed()
+    assert Stream(1, "a").below(1000, 4).tolist() == [509, 823, 221, 395]
