@@ -5,12 +5,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from audit.errors import InputError
+from audit.errors import InputError, Problem
 from audit.steps.checks.files import check_hashes
 from audit.steps.checks.rules import check_graph
 from audit.steps.checks.witnesses import WitnessedFiling, Witnesses
 from audit.store import layout
-from audit.store.faults import Fault, Section
+from audit.store.faults import Section
 from audit.store.ledger import Ledger
 
 _TRIES = 3
@@ -30,7 +30,7 @@ class Verification(Struct, kw_only=True):
         return {name: getattr(self, name) for name in ("hashes", "graph", "history", "verdicts", "witnesses")}
 
     @property
-    def faults(self) -> list[Fault]:
+    def faults(self) -> list[Problem]:
         return [fault for section in self.sections.values() for fault in section.faults]
 
 

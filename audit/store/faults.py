@@ -4,25 +4,19 @@ from typing import Literal, Self
 
 from msgspec import Struct
 
+from audit.errors import Problem
+
 Status = Literal["passed", "failed", "not checked"]
-
-
-class Fault(Struct):
-    code: str
-    problem: str
-    remedy: str
-    file: str | None = None
-    line: int | None = None
 
 
 class Section(Struct):
     status: Status
     summary: str
-    faults: list[Fault] = []
+    faults: list[Problem] = []
     unchecked: list[str] = []  # what could not be checked, and why
 
     @classmethod
-    def of(cls, summary: str, faults: list[Fault], unchecked: list[str] | None = None) -> Self:
+    def of(cls, summary: str, faults: list[Problem], unchecked: list[str] | None = None) -> Self:
         """A section passes only if all of it was checked."""
         return cls("failed" if faults else "not checked" if unchecked else "passed", summary, faults, unchecked or [])
 

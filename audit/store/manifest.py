@@ -1,6 +1,7 @@
 """Checks any checksum file against the files that it lists, and makes one for a folder."""
 
 import hashlib
+import json
 import os
 import unicodedata
 from collections.abc import Iterator
@@ -8,8 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from audit.errors import InputError
-from audit.store.faults import Fault
+from audit.errors import InputError, Problem
 from audit.store.manifest_format import Manifest, checksum_line
 from audit.store.manifest_hashing import MISSING, UNREADABLE, hash_files
 
@@ -35,7 +35,7 @@ class ManifestCheck(Struct, kw_only=True):
     algorithms: list[str]
     listed: int
     matched: int
-    faults: list[Fault]
+    faults: list[Problem]
 
 
 def check_manifest(path: Path, *, base: Path | None = None, extra: bool = False) -> ManifestCheck:
@@ -81,7 +81,12 @@ def make_manifest(folder: Path, *, leave_out: os.stat_result | None = None) -> d
     return digests
 
 
-def manifest_bytes(digests: dict[str, str]) -> bytes:
+def manifest_bytes(digests: dict[str, str], *, as_json: bool = False) -> bytes:
+    if as_json:
+        return (
+            json.dumps([{"path": name, "sha256": digest} for name, digest in digests.items()], indent=2).encode()
+            + b"\n"
+        )
     return "".join(checksum_line(*item) for item in digests.items()).encode("utf-8", "surrogateescape")
 
 
@@ -114,9 +119,10 @@ def line_ending_form(path: str | Path, digest: str, algorithm: str = "sha256") -
     return next((name for name, form in forms.items() if form.hexdigest() == digest), None)
 
 
-def _fault(code: str, file: str, line: int | None = None, detail: str = "") -> Fault:
+def _fault(code: str, file: str, line: int | None = None, detail: str = "") -> Problem:
     problem, remedy = _FAULTS[code]
-    return Fault(code, problem.format(detail), remedy, file, line)
+    # A name may hold bytes that are not text, and JSON cannot.
+    return Problem(code, problem.format(detail), remedy, file.encode(errors="backslashreplace").decode(), line)
 
 
 def _base(manifest: Manifest, path: Path) -> Path:
@@ -137,7 +143,7 @@ def _identity(folder: str, name: str) -> str:
     return os.path.normcase(os.path.abspath(os.path.join(folder, name)))
 
 
-def _mismatch(folder: str, name: str, algorithm: str, wanted: str, found: str) -> Fault | None:
+def _mismatch(folder: str, name: str, algorithm: str, wanted: str, found: str) -> Problem | None:
     spelling, *others = _spellings(name)
     while found == MISSING and others:
         spelling = others.pop()

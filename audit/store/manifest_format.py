@@ -64,10 +64,10 @@ class Manifest:
             return
         items = items.get("files") if isinstance(items, dict) else items
         for number, item in enumerate(items if isinstance(items, list) else [None], 1):
-            algorithms = [key for key in item if key in _DIGITS] if isinstance(item, dict) else []
-            if not algorithms:
+            if not isinstance(item, dict) or _DIGITS.keys().isdisjoint(item):
                 self.malformed.append(number)
-            for algorithm in algorithms:
+                continue
+            for algorithm in filter(_DIGITS.__contains__, item):
                 self._add(algorithm, item.get("path"), item[algorithm], number)
 
     def _add(self, algorithm: str, name: Any, digest: Any, number: int) -> None:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Set
 
-from audit.errors import InputError
+from audit.errors import InputError, Problem
 from audit.store import hashes, layout
-from audit.store.faults import Fault, Section, counted
+from audit.store.faults import Section, counted
 from audit.store.git import Repository
 from audit.store.history import History
 from audit.store.ledger import Ledger
@@ -37,13 +37,13 @@ def check_history(ledger: Ledger, damaged: Set[str | None]) -> Section:
     return Section.of(f"{counted(len(commits), 'commit')} added to the ledger", faults, unchecked)
 
 
-def _deleted(ledger: Ledger, history: History) -> Iterator[Fault]:
+def _deleted(ledger: Ledger, history: History) -> Iterator[Problem]:
     for digest, folder in history.lost(set(ledger.entries)).items():
         path, commit = layout.entry_path(digest), history.arrivals[digest].commit[:12]
         if not (ledger.root / path).is_file():
             source = "" if folder == history.folder else f", where the study was in {folder or 'the top folder'}"
             remedy = f"Restore it, and the files that it names, from that commit{source}; then run `audit repair`."
-            yield Fault("entry-deleted", f"Commit {commit} held this entry, and it is gone.", remedy, path)
+            yield Problem("entry-deleted", f"Commit {commit} held this entry, and it is gone.", remedy, path)
 
 
 def _committed_together(ledger: Ledger, history: History) -> str:
@@ -56,8 +56,10 @@ def _committed_together(ledger: Ledger, history: History) -> str:
     return ", ".join(names[:10]) + (f" and {len(names) - 10} more" if names[10:] else "")
 
 
-def _uncommitted(ledger: Ledger, repository: Repository, history: History, damaged: Set[str | None]) -> Iterator[Fault]:
+def _uncommitted(
+    ledger: Ledger, repository: Repository, history: History, damaged: Set[str | None]
+) -> Iterator[Problem]:
     for path in [*hashes.expected(ledger), layout.HASHES]:
         if path not in damaged and history.blobs.get(path) != repository.blob_id(ledger.root / path):
             problem = "The commit at HEAD " + ("has other bytes for it." if path in history.blobs else "lacks it.")
-            yield Fault("uncommitted", problem, "Commit it with `audit repair`.", path)
+            yield Problem("uncommitted", problem, "Commit it with `audit repair`.", path)

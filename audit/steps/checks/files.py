@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from audit.errors import InputError
+from audit.errors import InputError, Problem
 from audit.store import hashes, layout
-from audit.store.faults import Fault, Section, counted
+from audit.store.faults import Section, counted
 from audit.store.graph import RESTORE
 from audit.store.ledger import Ledger, Run
 from audit.store.manifest import LARGEST_MANIFEST, line_ending_form, read_limited
@@ -20,11 +20,7 @@ def check_hashes(ledger: Ledger) -> Section:
     expected = hashes.expected(ledger)
     # Reading the ledger has hashed the entries.
     files = {path: digest for path, digest in expected.items() if not path.startswith(layout.ENTRIES)}
-    faults = [
-        Fault(fault.code, fault.problem, fault.remedy, fault.file)
-        for fault in ledger.faults
-        if fault.code == "entry-changed"
-    ]
+    faults = [fault for fault in ledger.faults if fault.code == "entry-changed"]
     unchecked = []
     for run in ledger.runs.values():
         if run.latest and run.latest.hashed and not any((run.folder / name).exists() for name in run.latest.files):
@@ -37,12 +33,12 @@ def check_hashes(ledger: Ledger) -> Section:
     faults += _manifest_faults(ledger, expected, {fault.file for fault in faults})
     if faults and (ledger.root / layout.PENDING).exists():
         problem = "A command was interrupted as it wrote, which may explain the other faults."
-        faults.insert(0, Fault("step-interrupted", problem, "Complete it with `audit repair`.", layout.PENDING))
+        faults.insert(0, Problem("step-interrupted", problem, "Complete it with `audit repair`.", layout.PENDING))
     unchecked += [f"{folder} belongs to no run in the ledger." for folder in _stray_runs(ledger)]
     return Section.of(counted(len(expected | files), "file"), faults, unchecked)
 
 
-def _file_faults(ledger: Ledger, files: dict[str, str]) -> Iterator[Fault]:
+def _file_faults(ledger: Ledger, files: dict[str, str]) -> Iterator[Problem]:
     present = [path for path in files if layout.plain_file(ledger.root, path)]
     found = dict(zip(present, hash_files(str(ledger.root), present), strict=True))
     for path, digest in files.items():
@@ -57,51 +53,51 @@ def _file_faults(ledger: Ledger, files: dict[str, str]) -> Iterator[Fault]:
         with suppress(OSError):
             if form := line_ending_form(ledger.root / path, digest):
                 problem = f"It differs only in line endings: the ledger has the hash of its {form} form."
-        yield Fault(f"{kind}-changed", problem, remedy, path)
+        yield Problem(f"{kind}-changed", problem, remedy, path)
 
 
-def _absent(ledger: Ledger, path: str, kind: str, remedy: str) -> Fault:
+def _absent(ledger: Ledger, path: str, kind: str, remedy: str) -> Problem:
     if layout.stays_inside(ledger.root, path):
-        return Fault(f"{kind}-missing", "The ledger names this file, and it is missing.", remedy, path)
-    return Fault("outside-study", "It is a link out of the study, and was not followed.", remedy, path)
+        return Problem(f"{kind}-missing", "The ledger names this file, and it is missing.", remedy, path)
+    return Problem("outside-study", "It is a link out of the study, and was not followed.", remedy, path)
 
 
-def _open_run_faults(ledger: Ledger, run: Run) -> Iterator[Fault]:
+def _open_run_faults(ledger: Ledger, run: Run) -> Iterator[Problem]:
     """A later sitting may have appended to the files."""
     for name, state in run.latest.files.items() if run.latest else ():
         path = f"{run.path}/{name}"
         if not (file := layout.plain_file(ledger.root, path)):
             yield _absent(ledger, path, "records", RESTORE)
         elif layout.file_sha256(file, state.size) != state.sha256:
-            yield Fault("records-changed", f"It is not as the unfinished run {run.name} left it.", RESTORE, path)
+            yield Problem("records-changed", f"It is not as the unfinished run {run.name} left it.", RESTORE, path)
 
 
-def _manifest_faults(ledger: Ledger, expected: dict[str, str], reported: set[str | None]) -> Iterator[Fault]:
+def _manifest_faults(ledger: Ledger, expected: dict[str, str], reported: set[str | None]) -> Iterator[Problem]:
     if not (file := layout.plain_file(ledger.root, layout.HASHES)):
         yield _absent(ledger, layout.HASHES, "hashes", _REPAIR)
         return
     try:
         data = read_limited(file, LARGEST_MANIFEST)
     except InputError:
-        yield Fault("hashes-malformed", "It is too large, or cannot be read.", _REPAIR, layout.HASHES)
+        yield Problem("hashes-malformed", "It is too large, or cannot be read.", _REPAIR, layout.HASHES)
         return
     if b"<<<<<<<" in data:
-        yield Fault("hashes-conflict", "It holds a merge conflict.", "Settle it with `audit repair`.", layout.HASHES)
+        yield Problem("hashes-conflict", "It holds a merge conflict.", "Settle it with `audit repair`.", layout.HASHES)
         return
     manifest = Manifest(data)
     for line in manifest.malformed:
-        yield Fault("hashes-malformed", "This line is not a hash and a path.", _REPAIR, layout.HASHES, line)
+        yield Problem("hashes-malformed", "This line is not a hash and a path.", _REPAIR, layout.HASHES, line)
     for path, digest, line in manifest:
         if expected.get(path) == digest or (path in reported and path not in expected):
             continue
         if path in expected:
-            yield Fault("hash-changed", f"The ledger has another hash for {path}.", _REPAIR, layout.HASHES, line)
+            yield Problem("hash-changed", f"The ledger has another hash for {path}.", _REPAIR, layout.HASHES, line)
         elif path == layout.entry_path(digest):
-            yield Fault("entry-missing", "HASHES.txt lists this entry, and the ledger lacks it.", RESTORE, path)
+            yield Problem("entry-missing", "HASHES.txt lists this entry, and the ledger lacks it.", RESTORE, path)
         else:
-            yield Fault("hash-unexpected", f"No valid entry names {path}.", _REPAIR, layout.HASHES, line)
+            yield Problem("hash-unexpected", f"No valid entry names {path}.", _REPAIR, layout.HASHES, line)
     for path in sorted(expected.keys() - {path for path, _, _ in manifest}):
-        yield Fault("hash-missing", f"It does not list {path}.", _REPAIR, layout.HASHES)
+        yield Problem("hash-missing", f"It does not list {path}.", _REPAIR, layout.HASHES)
 
 
 def _stray_runs(ledger: Ledger) -> list[str]:

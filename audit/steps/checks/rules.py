@@ -7,9 +7,10 @@ they are merged.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from audit.errors import Problem
 from audit.store import layout
 from audit.store.entries import Adjudication, Close, Filing, Progress, Start
-from audit.store.faults import Fault, Section, counted
+from audit.store.faults import Section, counted
 from audit.store.ledger import Ledger, Run
 
 NOT_OURS = "No audit command writes this. Do not rely on it, and ask the authors how it came there."
@@ -18,18 +19,14 @@ Breach = tuple[str, str]  # a code and a problem
 
 
 def check_graph(ledger: Ledger) -> Section:
-    faults = [
-        Fault(fault.code, fault.problem, fault.remedy, fault.file)
-        for fault in ledger.faults
-        if fault.code != "entry-changed"
-    ]
+    faults = [fault for fault in ledger.faults if fault.code != "entry-changed"]
     entries = counted(len(ledger.entries), "entry", "entries")
     summary = f"{entries}, {counted(len(ledger.filings), 'protocol')}, {counted(len(ledger.started), 'run')}"
     if ledger.faults:
         return Section.of(summary, faults, ["The gate's rules, since entries are damaged."])
     rules = _Rules(ledger)
     for digest in ledger.entries:
-        faults += [Fault(*breach, NOT_OURS, layout.entry_path(digest)) for breach in rules.breaches(digest)]
+        faults += [Problem(*breach, NOT_OURS, layout.entry_path(digest)) for breach in rules.breaches(digest)]
     return Section.of(summary, faults)
 
 
@@ -49,7 +46,7 @@ class _Rules:
             elif isinstance(entry, Filing) and entry.revises:
                 self._revisions[entry.revises.filing].append(digest)
         for digest, note in ledger.notes.items():
-            if note.type == "withdrawal":
+            if note.type in ("void", "withdrawal"):
                 self._withdrawals[note.about].append(digest)
 
     def breaches(self, digest: str) -> Iterator[Breach]:

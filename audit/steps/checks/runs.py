@@ -1,5 +1,6 @@
 """A closed run's entry says what its files show: its trials, its ending, its model calls and its standing."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby, zip_longest
 from typing import Any
@@ -7,11 +8,12 @@ from typing import Any
 import msgspec
 
 from audit.documents.design import Trials
+from audit.documents.external import size_problem
 from audit.documents.protocol import Protocol
-from audit.steps.checks.comparing import differences
 from audit.steps.checks.rules import Breach
 from audit.steps.standing import derive_standing
 from audit.store import layout
+from audit.store.agreement import differences
 from audit.store.entries import Close
 from audit.store.ledger import Ledger, Run
 
@@ -30,10 +32,14 @@ def close_breaches(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -
         yield from _calls(run, close, protocol)
     if close.ending != "complete":
         return
-    least, most = protocol.stopping.record_range or (1, count)
+    least, most = protocol.stopping.record_range or (0, count)
     if not least <= count <= most:
         yield "outside-rule", f"Run {run.name} claims to be complete with {count:,} records, against its rule."
-    elif not protocol.imported:
+    elif protocol.imported:
+        cells = Counter(_labels(run, close, protocol.design.names))
+        if problem := size_problem(protocol, count, cells):
+            yield "outside-rule", f"Run {run.name} claims to be complete. {problem}"
+    else:
         trials = Trials(protocol.design, run.start.seed, run.start.attempt)
         yield from _trials(run, close, trials, range(trials.count))
 
@@ -44,12 +50,17 @@ def _lines(run: Run, close: Close) -> Iterator[bytes]:
             yield from (line for line in stream if line.endswith(b"\n") or close.ending != "abandoned")
 
 
+def _labels(run: Run, close: Close, names: list[str]) -> Iterator[tuple[Any, ...]]:
+    """These columns of each record. The others are not even decoded."""
+    fields = {f"field{position}": name for position, name in enumerate(names)}
+    label = msgspec.defstruct("Label", [(field, Any, None) for field in fields], rename=fields, gc=False)
+    return map(msgspec.structs.astuple, map(msgspec.json.Decoder(label).decode, _lines(run, close)))
+
+
 def _trials(run: Run, close: Close, trials: Trials, indexes: Iterable[int]) -> Iterator[Breach]:
     """The records are those of exactly these trials, in order."""
     names = list(trials.label(0))
-    fields = {f"field{position}": name for position, name in enumerate(names)}
-    label = msgspec.defstruct("Label", [(field, Any, None) for field in fields], rename=fields, gc=False)
-    recorded = groupby(map(msgspec.structs.astuple, map(msgspec.json.Decoder(label).decode, _lines(run, close))))
+    recorded = groupby(_labels(run, close, names))
     cells = [tuple(cell.values()) for cell in trials.cells]
     planned = ((*cells[cell], replicate, seed) for cell, replicate, seed in map(trials.place, indexes))
     for wanted, found in zip_longest(planned, (key for key, _ in recorded)):
@@ -96,6 +107,6 @@ def _calls(run: Run, close: Close, protocol: Protocol) -> Iterator[Breach]:
 
     if close.ending != "abandoned":
         recorded = {"labels": close.labels, "calls": close.calls}
-        for difference in differences(recorded, summarise(run.folder, protocol)._asdict()):
-            yield "calls-differ", f"Run {run.name} departs from its journal of model calls: {difference}."
+        for difference in differences(recorded, summarise(run.folder, protocol)._asdict(), f"Run {run.name}"):
+            yield "calls-differ", f"{difference}, by its journal of model calls."
             return

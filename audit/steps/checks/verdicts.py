@@ -3,17 +3,20 @@
 from collections.abc import Iterable, Iterator, Set
 from contextlib import contextmanager
 
+import msgspec
+
 from audit.documents.protocol import Protocol
-from audit.errors import AuditError
+from audit.errors import AuditError, Problem
 from audit.steps.adjudicating import judge_run, played_back
-from audit.steps.checks.comparing import differences
 from audit.steps.checks.filings import as_of, checked_protocol
 from audit.steps.checks.rules import NOT_OURS, Breach
 from audit.steps.checks.runs import close_breaches
 from audit.steps.verdicts import judgement_of
 from audit.store import gate, hashes, layout
+from audit.store.agreement import differences
 from audit.store.entries import Entry
-from audit.store.faults import Fault, Section, counted
+from audit.store.faults import Section, counted
+from audit.store.judgement import PROSE
 from audit.store.ledger import Ledger, Run
 
 
@@ -28,7 +31,7 @@ class _Recomputation:
     def __init__(self, ledger: Ledger, damaged: Set[str | None]) -> None:
         self._ledger = ledger
         self._damaged = damaged
-        self._faults: list[Fault] = []
+        self._faults: list[Problem] = []
         self._unchecked: list[str] = []
         self._verdicts = self._custom = 0
 
@@ -61,7 +64,7 @@ class _Recomputation:
 
     def _add(self, digest: str, breaches: Iterable[Breach]) -> None:
         for breach in breaches:
-            self._faults.append(Fault(*breach, NOT_OURS, layout.entry_path(digest)))
+            self._faults.append(Problem(*breach, NOT_OURS, layout.entry_path(digest)))
 
     def _uses_damaged(self, entries: Iterable[Entry | None]) -> bool:
         named = (digest for entry in entries if entry for digest in hashes.objects_of(entry))
@@ -86,7 +89,7 @@ class _Recomputation:
     def _start_breaches(self, run: Run, protocol: Protocol) -> Iterator[Breach]:
         if run.start.seed != protocol.root_seed:
             yield "wrong-seed", f"Run {run.name} has the seed {run.start.seed}, and its filing {protocol.root_seed}."
-        for needed, prediction in protocol.stopping.stages:
+        for needed, prediction in getattr(protocol.stopping, "stages", ()):
             gate.require_stage(protocol.id, needed, prediction, as_of(self._ledger, run.digest).runs_of(needed))
 
     def _verdict_breaches(self, run: Run) -> Iterator[Breach]:
@@ -95,6 +98,7 @@ class _Recomputation:
         recomputed = judge_run(self._ledger, run, played_back(self._ledger, run.adjudication))
         self._verdicts += len(recomputed.predictions)
         self._custom += bool(run.adjudication.custom)
-        if found := list(differences(recorded, recomputed)):
+        as_stored = (msgspec.json.decode(msgspec.json.encode(each)) for each in (recorded, recomputed))
+        if found := differences(next(as_stored), next(as_stored), f"Run {run.name}", PROSE):
             more = f" There are {len(found):,} differences in all." if found[1:] else ""
-            yield "verdict-differs", f"In run {run.name}, {found[0]}.{more}"
+            yield "verdict-differs", f"{found[0]}.{more}"

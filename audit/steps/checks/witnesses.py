@@ -5,11 +5,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from audit.errors import InputError, RefusalError
+from audit.errors import InputError, Problem, RefusalError
 from audit.store import layout
 from audit.store.checkpoint import checkpoint_text, find_checkpoints
 from audit.store.entries import Witness
-from audit.store.faults import Fault, Section, counted
+from audit.store.faults import Section, counted
 from audit.store.ledger import Ledger
 from audit.store.manifest import read_limited
 
@@ -28,7 +28,7 @@ class WitnessedFiling(Struct, kw_only=True):
 class Witnesses:
     def __init__(self, ledger: Ledger, roots: Sequence[Path]) -> None:
         self._ledger = ledger
-        self._faults: list[Fault] = []
+        self._faults: list[Problem] = []
         self._unchecked: list[str] = []
         self._shown: list[str] = []
         self._trusted: list[tuple[str, str]] = []  # a time, and the witness entry
@@ -81,7 +81,7 @@ class Witnesses:
                 self._check_extends(str(path), pasted.heads, "checkpoint")
             else:
                 problem = "A checkpoint does not match its own `check` line, so it was altered or miscopied."
-                self._faults.append(Fault("checkpoint-damaged", problem, "Copy it again from its source.", str(path)))
+                self._faults.append(Problem("checkpoint-damaged", problem, "Copy it again from its source.", str(path)))
 
     def _check_extends(self, file: str, heads: Iterable[str], kind: str) -> None:
         covered, waiting = set(), list(heads)
@@ -89,7 +89,7 @@ class Witnesses:
             digest = waiting.pop()
             if digest not in self._ledger.entries:
                 problem = f"The {kind} covers entry {digest[:12]}, and this ledger does not have it."
-                self._faults.append(Fault("checkpoint-not-extended", problem, _ASK, file))
+                self._faults.append(Problem("checkpoint-not-extended", problem, _ASK, file))
                 return
             if digest not in covered:
                 covered.add(digest)
@@ -111,7 +111,7 @@ class Witnesses:
                 self._check_token(file, reply, heads)
                 return
         problem = "This timestamp is of no state that this ledger has been in."
-        self._faults.append(Fault("checkpoint-not-extended", problem, _ASK, file))
+        self._faults.append(Problem("checkpoint-not-extended", problem, _ASK, file))
 
     def _check_stored(self, digest: str, entry: Witness) -> None:
         try:
@@ -131,14 +131,14 @@ class Witnesses:
             stamp = Timestamp(reply)
             if not stamp.covers(checkpoint_text(heads).encode("ascii")):
                 problem = "This timestamp is of something else than the entries before it."
-                self._faults.append(Fault("timestamp-foreign", problem, remedy, file))
+                self._faults.append(Problem("timestamp-foreign", problem, remedy, file))
             elif self._roots and stamp.signed_under(self._roots):
                 self._signatures += 1
                 return f"{stamp.time:%Y-%m-%dT%H:%M:%SZ}"
             else:
                 self._unknown_signers.append(file)
         except ValueError as error:
-            self._faults.append(Fault("timestamp-invalid", f"This is not a valid timestamp: {error}.", remedy, file))
+            self._faults.append(Problem("timestamp-invalid", f"This is not a valid timestamp: {error}.", remedy, file))
         return None
 
     def _report_unknown_signers(self) -> None:
@@ -146,6 +146,6 @@ class Witnesses:
         # A study may use several authorities, and a reader may know only one of them.
         if self._roots and not self._signatures:
             problem = "The signer of this timestamp leads to none of your roots."
-            self._faults += [Fault("timestamp-untrusted", problem, remedy, file) for file in self._unknown_signers]
+            self._faults += [Problem("timestamp-untrusted", problem, remedy, file) for file in self._unknown_signers]
         elif self._unknown_signers:
             self._unchecked.append(f"Who signed {counted(len(self._unknown_signers), 'timestamp')}. {remedy}")

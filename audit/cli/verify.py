@@ -1,0 +1,104 @@
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from audit.cli.common import count, existing_file, json_option, print_json, say
+from audit.errors import Problem
+
+if TYPE_CHECKING:
+    from audit.steps.verifying import Verification
+    from audit.store.manifest import ManifestCheck
+
+_MOST_SHOWN = 50
+_folder = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+def _say_faults(faults: list[Problem], indent: int) -> None:
+    shown = faults[:_MOST_SHOWN]
+    for fault, following in zip(shown, [*shown[1:], None], strict=False):
+        say(f"{fault.place}: {fault.problem} [{fault.code}]", indent=indent)
+        if not following or following.remedy != fault.remedy:
+            say(fault.remedy, indent=indent + 2)
+    if len(faults) > len(shown):
+        say(f"And {len(faults) - len(shown):,} more; --json lists them all.", indent=indent)
+
+
+def show(found: "Verification") -> None:
+    for name, section in found.sections.items():
+        say(f"{name}: {section.summary}".removesuffix(": "), mark=section.status, width=13)
+        _say_faults(section.faults, 2)
+        for part in section.unchecked[:_MOST_SHOWN]:
+            say(f"Not checked: {part}", indent=13)
+    for filing in found.witnessed:
+        before = f", before the ledger started {', '.join(filing.before)}" if filing.before else ""
+        after = f"; not witnessed before {', '.join(filing.after)}" if filing.after else ""
+        say(f"{filing.protocol} was filed by {filing.time}{before}{after}.", indent=13)
+    if not found.ok:
+        say(f"{count(len(found.faults), 'fault')} found." if found.faults else "--strict needs every section checked.")
+
+
+def _show_manifest(found: "ManifestCheck") -> None:
+    _say_faults(found.faults, 0)
+    faults = f", with {count(len(found.faults), 'fault')}" if found.faults else ""
+    say(f"{found.matched:,} of {count(found.listed, 'file')} match{faults}.", mark="passed" if found.ok else "failed")
+    if {"md5", "sha1"} & set(found.algorithms):
+        say("MD5 and SHA-1 show accidents, but can be forged.", err=True)
+
+
+def _verify_study(target: Path | None, options: dict[str, Any]) -> "Verification":
+    from audit.study import Study
+
+    with ExitStack() as stack:
+        if target and not target.is_dir():
+            from audit.store.archive import unpacked_study
+
+            target = stack.enter_context(unpacked_study(target))
+        return Study(target or ".").verify(**options)
+
+
+@click.command()
+@click.argument("target", metavar="[MANIFEST]", required=False, type=click.Path(exists=True, path_type=Path))
+@click.option("--checkpoint", type=existing_file, help="Check that the ledger extends this checkpoint.")
+@click.option("--roots", type=existing_file, multiple=True, help="Trusted timestamp authorities, as PEM.")
+@click.option("--hashes-only", is_flag=True, help="Leave out git history and verdicts.")
+@click.option("--strict", is_flag=True, help="Fail on anything that was not checked.")
+@click.option("--base", type=_folder, help="The folder that a manifest's paths start from.")
+@click.option("--extra", is_flag=True, help="Fail on files that a manifest does not list.")
+@json_option
+def command(
+    target: Path | None,
+    checkpoint: Path | None,
+    roots: tuple[Path, ...],
+    hashes_only: bool,
+    strict: bool,
+    base: Path | None,
+    extra: bool,
+    as_json: bool,
+) -> None:
+    """Check the study without running its code, or check any checksum file.
+
+    In place of a checksum file, a study's folder or zip archive can be named.
+
+    \b
+    Example:
+      audit verify --checkpoint email.txt
+      audit verify release/SHA256SUMS
+    """
+    found: Verification | ManifestCheck
+    if target and not target.is_dir() and target.suffix.lower() != ".zip":
+        if checkpoint or roots:
+            raise click.UsageError("--checkpoint and --roots check a study, not a checksum file.")
+        from audit.store.manifest import check_manifest
+
+        found = check_manifest(target, base=base, extra=extra)
+        print_json(found) if as_json else _show_manifest(found)
+    else:
+        if base or extra:
+            raise click.UsageError("--base and --extra need a checksum file.")
+        witnesses = {"checkpoint": checkpoint and checkpoint.absolute(), "roots": [root.absolute() for root in roots]}
+        found = _verify_study(target, {**witnesses, "hashes_only": hashes_only, "strict": strict})
+        print_json(found) if as_json else show(found)
+    if not found.ok:
+        raise click.exceptions.Exit(1)
