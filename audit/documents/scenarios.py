@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from audit.documents.base import Count, Expression, Model, Name, Place, Text
+from audit.documents.base import Count, Expression, Label, Model, Name, Place, Text
 
 DISTRIBUTIONS = ("value", "normal", "lognormal", "uniform", "bernoulli", "binomial", "poisson", "choice")
 MOST_RUNS = 1_000_000
@@ -72,8 +72,8 @@ class Scenario(Model):
     )
     function: Text | None = Field(None, description="Instead: `path.py:function`, called like a `python` trial.")
     records: Count = Field(1, description="With `columns`: how many records one trial yields.")
-    no_effect: bool | None = Field(
-        None, description="No prediction should hold in this world. The default is true for a scenario named `null`."
+    refutes: list[Label] | None = Field(
+        None, description="The predictions that are false in this world. The default is all, if it is named `null`."
     )
 
     @model_validator(mode="after")

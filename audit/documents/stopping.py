@@ -155,9 +155,3 @@ def stop_condition(protocol: "Protocol") -> str | None:
         p = "margin_p" if getattr(endpoint, "margin", None) else "p"
         ways.append(f"{watched}.{p} < {1 - endpoint.confidence:.12g}")
     return f"all({' or '.join(ways)})"
-
-
-def stopping_findings(protocol: "Protocol") -> Any:
-    from audit.documents.stopping_rules import stopping_findings
-
-    return stopping_findings(protocol)

@@ -99,6 +99,7 @@ class Layout:
         return np.asarray(np.maximum(self.protocol.stopping.valid.per_cell - have, 0), np.intp)
 
     def has_reached(self, size: int) -> bool:
-        """Whether imported records are enough for a look."""
-        have = self.reach if counts_records(self.protocol) else np.bincount(self.cells, minlength=self.cell_count)
-        return bool(np.all((have >= size) | (self.lacking(size)[0] == 0 if self.protocol.stopping.valid else False)))
+        """Whether the records are enough for a look."""
+        have = np.bincount(self.cells[np.unique(self.trials, return_index=True)[1]], minlength=self.cell_count)
+        reached = (have.sum() if counts_records(self.protocol) else have) >= size
+        return bool(np.all(reached | (self.lacking(size)[0] == 0) if self.protocol.stopping.valid else reached))

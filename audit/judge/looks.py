@@ -116,10 +116,10 @@ def replay(protocol: Protocol, records: Table, context: Context) -> Replay:
     unit = "records" if protocol.imported else "replicates"
     excess = f"The rule allows at most {sizes[-1]:,} {unit}{per}." if layout.reach > sizes[-1] else None
     for look, size in enumerate(sizes, 1):
-        if protocol.imported and not layout.has_reached(size):
+        if not layout.has_reached(size):
             valid = protocol.stopping.valid
             waiting = f"Each cell needs {valid.per_cell:,} valid records." if valid else ""
-            return Replay(looks, False, excess, waiting=waiting or f"The next look is at {size:,} records{per}.")
+            return Replay(looks, False, excess, waiting=waiting or f"The next look is at {size:,} {unit}{per}.")
         looks.append(_look(protocol, layout, look, context))
         if looks[-1]["decision"] != GO_ON:
             break
