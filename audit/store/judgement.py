@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from audit.store.scale_report import ScaleReport
+
 Result = Literal["pass", "fail", "undetermined"]
 Verdict = Literal["failed", "invalid", "unidentified", "inconclusive", "held"]
 WORST_FIRST: tuple[Verdict, ...] = ("failed", "invalid", "unidentified", "inconclusive", "held")
@@ -48,4 +50,4 @@ class Judgement(Struct, kw_only=True):
     levels: dict[str, Verdict | None]
     endpoints: dict[str, EndpointTable] = {}
     excluded: dict[str, int] = {}
-    scale: dict[str, Any] | None = None
+    scale: ScaleReport | None = None

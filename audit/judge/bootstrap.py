@@ -1,0 +1,243 @@
+"""The chained percentile bootstrap. A draw is a weight for each unit, carried through every endpoint up the chain."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from audit.documents import endpoints as methods
+from audit.documents.expression import names_in, parse
+from audit.judge import operators
+from audit.judge.samples import Sample
+from audit.judge.tables import (
+    Column,
+    Table,
+    VariesError,
+    any_fault,
+    constant_within,
+    group_ids,
+    matches,
+    members,
+    merged,
+)
+from audit.methods.arrays import ROUNDING, Array, group_sums
+from audit.methods.inference import percentile_interval
+from audit.methods.streams import Stream, bootstrap_weights
+
+if TYPE_CHECKING:
+    from audit.judge.engine import Engine
+
+MOST_FAILED = 0.05
+CHUNK = 1 << 19  # weights in hand at one time
+_INFERENTIAL = {"se", "z", "low", "high", "p", "margin_p", "fit"}
+_LONELY = "a cell has a single unit, which a bootstrap cannot vary; name the `unit` that was sampled"
+_REGROUPED = "a bootstrap cannot follow groups that depend on results"
+
+
+class Bootstrap:
+    """The draws for one endpoint in one data set."""
+
+    @classmethod
+    def intervals(cls, engine: "Engine", name: str) -> Table:
+        table = engine.tables[name]
+        batch = max(table.batch, engine.records.batch)
+        found = [cls(engine, name, index).run() for index in range(batch)]
+        results = dict(table.results)
+        for result in found[0][0]:
+            columns = [ends[result] for ends, _ in found]
+            causes = {cause for column in columns for cause in column.faults}
+            none = np.zeros((1, table.size), bool)
+            faults = {cause: np.concatenate([c.faults.get(cause, none) for c in columns]) for cause in sorted(causes)}
+            results[result] = Column(np.concatenate([column.data for column in columns]), faults=faults)
+        return replace(table, results=results, notes=[*table.notes, found[0][1]])
+
+    def __init__(self, engine: "Engine", name: str, index: int) -> None:
+        self.engine, self.name = engine, name
+        self.endpoints = {other: engine.protocol.endpoints[other] for other in engine.chain([name])}
+        self.records = engine.records.data_set(index)
+        self.tables = {other: engine.tables[other].data_set(index) for other in self.endpoints}
+        scope = replace(engine.scope, endpoints=self.tables)
+        self.samples = {
+            other: engine.sample(endpoint, self.tables.get(endpoint.source or "", self.records), scope)
+            for other, endpoint in self.endpoints.items()
+            if not (isinstance(endpoint, methods.Family) and endpoint.tests)
+        }
+        sources = [source for endpoint in self.endpoints.values() for source in endpoint.expressions]
+        words = {
+            word for source in sources for node in parse(source).walk() if node.op == "name" for word in node.value
+        }
+        self.counted = bool(words & {"n", "sum"})
+        opaque = any(isinstance(item, methods.Custom) and item.source for item in self.endpoints.values())
+        self.layouts: dict[str, _Layout] = {}
+        self.widest = 1
+        self.inferential = opaque or bool(words & _INFERENTIAL)
+
+    def run(self) -> tuple[dict[str, Column], str]:
+        endpoint, table = self.endpoints[self.name], self.tables[self.name]
+        count = endpoint.bootstrap or 0
+        try:
+            draws, faults, what = self._draws(count)
+        except VariesError:
+            draws = {result: np.full((count, table.size), np.nan) for result in endpoint.bootstrapped}
+            faults, what = {_REGROUPED: np.ones((1, table.size), bool)}, "units"
+        ends, most_failed = {}, 0
+        for result, prefix in endpoint.bootstrapped.items():
+            value, failed = operators.numeric(table.results[result]), np.isnan(draws[result]).sum(axis=0)
+            known = ~np.isnan(value.data)
+            most_failed = max(most_failed, int(failed.max(where=known[0], initial=0)))
+            low, high = percentile_interval(draws[result], self.engine.confidence(self.name), endpoint.side)
+            still = ~(np.abs(draws[result] - value.data) > ROUNDING * np.abs(value.data)).any(axis=0)
+            if isinstance(endpoint, methods.Summary):
+                still &= ~(table.results["sd"].data[0] > 0)  # a median of tied values can honestly stand still
+            too_many = (failed > MOST_FAILED * count) & ~any_fault(faults)
+            doubts = {**faults, f"over 5% of the draws of `{self.name}` failed": too_many}
+            for end, bound in ((f"{prefix}low", low), (f"{prefix}high", high)):
+                # Draws that never vary say nothing of the error. A proportion then keeps its own interval.
+                own = table.results[end].data if getattr(endpoint, "want", "") == "binary" else np.nan
+                data = np.where(known, np.where(still, own, bound), np.nan)
+                unvaried = {f"every draw of `{self.name}` gave the same value": np.isnan(data) & still & (failed == 0)}
+                spoiling = {cause: mask & known for cause, mask in (doubts | unvaried).items()}
+                ends[end] = Column(data).spoiled(merged([value.faults, spoiling]))
+        return ends, f"Intervals are from {count} bootstrap draws of {what}; {most_failed} failed."
+
+    def _unit(self) -> list[str]:
+        """The nearest `unit` up the chain; else a sampled key that the chain averages over; else the trial."""
+        engine, name, implied = self.engine, self.name, list[str]()
+        while True:
+            endpoint = self.endpoints[name]
+            source = self.tables.get(endpoint.source or "", self.records)
+            if endpoint.unit == ["record"] and "record" not in source.columns:
+                return list(source.keys) if endpoint.source else []
+            if endpoint.unit == ["trial"] and "trial" not in source.columns:
+                return engine.trial_columns(joining_pairs=False)
+            if endpoint.unit or not endpoint.source:
+                return endpoint.unit or implied or engine.trial_columns()
+            kept = {*self.tables[name].keys, *endpoint.splits.values()}
+            kept.update(word for expression in endpoint.expressions for word in names_in(expression))
+            declared = engine.protocol.columns
+            sampled = [key for key in source.keys if key not in kept and declared.get(key) in ("str", "int")]
+            if not implied and not engine.trial_columns() and not isinstance(endpoint, methods.Select):
+                implied = sorted(sampled, key=lambda key: len(np.unique(source.keys[key].fixed)))[:1]
+            name = endpoint.source
+
+    def _population(self) -> tuple[Array, Array, str]:
+        """Each record's unit and each unit's stratum. Records that no endpoint uses go to unit 0, and never count."""
+        records, unit = self.records, self._unit()
+        if not set(unit) <= set(records.keys):
+            raise VariesError
+        used = np.zeros(records.size, bool)
+        for name, sample in self.samples.items():
+            if not self.endpoints[name].source:
+                used[sample.used] = True
+        filtered = (item.where for item in self.endpoints.values() if item.where and not item.source)
+        if self.counted or any(set(names_in(where, records.keys)) & set(self.endpoints) for where in filtered):
+            # How many rows pass `where`, or which, is then part of the result, and must be free to vary.
+            used[:] = True if records.weight is None else records.weight[0] > 0
+        rows = np.flatnonzero(used)
+        ids, count = group_ids([records.keys[name].fixed[rows] for name in unit] or [rows], len(rows))
+        examples, factors = members(ids, count), self.engine.protocol.design.names
+        last = self.endpoints[self.name]
+        compared = [name for name in (*last.by, *last.splits.values()) if name in records.keys]
+        strata = np.zeros(count, np.intp)
+        for name in dict.fromkeys([*factors, *compared]):
+            values = records.keys[name].fixed[rows]
+            names_the_unit = name in unit and set(unit) <= {*factors, name} and name not in compared
+            if not names_the_unit and constant_within(values, ids, count):
+                finer = group_ids([strata, values[examples]], count)[0]
+                if (
+                    (name in factors and name not in unit)
+                    or "replicate" in unit
+                    or np.bincount(finer).min(initial=2) > 1
+                ):
+                    strata = finer
+        owners = np.zeros(records.size, np.intp)
+        owners[rows] = ids
+        what = "trials" if unit == self.engine.trial_columns() else " and ".join(f"`{name}`" for name in unit)
+        return owners, strata, what or "records"
+
+    def _draws(self, count: int) -> tuple[dict[str, Array], Mapping[str, Array], str]:
+        owners, strata, what = self._population()
+        lonely, base = np.bincount(strata)[strata] == 1, self.tables[self.name]
+        stream = Stream(self.engine.protocol.root_seed, self.name, "bootstrap")
+        draws = {result: np.full((count, base.size), np.nan) for result in self.endpoints[self.name].bootstrapped}
+        faults: dict[str, Array] = {}
+        start, step = 0, 1
+        while start < count and len(strata):
+            weights = bootstrap_weights(stream, strata, min(step, count - start))
+            table = self._redrawn(weights, owners, lonely)
+            ours, theirs = matches(base.keys, table.keys, (base.size, table.size))
+            for result, found in draws.items():
+                column = operators.numeric(table.results[result]).take(theirs)
+                found[start : start + step, ours] = np.where(np.isfinite(column.data), column.data, np.nan)
+                if _LONELY in column.faults:
+                    faults[_LONELY] = np.isin(np.arange(base.size), ours[column.faults[_LONELY][0]])[None]
+            # The first draw shows how much memory each one takes.
+            start, step = start + step, max(1, CHUNK // max(self.widest, len(strata)))
+        return draws, faults, what
+
+    def _redrawn(self, weights: Array, of_records: Array, lonely: Array) -> Table:
+        """An endpoint whose groups each lie inside one unit stays as it is, and passes its units' weights on."""
+        engine, tables, changed = self.engine, dict(self.tables), set[str]()
+        scope = replace(engine.scope, endpoints=tables)
+        passing: dict[str | None, tuple[Table, Array]] = {None: (self.records, of_records)}
+        for name, endpoint in self.endpoints.items():
+            if name in self.samples and endpoint.source in passing:
+                source, owners = passing[endpoint.source]
+                fresh = endpoint.source in changed or self._names_endpoints(endpoint, source)
+                sample = engine.sample(endpoint, source, scope) if fresh else self.samples[name]
+                if fresh or name not in self.layouts:
+                    self.layouts[name] = _layout(sample, owners, lonely)
+                layout = self.layouts[name]
+                if layout.groups is not None and name != self.name and not isinstance(endpoint, methods.Family):
+                    if fresh or endpoint.settings:
+                        tables[name] = engine.estimate(name, sample, scope)
+                        changed.add(name)
+                    passing[name] = tables[name], layout.groups
+                    tables[name] = _weighted(tables[name], weights[:, layout.groups])
+                    continue
+                if layout.items is None:  # its own units are wider than those drawn
+                    sample = engine.sample(endpoint, _weighted(source, weights[:, owners]), scope)
+                    self.widest = max(self.widest, source.size)
+                else:
+                    sample = sample.redrawn(weights[:, layout.items])
+                if layout.lonely.any() and layout.lonely.shape[1] == sample.groups.size:
+                    sample = replace(sample, faults={**sample.faults, _LONELY: layout.lonely})
+                self.widest = max(self.widest, source.size if fresh else len(sample.items.rows))
+            else:
+                sample = engine.sample(endpoint, engine.source(endpoint, scope), scope)
+                self.widest = max(self.widest, sample.source.size)
+            tables[name] = engine.estimate(name, sample, scope, name == self.name or not self.inferential)
+            changed.add(name)
+        return tables[self.name]
+
+    def _names_endpoints(self, endpoint: methods.Method, source: Table) -> bool:
+        """Whether its rows depend on other endpoints, and so on the draw."""
+        per_row = [endpoint.where or "True", *(item.source for item in endpoint.inputs.values())]
+        return any(word in self.endpoints for text in per_row for word in names_in(text, source.columns))
+
+
+class _Layout(NamedTuple):
+    """How a sample lies among the units that are drawn."""
+
+    items: Array | slice | None  # each item's unit, if each has one
+    groups: Array | None  # each group's unit, if each has one
+    lonely: Array  # (1, groups): whether it draws on a unit that is alone in its stratum
+
+
+def _layout(sample: Sample, owners: Array, lonely: Array) -> _Layout:
+    owners, group = owners[sample.used], sample.group_of_item[sample.item_of_row]
+
+    def owner_of(ids: Array, count: int) -> Array | None:
+        return owners[members(ids, count)] if len(owners) and constant_within(owners, ids, count) else None
+
+    items = owner_of(sample.item_of_row, len(sample.items.rows))
+    return _Layout(
+        slice(None) if items is not None and np.array_equal(items, np.arange(len(lonely))) else items,
+        owner_of(group, sample.groups.size) if sample.groups.keys else None,
+        group_sums(lonely[owners], group, sample.groups.size)[None] > 0,
+    )
+
+
+def _weighted(table: Table, weights: Array) -> Table:
+    return replace(table, weight=weights if table.weight is None else weights * table.weight)

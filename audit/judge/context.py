@@ -1,0 +1,26 @@
+"""What a judgement depends on besides the protocol and the records."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from audit.documents.base import PinnedCommand, PinnedFunction
+from audit.errors import InputError
+
+if TYPE_CHECKING:
+    from audit.documents.checklist import Checklist
+
+Call = Callable[[PinnedFunction | PinnedCommand, list[dict[str, Any]]], list[dict[str, Any]]]
+
+
+def _unavailable(pinned: object, *_: object) -> NoReturn:
+    raise InputError("pinned-file-unavailable", f"`{pinned}` is needed, and is not at hand here.", "File the protocol.")
+
+
+@dataclass(frozen=True)
+class Context:
+    outside_rule: str | None = None  # how the run ended outside its stopping rule
+    checklist: "Checklist | None" = None
+    looks: Sequence[dict[str, Any]] = ()
+    call: Call = _unavailable  # runs a custom endpoint on some requests, and returns one mapping for each
+    read: Callable[[str], bytes] = _unavailable  # a pinned file's frozen bytes

@@ -1,0 +1,185 @@
+"""Computes a protocol's endpoints, for one data set or for a batch of them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from importlib import import_module
+
+import numpy as np
+
+from audit.documents import endpoints as methods
+from audit.documents.expression import names_in
+from audit.documents.protocol import Protocol
+from audit.documents.typecheck import factors_in
+from audit.judge import operators
+from audit.judge.adjustment import Adjustment
+from audit.judge.bootstrap import Bootstrap
+from audit.judge.context import Context
+from audit.judge.evaluation import Scope
+from audit.judge.samples import Results, Sample, Setting
+from audit.judge.sampling import draw_sample
+from audit.judge.tables import Column, Table, column_of, group_ids, members, unknown_column
+from audit.methods.arrays import quiet
+
+_UNKNOWN = "it depends on the data"
+
+
+class Engine:
+    """`records` may hold a batch: columns of shape (batch, n), and weights of 0 for records that a data set lacks.
+
+    Raises:
+        VariesError: A column that groups rows differs within the batch. Judge those data sets one by one.
+    """
+
+    def __init__(
+        self, protocol: Protocol, records: Table, context: Context | None = None, adjust: Adjustment | None = None
+    ) -> None:
+        self.protocol, self.context, self.adjust = protocol, context or Context(), adjust
+        self.tables: dict[str, Table] = {}
+        self.scope = Scope(protocol.constants, self.tables, designed=self._designed)
+        records = self._derived(records)
+        rules = {name: self.scope.rows(rule, records) for name, rule in protocol.exclude.items()}
+        self.excluded = {name: int((rule.data[0] == 1).sum()) for name, rule in rules.items()}
+        included = operators.negate(operators.logical("or", list(rules.values()))) if rules else None
+        self.records = replace(records, included=included)
+        if trial := self.trial_columns():
+            units = group_ids((records.keys[name].fixed for name in trial), records.size)[0]
+            self.records = replace(self.records, units=units)
+
+    def compute(self, only: Collection[str] | None = None) -> Mapping[str, Table]:
+        """Computes all endpoints, or some and those that they use. They then stand in `scope`."""
+        for name in self.protocol.endpoints if only is None else self.chain(only):
+            if name not in self.tables:
+                endpoint = self.protocol.endpoints[name]
+                sample = self.sample(endpoint, self.source(endpoint, self.scope), self.scope)
+                self.tables[name] = self.estimate(name, sample, self.scope)
+                if endpoint.bootstrap:
+                    self.tables[name] = Bootstrap.intervals(self, name)
+        return self.tables
+
+    def uses(self, name: str) -> list[str]:
+        """The earlier endpoints that one reads from or names."""
+        endpoint, names = self.protocol.endpoints[name], list(self.protocol.endpoints)
+        source = self.tables.get(endpoint.source or "", self.records if endpoint.source is None else None)
+        named = {endpoint.source}
+        for expression in endpoint.expressions:
+            named |= set(names_in(expression, hidden=source.columns if source else ()))
+        return [other for other in names[: names.index(name)] if other in named]
+
+    def chain(self, last: Collection[str]) -> list[str]:
+        needed = set(last)
+        for name in reversed(self.protocol.endpoints):
+            if name in needed:
+                needed.update(self.uses(name))
+        return [name for name in self.protocol.endpoints if name in needed]
+
+    def trial_columns(self, joining_pairs: bool = True) -> list[str]:
+        """The columns that name a trial, or none if each record is one. Paired trials share their randomness."""
+        design = self.protocol.design
+        paired = design.paired if joining_pairs else []
+        if self.protocol.imported and not (paired and "replicate" in self.protocol.record_columns):
+            return []
+        return ["replicate", *(name for name in design.names if name not in paired)]
+
+    def source(self, endpoint: methods.Method, scope: Scope) -> Table:
+        if isinstance(endpoint, methods.Family) and endpoint.tests:
+            tests = [operators.numeric(scope.series(test).column) for test in endpoint.tests.values()]
+            data = np.concatenate(np.broadcast_arrays(*(test.data for test in tests)), axis=1)
+            p = Column(data)
+            for index, test in enumerate(tests):
+                p = p.spoiled({cause: mask & (np.arange(len(tests)) == index) for cause, mask in test.faults.items()})
+            return Table(len(tests), {"test": column_of(list(endpoint.tests))}, {"p": p})
+        return scope.endpoints[endpoint.source] if endpoint.source else self.records
+
+    def sample(self, endpoint: methods.Method, source: Table, scope: Scope) -> Sample:
+        if endpoint.unit == ["trial"] and "trial" not in source.columns:
+            endpoint = endpoint.model_copy(update={"unit": self.trial_columns(joining_pairs=False) or ["record"]})
+        drop = (endpoint.missing or self.protocol.missing) == "drop"
+        return draw_sample(endpoint, source, self._planned(endpoint, source, scope), scope, drop)
+
+    @quiet
+    def estimate(self, name: str, sample: Sample, scope: Scope, estimate_only: bool = False) -> Table:
+        endpoint, adjust = self.protocol.endpoints[name], self.adjust
+        setting = Setting(
+            name,
+            self.protocol.root_seed,
+            scope,
+            self.context,
+            self.confidence(name),
+            endpoint.side,
+            estimate_only,
+            adjust.sequence(name) if adjust else None,
+        )
+        notes = [note] if adjust and (note := adjust.note(name)) else []
+        sample = replace(sample, faults=dict(sample.faults), notes=notes, dropped=[])
+        found = import_module(f"audit.judge.estimators.{endpoint.method}").compute(endpoint, sample, setting)
+        results = _completed(endpoint, found, sample)
+        if adjust and not isinstance(endpoint, methods.Family | methods.Select):
+            for result, column in results.items():
+                if result.rpartition(".")[2] in ("p", "margin_p") and column.labels is None:
+                    side = "greater" if result == "margin_p" else endpoint.side
+                    results[result] = replace(column, data=adjust.p(name, column.data, side))
+        dropped = sample.groups.dropped + sum(sample.dropped)
+        return replace(sample.groups, results=results, dropped=dropped, notes=list(dict.fromkeys(sample.notes)))
+
+    def confidence(self, name: str) -> float:
+        endpoint = self.protocol.endpoints[name]
+        return self.adjust.confidence(name, endpoint.confidence, endpoint.side) if self.adjust else endpoint.confidence
+
+    @cached_property
+    def cells(self) -> Table:
+        """The design's cells, with the columns that follow from the factors alone. The others are unknown."""
+        design = self.protocol.design
+        columns = {name: unknown_column(len(design.cells), _UNKNOWN) for name in self.protocol.record_columns}
+        columns |= {name: column_of([c[name] for c in design.cells], levels) for name, levels in design.levels.items()}
+        return self._derived(Table(len(design.cells), columns))
+
+    def _derived(self, table: Table) -> Table:
+        for name, source in self.protocol.derive.items():
+            table = replace(table, keys={**table.keys, name: self.scope.rows(source, table)})
+        return table
+
+    def _planned(self, endpoint: methods.Method, source: Table, scope: Scope) -> Table | None:
+        if isinstance(endpoint, methods.Filed):
+            from audit.judge.estimators.filed import filed_table
+
+            return filed_table(endpoint, source, self.context)
+        if isinstance(endpoint, methods.Family) or not endpoint.by or not self.protocol.design.names:
+            return None
+        cells = self.cells
+        if endpoint.source:
+            cells = Table(
+                source.size, source.keys, dict.fromkeys(source.results, unknown_column(source.size, _UNKNOWN))
+            )
+        rows = np.arange(cells.size)
+        if endpoint.where:
+            rows = np.flatnonzero((scope.rows(endpoint.where, cells).data != 0).any(axis=0))
+        known = [name for name in endpoint.by if name in cells.keys and name in self.cells.keys]
+        known = [name for name in known if _UNKNOWN not in self.cells.keys[name].faults]
+        return Table(len(rows), {name: cells.keys[name].take(rows) for name in known})
+
+    def _designed(self, path: Sequence[str]) -> Table:
+        """A factor, or a path's `q` or `gain`, over the levels of the factors that it mentions."""
+        source: str | None = path[0]
+        if len(path) > 1:
+            row = self.protocol.paths[path[1]]
+            source = row.q if path[2] == "q" else row.known_gain
+        if source is None:
+            return Table(1, {}, {"value": unknown_column(1, f"`{'.'.join(path)}` is unknown")})
+        keys = {name: self.cells.keys[name] for name in factors_in(self.protocol, source)}
+        rows = members(*group_ids((key.fixed for key in keys.values()), self.cells.size))
+        table = Table(len(rows), {name: key.take(rows) for name, key in keys.items()})
+        return replace(table, results={"value": Scope(self.protocol.constants).rows(source, table)})
+
+
+def _completed(endpoint: methods.Method, found: Results, sample: Sample) -> dict[str, Column]:
+    """Every declared result, unknown wherever the sample has a fault. The count of usable units is always known."""
+    blank = np.full((1, sample.groups.size), np.nan)
+    results = {}
+    for name in found if isinstance(endpoint, methods.Select) else endpoint.result_names:
+        column = found.get(name, blank)
+        if name == "n" and not isinstance(column, Column):
+            results[name] = Column(np.nan_to_num(column), "integer")
+        else:
+            results[name] = (column if isinstance(column, Column) else Column(column)).spoiled(sample.faults)
+    return results

@@ -1,0 +1,1 @@
+"""One module per method, each with `compute(endpoint, sample)`."""

@@ -1,0 +1,3 @@
+from audit.judge.estimators.python import compute
+
+__all__ = ["compute"]

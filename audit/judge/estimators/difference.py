@@ -1,0 +1,88 @@
+from typing import Any
+
+import numpy as np
+
+from audit.documents.endpoints import PAIRED_TESTS, Difference
+from audit.judge import operators
+from audit.judge.samples import Items, Results, Sample, Setting
+from audit.judge.tables import column_of
+from audit.methods.arrays import Array
+from audit.methods.inference import Estimate, margin_p
+from audit.methods.means import mean, welch
+from audit.methods.rates import fisher, newcombe
+from audit.methods.signs import sign, sign_flip
+from audit.methods.summaries import count, weighted_mean
+
+
+def compute(endpoint: Difference, sample: Sample, setting: Setting) -> Results:
+    if endpoint.want == "binary":
+        sample.require_binary_units()
+    first = np.ones(sample.source.size, bool)
+    for name, levels in (endpoint.between or {}).items():
+        first = operators.compare("==", sample.source.columns[name], column_of(levels[:1])).fixed == 1
+
+    def test(group: int, items: Items) -> dict[str, Any]:
+        a, b = (items.take(np.flatnonzero(side)) for side in (first[items.rows], ~first[items.rows]))
+        if endpoint.test not in PAIRED_TESTS:
+            return _unpaired(endpoint, a, b, setting)
+        values, weights = _differences(a, b, sample, group) if endpoint.between else (a.values, a.weights)
+        return _paired(endpoint, values, weights, setting, group)
+
+    return sample.per_group(test)
+
+
+def _margins(endpoint: Difference) -> tuple[float, float]:
+    margin = endpoint.margin or 0
+    return -np.inf if endpoint.side == "less" else -margin, np.inf if endpoint.side == "greater" else margin
+
+
+def _unpaired(endpoint: Difference, a: Items, b: Items, setting: Setting) -> dict[str, Any]:
+    if setting.estimate_only:
+        value = weighted_mean(a.values, a.weights) - weighted_mean(b.values, b.weights)
+        return {"value": value, "n": count(a.values, a.weights) + count(b.values, b.weights)}
+    data = a.values, b.values, a.weights, b.weights
+    estimate = (welch if endpoint.test == "welch" else fisher if endpoint.test == "fisher" else newcombe)(
+        *data, **setting.options
+    )
+    results = estimate._asdict()
+    if endpoint.margin and endpoint.test == "welch":
+        results["margin_p"] = margin_p(estimate, *_margins(endpoint))
+    elif endpoint.margin:
+        results["margin_p"] = newcombe(*data, margin=_margins(endpoint)).p
+    return results
+
+
+def _differences(a: Items, b: Items, sample: Sample, group: int) -> tuple[Array, Array | None]:
+    """A unit that lacks one side has a missing difference."""
+    _, ours, theirs = np.intersect1d(a.units, b.units, assume_unique=True, return_indices=True)
+    present = count(a.values, a.weights) + count(b.values, b.weights)
+    a, b = a.take(ours), b.take(theirs)
+    weights = None if a.weights is None or b.weights is None else np.minimum(a.weights, b.weights)
+    single = present - 2 * count(a.values, weights)
+    if not sample.drop:
+        sample.spoil("a unit has only one side of its pair, and there is no `missing: drop`", group, single > 0)
+    elif single[0]:
+        sample.dropped.append(int(single[0]))
+    # Sides that differ only by rounding are a tie.
+    return np.where(operators.close(a.values, b.values), 0.0, a.values - b.values), weights
+
+
+def _paired(endpoint: Difference, values: Array, weights: Array | None, setting: Setting, group: int) -> dict[str, Any]:
+    if setting.estimate_only:
+        return {"value": weighted_mean(values, weights), "n": count(values, weights)}
+
+    def tested(values: Array, **options: Any) -> Estimate:
+        if endpoint.test == "sign-flip":
+            return sign_flip(values, weights, stream=setting.stream(group), resamples=endpoint.resamples, **options)
+        return (sign if endpoint.test == "sign" else mean)(values, weights, **options)
+
+    results = tested(values, **setting.options)._asdict()
+    if endpoint.margin:
+        ends = zip(_margins(endpoint), ("greater", "less"), strict=True)
+        shifted = [
+            (np.where(operators.close(values, np.array(end)), 0, values - end), side)
+            for end, side in ends
+            if np.isfinite(end)
+        ]
+        results["margin_p"] = np.max([tested(moved, side=side).p for moved, side in shifted], axis=0)
+    return results

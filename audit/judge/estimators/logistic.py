@@ -1,0 +1,8 @@
+from audit.documents.endpoints import Logistic
+from audit.judge.regressions import fitted
+from audit.judge.samples import Results, Sample, Setting
+from audit.methods.logistic import logistic
+
+
+def compute(endpoint: Logistic, sample: Sample, setting: Setting) -> Results:
+    return fitted(endpoint, sample, setting, logistic, "maximum likelihood")

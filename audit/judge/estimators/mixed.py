@@ -1,0 +1,8 @@
+from audit.documents.endpoints import Mixed
+from audit.judge.regressions import fitted
+from audit.judge.samples import Results, Sample, Setting
+from audit.methods.mixed import random_intercept
+
+
+def compute(endpoint: Mixed, sample: Sample, setting: Setting) -> Results:
+    return fitted(endpoint, sample, setting, random_intercept, "random intercept", models_units=True)

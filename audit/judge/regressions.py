@@ -1,0 +1,58 @@
+"""What the regression methods share: the design matrix, clusters, terms and contrasts."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from audit.documents.endpoints import TERM_RESULTS, Regression
+from audit.documents.expression import parse
+from audit.documents.typecheck import contrast_weights
+from audit.judge.samples import Items, Results, Sample, Setting
+from audit.judge.tables import Column
+from audit.methods.regression import Fit
+
+FIRTH = "Firth"
+
+
+def fitted(
+    endpoint: Regression,
+    sample: Sample,
+    setting: Setting,
+    kernel: Callable[..., Fit],
+    label: str,
+    models_units: bool = False,
+) -> Results:
+    terms = ["intercept", *endpoint.terms]
+    sums = {term: {term: 1.0} for term in terms}
+    sums |= {name: contrast_weights(parse(source), terms) for name, source in endpoint.contrasts.items()}
+    combinations = {name: np.array([weights.get(term, 0) for term in terms]) for name, weights in sums.items()}
+
+    def fit(_: int, items: Items) -> dict[str, Any]:
+        columns = [np.ones((1, len(items.rows))), *(items.inputs[f"terms.{term}"] for term in endpoint.terms)]
+        design = np.stack(np.broadcast_arrays(*columns), axis=-1)
+        clustered = models_units or (not setting.estimate_only and items.shares_units)
+        found = kernel(
+            design[0] if len(design) == 1 else design, items.values, items.weights, items.units if clustered else None
+        )
+        solved = ~np.isnan(found.coefficients).any(axis=-1)
+        results = {"n": found.n, "r2": found.r2, "fit": np.where(solved, found.firth, np.nan)}
+        results |= zip(("unit_sd", "residual_sd"), found.spreads or (), strict=False)
+        for name, combination in combinations.items():
+            results[f"{name}.value"] = found.coefficients @ combination
+            if not setting.estimate_only:
+                estimate = found.estimate(combination, **setting.options)
+                results |= {f"{name}.{result}": getattr(estimate, result) for result in TERM_RESULTS}
+        for applies, note in (
+            (clustered, "Errors are clustered on units."),
+            (found.firth.any(), "The data are separated, so the fit is Firth's."),
+            (not solved.all(), "There is no fit where terms are collinear or rows are too few."),
+        ):
+            sample.notes.extend([note] if applies else [])
+        return results
+
+    results = sample.per_data_set(fit) if models_units else sample.per_group(fit)
+    return {
+        **results,
+        "fit": Column(results.get("fit", np.full((1, sample.groups.size), np.nan)), "text", (label, FIRTH)),
+    }
