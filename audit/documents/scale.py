@@ -1,5 +1,6 @@
 """The scale audit's part of a protocol: the path table, the protocol checks, and what a prediction says about scale."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -91,6 +92,9 @@ class ScaleClaim(Model):
     def size(self) -> str | None:
         """What the curve runs along."""
         return next(iter(self.range), None)
+
+    def in_range(self, keys: Mapping[str, Any]) -> bool:
+        return all(keys.get(key) is None or low <= keys[key] <= high for key, (low, high) in self.range.items())
 
 
 class ScaleAudit(Model):

@@ -8,7 +8,7 @@ Keys = dict[str, bool | int | float | str]
 CheckStatus = Literal["pass", "fail", "undetermined", "declared", "not declared"]
 
 
-class PathStatus(Struct, kw_only=True):
+class PathStatus(Struct, kw_only=True, omit_defaults=True):
     """One row of the path table."""
 
     active: bool
