@@ -1,0 +1,129 @@
+"""Taking in data gathered elsewhere: through the gate, and in one commit, so that a refusal leaves no trace."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import polars as pl
+
+from audit.acquire.tables.cells import Notation
+from audit.acquire.tables.records import Condition, Intake, cell_counts, read_tables, require_new, write_records
+from audit.documents.external import file_columns, size_problem
+from audit.documents.protocol import Protocol
+from audit.errors import InputError
+from audit.steps.admission import admit, require_intact, start_run
+from audit.steps.closing import close_run, pause_run
+from audit.steps.loading import load_protocol
+from audit.steps.status import RunStatus, run_status
+from audit.store import gate, layout
+from audit.store.entries import Progress
+from audit.store.ledger import Ledger, Run
+from audit.store.writer import writing
+
+
+class Imported(RunStatus, kw_only=True):
+    left_out: dict[str, int] = {}  # rows, by reason
+    missing: dict[str, int] = {}  # values, by column
+
+
+class _Size(NamedTuple):
+    """What the stopping rule makes of the records so far."""
+
+    problem: str | None = None
+    aborted: bool = False  # the problem is one that the rule foresaw
+    waiting: str | None = None
+
+
+def import_files(
+    root: Path, name: str, files: Sequence[Path], notation: Notation, *, deviation: str | None, again: str | None
+) -> Imported:
+    if not files:
+        raise InputError("no-files", "No file was given.", f"Use `audit import {name} FILE`.")
+    if deviation is not None and not deviation.strip():
+        raise InputError("no-reason", "`--deviation` needs a reason.", "Say how the data depart from the plan.")
+    with writing(root) as writer, tempfile.TemporaryDirectory() as folder:
+        admission = admit(writer, name)
+        if admission.filed.entry.source != "external":
+            raise InputError("not-external", f"{name} acquires its own data.", f"Use `audit run {name}`.")
+        runs = writer.ledger.runs_of(name)
+        if runs and runs[-1].close_digest in writer.recovered:
+            return _imported(runs[-1], {})
+        resumed = gate.open_run(name, runs, again)
+        protocol = load_protocol(writer.ledger, resumed.filed if resumed else admission.filed)
+        run = resumed or start_run(writer, admission, protocol, again)
+        intake = read_tables(protocol, files, notation, where_for(protocol))
+        records = Path(folder, layout.RECORDS)
+        state = _gathered(root, run, protocol, intake, records)
+        state.known_to_git |= any(writer.repository.held_before(file, run.filed.digest) for file in intake.sources)
+        size = _size(writer.ledger, run, protocol, intake, records, state)
+        if size.problem and not (deviation or size.aborted):
+            raise _wrong_size(size.problem, intake)
+        if size.waiting and not deviation:
+            state.reason = size.waiting
+            pause_run(writer, run, protocol, state, records)
+        else:
+            state.reason = f"{deviation} ({size.problem})" if deviation and size.problem else deviation or size.problem
+            close_run(writer, run, protocol, state, "outside-rule" if state.reason else "complete", records)
+        writer.commit(f"import {run.name}")
+        return _imported(run, {column.name: gaps for column in intake.records if (gaps := column.null_count())})
+
+
+def where_for(protocol: Protocol) -> Condition:
+    def condition(source: str, frame: pl.DataFrame) -> pl.Series:
+        from audit.judge.records import row_condition
+
+        return row_condition(source, frame, file_columns(protocol), protocol.constants)
+
+    return condition
+
+
+def _gathered(root: Path, run: Run, protocol: Protocol, intake: Intake, records: Path) -> Progress:
+    """Write the earlier waves' records and then these."""
+    before, earlier = run.latest or Progress(start=run.digest), b""
+    if before.records:
+        require_intact(root, run, before)
+        earlier = run.records.read_bytes()[: before.files[layout.RECORDS].size]
+        require_new(intake, earlier, before.sources, protocol)
+    with records.open("wb") as stream:
+        stream.write(earlier)
+        stream.flush()
+        write_records(intake.records, stream)
+    return Progress(
+        start=run.digest,
+        records=before.records + intake.records.height,
+        sources=[*before.sources, *intake.sources.values()],
+        known_to_git=before.known_to_git,
+        left_out=dict(Counter(before.left_out) + Counter(intake.left_out)),
+    )
+
+
+def _size(ledger: Ledger, run: Run, protocol: Protocol, intake: Intake, records: Path, state: Progress) -> _Size:
+    """Under a sequential rule, this also puts the looks into `state`."""
+    if not protocol.stopping.sequential:
+        return _Size(size_problem(protocol, state.records, cell_counts(intake.records, protocol.design.names)))
+    from audit.acquire.custom_endpoints import CustomEndpoints
+    from audit.judge.looks import replay
+    from audit.judge.records import read_records
+    from audit.steps.adjudicating import context_for
+
+    with CustomEndpoints(ledger, run.filed) as custom:
+        found = replay(protocol, read_records(records, protocol), context_for(ledger, run, custom))
+    state.looks = list(found.looks)
+    return _Size(found.outside, found.aborted, None if found.stopped or found.outside else found.waiting)
+
+
+def _wrong_size(problem: str, intake: Intake) -> InputError:
+    return InputError(
+        "wrong-size",
+        problem + "".join(f" Left out: {count} ({reason})." for reason, count in intake.left_out.items()),
+        "Nothing was recorded. Import the planned data, or give `--deviation REASON` to record these as outside "
+        "the stopping rule, where no prediction can hold.",
+    )
+
+
+def _imported(run: Run, missing: dict[str, int]) -> Imported:
+    left_out = run.latest.left_out if run.latest else {}
+    return Imported(**msgspec.structs.asdict(run_status(run)), left_out=left_out, missing=missing)
