@@ -13,7 +13,12 @@ from audit.store.layout import find_study
 
 if TYPE_CHECKING:
     from audit.acquire.runner import Observer
+    from audit.display.table import Format, Table
+    from audit.report.bundle import Bundled
     from audit.report.failures import FailureLedger
+    from audit.report.forms import Form, FormName
+    from audit.report.page import Reported
+    from audit.report.paper import TableKind
     from audit.report.story import Story
     from audit.steps.checklists import Explanation
     from audit.steps.filing import Checked, Receipt
@@ -25,7 +30,7 @@ if TYPE_CHECKING:
     from audit.steps.repairing import Repaired
     from audit.steps.replaying import Replayed
     from audit.steps.retrodiction import Brief
-    from audit.steps.starting import Started
+    from audit.steps.starting import Drafted, Started, Template
     from audit.steps.status import RunStatus, Status
     from audit.steps.verdicts import Verdicts
     from audit.steps.verifying import Verification
@@ -55,8 +60,10 @@ class Study:
         return f"Study({str(self.root)!r})"
 
     def _path(self, file: File) -> Path:
-        inside = Path.cwd().resolve().is_relative_to(self.root)
-        return Path(file) if inside or not (self.root / file).exists() else self.root / file
+        return self._new(file) if self._new(file).exists() else Path(file)
+
+    def _new(self, file: File) -> Path:
+        return Path(file) if Path.cwd().resolve().is_relative_to(self.root) else self.root / file
 
     def _ledger(self) -> Ledger:
         from audit.store.ledger import Ledger
@@ -68,6 +75,12 @@ class Study:
         from audit.steps.starting import start_study
 
         return start_study(self.root, example)
+
+    def new(self, protocol: str, *, template: Template = "simulation") -> Drafted:
+        """Write a draft and its code from a commented template."""
+        from audit.steps.starting import new_protocol
+
+        return new_protocol(self.root, protocol, template)
 
     def check(self, file: File, *, prompts: int = 0) -> Checked:
         """Validate a draft, and draw `prompts` of a probe's prompts. Nothing is recorded."""
@@ -103,7 +116,7 @@ class Study:
         if plot:
             from audit.report.forecast_plot import save_forecast
 
-            save_forecast(result, Path(plot))
+            save_forecast(result, self._new(plot))
         return result
 
     def brief(self, file: File, *, methods: File | None = None) -> Brief:
@@ -210,6 +223,53 @@ class Study:
         from audit.steps.reading import Records
 
         return Records(self.root, run)
+
+    def report(
+        self,
+        output: File = "report.html",
+        *,
+        title: str | None = None,
+        plots: File | None = None,
+        plot_format: Literal["svg", "pdf", "png"] = "svg",
+        checkpoint: File | None = None,
+        roots: Sequence[File] = (),
+    ) -> Reported:
+        """Write the study as one HTML page, and each plot into the folder `plots`."""
+        from audit.report.page import recheck, write_report
+
+        ledger = self._ledger()
+        verification = recheck(ledger, self._path(checkpoint) if checkpoint else None, [*map(self._path, roots)])
+        return write_report(
+            ledger, verification, self._new(output), title, self._new(plots) if plots else None, plot_format
+        )
+
+    def table(self, kind: TableKind, *, run: str | None = None, endpoint: str | None = None) -> Table:
+        from audit.report.paper import table
+
+        return table(self._ledger(), kind, run, endpoint)
+
+    def macros(self, run: str | None = None) -> str:
+        """LaTeX macros for every endpoint value."""
+        from audit.report.tables import adjudicated, macros
+
+        return macros(adjudicated(self._ledger(), run))
+
+    def methods(self, run: str | None = None, *, format: Format | None = None) -> str:
+        """A methods paragraph for each run."""
+        from audit.report.paper import methods
+
+        return methods(self._ledger(), run, format)
+
+    def export(self, protocol: File, *, form: FormName = "aspredicted") -> Form:
+        """A filed protocol or a draft, as a registry's form."""
+        from audit.report.forms import fill_in
+
+        return fill_in(self._ledger(), str(protocol), self._path(protocol), form)
+
+    def bundle(self, output: File = "study.zip", *, identified: bool = False) -> Bundled:
+        from audit.report.bundle import bundle
+
+        return bundle(self._ledger(), self._new(output), identified=identified)
 
     def verify(
         self,

@@ -1,16 +1,19 @@
 """Runs `python` and `command` endpoints from the frozen bytes."""
 
+import math
 import queue
-from contextlib import ExitStack
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 
 from audit.acquire.child import Child, Inbox
 from audit.acquire.pool import start_worker, unpinned_code
 from audit.acquire.private_copy import private_copy
+from audit.acquire.record import NOT_FINITE
 from audit.documents.base import PinnedCommand, PinnedFunction
 from audit.errors import InputError
 from audit.store.ledger import Filed, Ledger
@@ -19,23 +22,27 @@ from audit.store.ledger import Filed, Ledger
 class CustomEndpoints(ExitStack):
     """Call it as the judge's `call`. `returned` keeps every answer in order, for `verify` to play back."""
 
-    def __init__(self, ledger: Ledger, filed: Filed) -> None:
+    def __init__(self, study: Path, open_copy: Callable[[], AbstractContextManager[Path]]) -> None:
         super().__init__()
-        self._ledger = ledger
-        self._filed = filed
+        self._study = study
+        self._open_copy = open_copy
         self._workers: dict[str, tuple[Child, Inbox]] = {}
         self.returned: list[list[dict[str, Any]]] = []
 
+    @classmethod
+    def frozen(cls, ledger: Ledger, filed: Filed) -> Self:
+        return cls(ledger.root, lambda: private_copy(ledger, filed))
+
     @cached_property
     def _copy(self) -> Path:
-        return self.enter_context(private_copy(self._ledger, self._filed))
+        return self.enter_context(self._open_copy())
 
     def __call__(self, code: PinnedFunction | PinnedCommand, requests: list[dict[str, Any]]) -> list[dict[str, Any]]:
         name = str(code) if isinstance(code, str) else " ".join(code)
         if name not in self._workers:
             kind = {"function": name} if isinstance(code, str) else {"command": list(code)}
             inbox: Inbox = queue.SimpleQueue()
-            child = start_worker(inbox, {"copy": str(self._copy), "study": str(self._ledger.root), **kind})
+            child = start_worker(inbox, {"copy": str(self._copy), "study": str(self._study), **kind})
             self.callback(child.stop)
             self._workers[name] = child, inbox
             self._answer(name)
@@ -46,7 +53,7 @@ class CustomEndpoints(ExitStack):
             if not isinstance(answers[-1], dict):
                 raise _failed(name, f"It returned {answers[-1]!r:.60}, not a mapping of its results.")
         self.returned.append(answers)
-        return answers
+        return with_nan(answers)
 
     def _answer(self, name: str) -> Any:
         child, inbox = self._workers[name]
@@ -60,6 +67,11 @@ class CustomEndpoints(ExitStack):
                 else _failed(name, answer["problem"])
             )
         return answer
+
+
+def with_nan(answers: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Results as the judge needs them: a broken number is not the same as a missing one."""
+    return [{name: math.nan if value == NOT_FINITE else value for name, value in each.items()} for each in answers]
 
 
 def _failed(name: str, problem: str) -> InputError:

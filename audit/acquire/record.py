@@ -14,6 +14,8 @@ from msgspec.json import Encoder
 from audit.errors import suggest
 
 _LARGEST_INTEGER = 2**53
+# How JSON carries a custom result that is NaN or infinite.
+NOT_FINITE = {"finite": False}
 
 
 class RecordMismatchError(Exception):

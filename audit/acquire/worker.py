@@ -4,6 +4,7 @@ It gets a setup, answers None when ready, and then takes tasks. A trial's answer
 is `{"code", "problem"}`.
 """
 
+import math
 import os
 from collections.abc import Callable, Iterator
 from copy import deepcopy
@@ -15,7 +16,7 @@ import msgspec
 from audit.acquire import frozen_code
 from audit.acquire.child import Parent, connect
 from audit.acquire.program import ProgramError, find_program, run_program
-from audit.acquire.record import RecordEncoder, RecordMismatchError
+from audit.acquire.record import NOT_FINITE, RecordEncoder, RecordMismatchError
 
 
 def _trouble(error: BaseException) -> dict[str, str]:
@@ -88,10 +89,14 @@ class _Worker:
         try:
             if self._function:
                 frozen_code.seed_shared_generators(request["seed"] % (1 << 31))
-                returned = self._function(request["columns"], request["seed"])
+                returned = self._function(request["columns"], request["seed"], **request.get("arguments", {}))
             else:
                 returned = next(iter(self._program([request])), None)
-            return [msgspec.to_builtins(returned, enc_hook=lambda value: value.tolist())]
+            plain = msgspec.to_builtins(returned, enc_hook=lambda value: value.tolist())
+            for name, value in plain.items() if isinstance(plain, dict) else ():
+                if isinstance(value, float) and not math.isfinite(value):
+                    plain[name] = NOT_FINITE
+            return [plain]
         except BaseException as error:
             return _trouble(error)
 

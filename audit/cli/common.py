@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import click
 import msgspec
 
+from audit.display.text import printable
 from audit.errors import AuditError, InputError, Problem
-from audit.report.text import printable
 
 if TYPE_CHECKING:
     from audit.study import Study

@@ -3,8 +3,8 @@ from typing import Literal
 import click
 
 from audit.cli.common import json_option, print_json, say, say_next, study, write
+from audit.display.table import Format
 from audit.report.failures import FailureLedger
-from audit.report.table import Format
 
 
 def say_failures(ledger: FailureLedger) -> None:

@@ -6,7 +6,7 @@ import click
 import msgspec
 
 from audit.cli.common import study
-from audit.report.table import write_csv
+from audit.display.table import write_csv
 
 
 @click.command()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from audit.report.table import Table
+from audit.display.table import Table, Tabular
 from audit.store.entries import Filing, Note, Standing
 from audit.store.judgement import PredictionVerdict
 from audit.store.ledger import Filed, Ledger, Run
@@ -32,7 +32,7 @@ class Failure(Struct, kw_only=True):
         return " / ".join(filter(None, (self.run or self.protocol, self.prediction, self.criterion)))
 
 
-class FailureLedger(Struct):
+class FailureLedger(Tabular):
     failures: list[Failure]
 
     def table(self) -> Table:

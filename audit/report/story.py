@@ -4,6 +4,7 @@ import difflib
 
 from msgspec import Struct
 
+from audit.display.table import Table, Tabular
 from audit.store.entries import Adjudication, Close, Entry, Filing, Note, Progress, Start
 from audit.store.ledger import Ledger
 
@@ -20,8 +21,12 @@ class Event(Struct, kw_only=True):
     changes: list[str] = []  # what an amendment changed, as a unified diff
 
 
-class Story(Struct):
+class Story(Tabular):
     events: list[Event]
+
+    def table(self) -> Table:
+        rows = [[event.time, event.kind, event.run or event.protocol, event.summary] for event in self.events]
+        return Table("Timeline", ["Time", "Kind", "About", "Event"], rows)
 
 
 def story(ledger: Ledger, protocol: str | None = None) -> Story:
@@ -30,8 +35,8 @@ def story(ledger: Ledger, protocol: str | None = None) -> Story:
         protocol = protocol if protocol in ledger.filings else ledger.run(protocol).protocol
     events: list[Event] = []
     for digest, entry in ledger.entries.items():
-        owner, run = _subject(ledger, digest)
-        amends = _subject(ledger, entry.amends.filing)[0] if isinstance(entry, Filing) and entry.amends else None
+        owner, run = ledger.subject(digest)
+        amends = ledger.name_of(entry.amends.filing) if isinstance(entry, Filing) and entry.amends else None
         if protocol in (None, owner, amends) or (events and not owner):
             kind = type(entry).__name__.lower()
             event = Event(entry=digest, time=entry.time, kind=kind, protocol=owner, run=run, summary="")
@@ -41,25 +46,12 @@ def story(ledger: Ledger, protocol: str | None = None) -> Story:
     return Story(events)
 
 
-def _subject(ledger: Ledger, digest: str) -> tuple[str | None, str | None]:
-    """The protocol and the run that an entry is about."""
-    entry = ledger.entries[digest]
-    if isinstance(entry, Filing):
-        return entry.protocol, None
-    if isinstance(entry, Start):
-        run = ledger.started[digest]
-        ledger.runs_of(run.protocol)
-        return run.protocol, run.name
-    further = getattr(entry, "start", None) or getattr(entry, "close", None) or getattr(entry, "about", None)
-    return _subject(ledger, further) if further else (None, None)
-
-
 def _summary(ledger: Ledger, entry: Entry, name: str) -> str:
     if isinstance(entry, Filing):
         if entry.revises:
             return f"Revised {name}: {entry.revises.reason}"
         if entry.amends:
-            return f"Filed {name}, amending {_subject(ledger, entry.amends.filing)[0]}: {entry.amends.reason}"
+            return f"Filed {name}, amending {ledger.name_of(entry.amends.filing)}: {entry.amends.reason}"
         return f"Filed {name}: {entry.title}"
     if isinstance(entry, Start):
         return f"Started {name}" + (f", a repeat: {entry.again}" if entry.again else "")

@@ -47,13 +47,15 @@ def judge_run(ledger: Ledger, run: Run, call: Call) -> Judgement:
 
 def played_back(ledger: Ledger, adjudication: Adjudication) -> Call:
     """A `call` that runs no code, and gives what the custom endpoints gave at the time."""
+    from audit.acquire.custom_endpoints import with_nan
+
     recorded = iter(msgspec.json.decode(ledger.read_object(adjudication.custom)) if adjudication.custom else ())
 
     def call(code: Any, requests: list[dict[str, Any]]) -> list[dict[str, Any]]:
         answers: list[dict[str, Any]] = next(recorded, [])
         if len(answers) != len(requests):
             raise RefusalError("custom-results", "The recorded custom results do not fit.", "See `audit replay`.")
-        return answers
+        return with_nan(answers)
 
     return call
 
@@ -75,7 +77,7 @@ def _record(writer: Writer, run: Run) -> None:
     from audit.acquire.custom_endpoints import CustomEndpoints
 
     assert run.close_digest is not None
-    with CustomEndpoints(writer.ledger, run.filed) as custom:
+    with CustomEndpoints.frozen(writer.ledger, run.filed) as custom:
         judgement = judge_run(writer.ledger, run, custom)
     tables = msgspec.structs.asdict(judgement)
     del tables["predictions"], tables["levels"]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from audit.documents.base import Finding, Link, walk
 from audit.documents.bundled import BUNDLED
 from audit.documents.checklist import Checklist
+from audit.documents.filed_values import filed_findings
 from audit.documents.parsing import invalid, parse, salvage
 from audit.documents.pins import Pins
 from audit.documents.protocol import Protocol
@@ -77,6 +78,7 @@ def read_draft(root: Path, path: Path, ledger: Ledger | None = None) -> Draft:
     warnings = checked(
         [*protocol_findings(protocol, checklist), *pins.findings, *_relations(ledger, written, protocol)]
     )
+    checked(list(filed_findings(protocol, lambda path: pins.files.get(path, b""))))
     return Draft(content, protocol, pins.files, pins.inputs, checklist, frozen_list, links, reused, warnings)
 
 

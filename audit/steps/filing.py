@@ -5,6 +5,7 @@ from pathlib import Path
 import msgspec
 
 from audit.acquire.worklog import has_recorded
+from audit.display.table import Tabular
 from audit.errors import InputError, Problem, RefusalError
 from audit.steps.admission import run_lock
 from audit.steps.closing import abandon_run
@@ -17,7 +18,7 @@ from audit.store.ledger import Filed, Ledger
 from audit.store.writer import Writer, writing
 
 
-class Checked(msgspec.Struct, kw_only=True):
+class Checked(Tabular, kw_only=True):
     id: str
     title: str
     sha256: str

@@ -28,9 +28,11 @@ def look_up(ledger: Ledger, at: Place, link: Link) -> LinkedValue | Finding:
     if unknown := [key for key in link.where if key not in table["by"]]:
         return mistake(f"`{link.endpoint}` is not by `{unknown[0]}`.", suggest(unknown[0], table["by"]))
     rows = [row for row in table["rows"] if all(row[key] == level for key, level in link.where.items())]
-    if rows and link.result not in rows[0]:
+    spellings = (f"{link.endpoint}.{link.result}", link.result, f"{link.result}.value")
+    result = next((name for name in spellings if rows and name in rows[0]), "")
+    if rows and not result:
         return mistake(f"`{link.endpoint}` has no result `{link.result}`.", suggest(link.result, rows[0]))
-    values = [row[link.result] for row in rows]
+    values = [row[result] for row in rows]
     if not values or None in values:
         return mistake(f"`{link.endpoint}` of `{link.run}` gave no value there.", "That run needs an amendment.")
     value = values[0] if len(values) == 1 else values

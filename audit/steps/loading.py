@@ -8,7 +8,7 @@ from audit.documents.parsing import invalid, parse, salvage
 from audit.documents.protocol import Protocol
 from audit.documents.yaml_reader import Document, container_of
 from audit.store import layout
-from audit.store.entries import Adjudication, Close, LinkedValue
+from audit.store.entries import LinkedValue
 from audit.store.ledger import Filed, Ledger, Run
 
 
@@ -38,19 +38,9 @@ def resolved(
         _inherit(document.data, origin)
     if protocol := salvage(Protocol, document):
         protocol._digest = digest
-        protocol._linked = {tuple(link.at): linked_run(ledger, link).name for link in links}
+        protocol._linked = {tuple(link.at): ledger.name_of(link.adjudication) for link in links}
         protocol._imported = bool(origin and origin.imported)
     return protocol
-
-
-def linked_run(ledger: Ledger, link: LinkedValue) -> Run:
-    adjudication = ledger.entries.get(link.adjudication)
-    close = ledger.entries.get(adjudication.close) if isinstance(adjudication, Adjudication) else None
-    if not isinstance(close, Close):
-        raise ledger.unfiled(link.adjudication[:12])
-    run = ledger.started[close.start]
-    ledger.runs_of(run.protocol)
-    return run
 
 
 def _inherit(data: dict[str, Any], origin: Protocol) -> None:

@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from msgspec import Struct
-
 from audit.acquire.worklog import has_recorded
+from audit.display.table import Tabular
 from audit.errors import InputError, suggest
 from audit.store.entries import Note, NoteKind
 from audit.store.ledger import Filed, Ledger, Run
@@ -23,7 +22,7 @@ DEVIATION_CHOICES = {
 }
 
 
-class Noted(Struct, kw_only=True):
+class Noted(Tabular, kw_only=True):
     entry: str
     about: str
     kind: NoteKind

@@ -2,15 +2,14 @@
 
 from pathlib import Path
 
-from msgspec import Struct
-
+from audit.display.table import Tabular
 from audit.store import hashes, layout
 from audit.store.ledger import Ledger
 from audit.store.transaction import write_durably
 from audit.store.writer import Writer, writing
 
 
-class Repaired(Struct, kw_only=True):
+class Repaired(Tabular, kw_only=True):
     rewritten: list[str]
     drafts: list[str]  # edited copies, kept under another name
     committed: bool  # False during a merge, which is the user's to conclude

@@ -15,6 +15,7 @@ from audit.acquire.executor import Executor, Job
 from audit.acquire.pool import PoolExecutor
 from audit.acquire.private_copy import private_copy
 from audit.acquire.runner import Observer
+from audit.display.table import Tabular
 from audit.documents.design import Trials
 from audit.documents.protocol import Protocol
 from audit.errors import BrokenOffError
@@ -28,7 +29,7 @@ from audit.store.ledger import Ledger, Run
 _MOST_SHOWN = 20
 
 
-class Replayed(msgspec.Struct, kw_only=True):
+class Replayed(Tabular, kw_only=True):
     run: str
     ok: bool
     trials: int  # executed again
@@ -57,7 +58,7 @@ def replay(root: Path, name: str, *, sample: int | None, workers: int | None, ob
             found += _trial_differences(job, chosen, recorded, observer or Observer())
     calls = 0
     if run.adjudication and run.adjudication.custom:
-        with CustomEndpoints(ledger, run.filed) as custom:
+        with CustomEndpoints.frozen(ledger, run.filed) as custom:
             judge_run(ledger, run, custom)
         calls = sum(map(len, custom.returned))
         then = msgspec.json.decode(ledger.read_object(run.adjudication.custom))

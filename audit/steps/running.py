@@ -79,7 +79,7 @@ def run_protocol(
             if protocol.hashed:
                 keep_out_of_git(run)
             log.open()
-            custom = stack.enter_context(CustomEndpoints(ledger, filed))
+            custom = stack.enter_context(CustomEndpoints.frozen(ledger, filed))
             sit(executor, log, _stopping_rule(ledger, run, job, log, custom), observer)
             executor.close()
             log.close()

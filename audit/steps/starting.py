@@ -2,18 +2,25 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Literal
 
-from msgspec import Struct
-
+from audit.display.table import Tabular
 from audit.documents.bundled import BUNDLED
 from audit.errors import InputError, suggest
 from audit.store import layout, scaffold
+from audit.store.entries import to_json
 from audit.store.git import Repository
 
+Template = Literal["simulation", "probe", "import", "scale"]
 SCHEMA = "protocols/protocol.schema.json"
+_EDITOR = ".vscode/settings.json"
 
 
-class Started(Struct, kw_only=True):
+class Drafted(Tabular):
+    files: list[str]  # the protocol first
+
+
+class Started(Tabular, kw_only=True):
     study: str
     new_repository: bool
     protocols: list[str]  # copied from the example, unfiled
@@ -46,9 +53,6 @@ def example_files(protocols: Iterable[Path]) -> dict[str, bytes]:
 
 
 def start_study(root: Path, example: str | None = None) -> Started:
-    from audit.documents.schema import protocol_schema
-    from audit.store.entries import to_json
-
     known = examples() if example else {}
     if example and example not in known:
         raise InputError("unknown-example", f"There is no example `{example}`.", suggest(example, known))
@@ -61,9 +65,38 @@ def start_study(root: Path, example: str | None = None) -> Started:
         Repository.create(root)
     manifest = layout.read_file(root, layout.HASHES) or b""
     write_files(root, {**files, **scaffold.attribute_files(root), layout.HASHES: manifest})
-    write_files(root, {SCHEMA: to_json(protocol_schema())})
+    _write_schema(root)
+    if not (root / _EDITOR).exists():
+        write_files(root, {_EDITOR: to_json({"yaml.schemas": {f"./{SCHEMA}": "protocols/*.yaml"}})})
     protocols = [f"protocols/{file.name}" for file in known.get(example or "", [])]
     return Started(study=str(root), new_repository=new_repository, protocols=protocols)
+
+
+def new_protocol(root: Path, name: str, template: Template) -> Drafted:
+    from pydantic import TypeAdapter, ValidationError
+
+    from audit.documents.base import ProtocolId
+
+    try:
+        TypeAdapter(ProtocolId).validate_python(name)
+    except ValidationError:
+        raise InputError("bad-value", f"`{name}` cannot be an id.", "Use letters, digits, `-` and `_`.") from None
+    stem, folder = name.replace("-", "_"), Path(__file__).parent.parent / "templates" / template
+    text = (folder / "protocol.yaml").read_text(encoding="utf-8").replace("@ID@", name).replace("@NAME@", stem)
+    files = {layout.protocol_path(name): text.encode()}
+    others = (file for file in sorted(folder.iterdir()) if file.suffix != ".yaml")
+    files |= {f"{stem}_{file.name.removesuffix('.txt')}": file.read_bytes() for file in others}
+    if taken := [path for path in files if (root / path).exists()]:
+        raise InputError("file-exists", f"{taken[0]} exists already.", "Choose another id.")
+    write_files(root, files)
+    _write_schema(root)
+    return Drafted(list(files))
+
+
+def _write_schema(root: Path) -> None:
+    from audit.documents.schema import protocol_schema
+
+    write_files(root, {SCHEMA: to_json(protocol_schema())})
 
 
 def write_files(root: Path, files: dict[str, bytes]) -> None:

@@ -5,12 +5,13 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from audit.display.table import Table, Tabular
 from audit.store.entries import Standing
 from audit.store.judgement import Verdict
 from audit.store.ledger import Ledger, Run
 
 
-class RunStatus(Struct, kw_only=True):
+class RunStatus(Tabular, kw_only=True):
     run: str
     protocol: str
     state: Literal["open", "complete", "outside-rule", "abandoned"]
@@ -33,10 +34,20 @@ class ProtocolStatus(Struct, kw_only=True):
     next: str | None  # the command that would move it on
 
 
-class Status(Struct, kw_only=True):
+class Status(Tabular, kw_only=True):
     protocols: list[ProtocolStatus]
     drafts: list[str]
     entries: int
+
+    def table(self) -> Table:
+        rows: list[list[Any]] = []
+        for protocol in self.protocols:
+            rows += [] if protocol.runs else [[protocol.id, None, "filed", None, None, None, protocol.next]]
+            for run in protocol.runs:
+                verdicts = ", ".join(f"{name} {verdict}" for name, verdict in run.verdicts.items())
+                standing = ", ".join(filter(None, (run.standing, *run.labels)))
+                rows.append([protocol.id, run.run, run.state, standing, run.records, verdicts, protocol.next])
+        return Table("Status", ["Protocol", "Run", "State", "Standing", "Records", "Verdicts", "Next"], rows)
 
 
 def run_status(run: Run) -> RunStatus:

@@ -1,12 +1,19 @@
 """A run's recorded verdicts, with all that a reader must know beside them."""
 
-from typing import Any
+import html
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from audit.display.table import Table
+from audit.errors import InputError, suggest
 from audit.store.entries import Adjudication, Ending, Standing
-from audit.store.judgement import Judgement, Verdict
+from audit.store.judgement import Judgement, Outcome, PredictionVerdict, Verdict
 from audit.store.ledger import Ledger, Run
+
+if TYPE_CHECKING:
+    import pandas
 
 
 class Verdicts(Judgement, kw_only=True):
@@ -29,7 +36,64 @@ class Verdicts(Judgement, kw_only=True):
 
     @property
     def held(self) -> bool:
-        return all(prediction.verdict == "held" for prediction in self.predictions.values())
+        return not self.voided and all(prediction.verdict == "held" for prediction in self.predictions.values())
+
+    def caveats(self) -> Iterator[str]:
+        """What every display of these verdicts must show beside them."""
+        if not self.counts:
+            first = ", ".join(f"{name} {verdict}" for name, verdict in (self.first_run or {}).items())
+            yield f"This is not the run that counts. That is {self.protocol} ({first or 'no verdict'})."
+        if self.ending != "complete":
+            ended = "was abandoned" if self.ending == "abandoned" else "ended outside its rule"
+            yield f"The run {ended}: {self.reason}"
+        if self.repeats:
+            yield f"These records repeat those of {self.repeats}, which came before this filing."
+        if self.voided:
+            yield f"Voided or withdrawn: {self.voided}"
+        if self.failed_trials:
+            yield f"Trials that failed and are recorded as missing: {self.failed_trials:,}."
+        for what, counts in (("Rows left out at import", self.left_out), ("Records excluded", self.excluded)):
+            if counts:
+                yield f"{what}: {', '.join(f'{name} {number:,}' for name, number in counts.items())}."
+        for name, endpoint in self.endpoints.items():
+            if endpoint.dropped:
+                yield f"{name}: missing values dropped: {endpoint.dropped:,}."
+            yield from (f"{name}: {note}" for note in endpoint.notes)
+
+    def table(self, endpoint: str | None = None) -> Table:
+        """Each condition with its result, or the rows of one endpoint."""
+        title = f"{self.run} ({', '.join([self.standing, *self.labels])})"
+        if endpoint is None:
+            rows = [
+                [name, prediction.verdict, label, outcome.rule, outcome.explanation, outcome.result]
+                for name, prediction in self.predictions.items()
+                for label, outcome in conditions(prediction)
+            ]
+            return Table(title, ["Prediction", "Verdict", "Criterion", "Rule", "Observed", "Result"], rows)
+        if endpoint not in self.endpoints:
+            problem = f"{self.run} has no endpoint `{endpoint}`."
+            raise InputError("unknown-endpoint", problem, suggest(endpoint, self.endpoints))
+        found = self.endpoints[endpoint]
+        columns = list(found.rows[0]) if found.rows else found.by
+        return Table(f"{endpoint} of {title}", columns, [list(row.values()) for row in found.rows])
+
+    def to_pandas(self, endpoint: str | None = None) -> "pandas.DataFrame":
+        return self.table(endpoint).to_pandas()
+
+    def _repr_html_(self) -> str:
+        return self.table()._repr_html_() + "".join(f"<p>{html.escape(caveat)}</p>" for caveat in self.caveats())
+
+
+def conditions(prediction: PredictionVerdict) -> Iterator[tuple[str, Outcome]]:
+    """Each condition of a prediction, labelled with its role unless it is a criterion."""
+    for role, outcomes in (
+        (" (required)", prediction.requires),
+        (" (diagnostic)", prediction.diagnostics),
+        (" (inconclusive if)", prediction.inconclusive_if),
+        ("", prediction.criteria),
+        (" (alternative)", prediction.alternatives),
+    ):
+        yield from ((name + role, outcome) for name, outcome in outcomes.items())
 
 
 def judgement_of(ledger: Ledger, adjudication: Adjudication) -> Judgement:

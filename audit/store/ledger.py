@@ -159,6 +159,21 @@ class Ledger:
                 frontier += self.entries[digest].parents
         return False
 
+    def subject(self, digest: str) -> tuple[str | None, str | None]:
+        """The protocol and the run that an entry is about."""
+        entry = self.entries.get(digest)
+        if isinstance(entry, Filing):
+            return entry.protocol, None
+        if run := self.started.get(digest):
+            self.runs_of(run.protocol)
+            return run.protocol, run.name
+        further = getattr(entry, "start", None) or getattr(entry, "close", None) or getattr(entry, "about", None)
+        return self.subject(further) if further and self.precedes(further, digest) else (None, None)
+
+    def name_of(self, digest: str) -> str:
+        protocol, run = self.subject(digest)
+        return run or protocol or ""
+
     def notes_about(self, digest: str) -> list[Note]:
         return self._notes_about.get(digest, [])
 

@@ -1,4 +1,4 @@
-"""A table of text and numbers, written as Markdown, CSV or LaTeX. Whatever a user typed stays text in each."""
+"""A table of text and numbers, written as Markdown, CSV, LaTeX or HTML. Whatever a user typed stays text in each."""
 
 import csv
 import html
@@ -6,11 +6,14 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal, TextIO
+from typing import TYPE_CHECKING, Any, Literal, TextIO
 
 from msgspec import Struct
 
-from audit.report.text import shown
+from audit.display.text import shown
+
+if TYPE_CHECKING:
+    import pandas
 
 Format = Literal["markdown", "csv", "latex"]
 
@@ -69,6 +72,26 @@ class Table(Struct):
     def is_numeric(self, column: int) -> bool:
         return bool(self.rows) and all(type(row[column]) in (int, float, type(None)) for row in self.rows)
 
+    def to_pandas(self) -> "pandas.DataFrame":
+        import pandas
+
+        return pandas.DataFrame(self.rows, columns=self.columns)
+
+    def _repr_html_(self) -> str:
+        sides = ["right" if self.is_numeric(column) else "left" for column in range(len(self.columns))]
+
+        def line(tag: str, cells: list[Any]) -> str:
+            # Notebooks read dollar signs as mathematics.
+            texts = [html.escape(shown(cell)).replace("$", "<span>$</span>") for cell in cells]
+            parts = (
+                f'<{tag} style="text-align:{side}">{text}</{tag}>' for side, text in zip(sides, texts, strict=True)
+            )
+            return f"<tr>{''.join(parts)}</tr>"
+
+        body = "".join(line("td", row) for row in self.rows)
+        caption = f"<caption>{html.escape(shown(self.title))}</caption>"
+        return f"<table>{caption}<thead>{line('th', self.columns)}</thead><tbody>{body}</tbody></table>"
+
     def _csv(self) -> str:
         write_csv(stream := io.StringIO(), [self.columns, *self.rows])
         return stream.getvalue()
@@ -92,3 +115,19 @@ class Table(Struct):
         head, *body = (" & ".join(ragged + latex_text(cell) for cell in row) + r" \tabularnewline" for row in texts)
         lines = [f"\\begin{{tabular}}{{@{{}}{''.join(kinds)}@{{}}}}", r"\toprule", head, r"\midrule", *body]
         return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+
+
+class Tabular(Struct):
+    """A result that shows as a table in a notebook, and converts to pandas."""
+
+    def table(self) -> Table:
+        """By default, a row for each field."""
+        values = ((name, getattr(self, name)) for name in self.__struct_fields__)
+        rows = [[name, ", ".join(map(str, value)) if isinstance(value, list) else value] for name, value in values]
+        return Table(type(self).__name__, ["field", "value"], rows)
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        return self.table().to_pandas()
+
+    def _repr_html_(self) -> str:
+        return self.table()._repr_html_()

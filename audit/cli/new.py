@@ -1,0 +1,24 @@
+from typing import get_args
+
+import click
+
+from audit.cli.common import json_option, print_json, say, say_next, study
+from audit.steps.starting import Template
+
+
+@click.command()
+@click.argument("protocol", metavar="ID")
+@click.option("-t", "--template", type=click.Choice(get_args(Template)), default="simulation", show_default=True)
+@json_option
+def command(protocol: str, template: Template, as_json: bool) -> None:
+    """Start a protocol from a commented template, with code that runs as it is.
+
+    \b
+    Example:
+      audit new pilot --template probe
+    """
+    drafted = study().new(protocol, template=template)
+    if as_json:
+        return print_json(drafted)
+    say(f"Wrote {', '.join(drafted.files)}")
+    say_next(f"make it yours, then audit check {drafted.files[0]}")

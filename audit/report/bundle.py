@@ -1,0 +1,96 @@
+"""A study as a zip archive that verifies without git. The same ledger always gives the same bytes."""
+
+import shutil
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from audit.display.table import Tabular
+from audit.errors import InputError, RefusalError
+from audit.report.output import replacing
+from audit.steps.verifying import verify
+from audit.store import hashes, layout
+from audit.store.git import run_git
+from audit.store.ledger import Ledger
+
+_COMMENT = b"audit bundle"
+_README = b"""\
+This is the ledger of a study made with `audit` (the Python package prereg-audit).
+
+  protocols/       what was filed
+  ledger/runs/     the records, as JSON Lines
+  ledger/objects/  the frozen code, named by hash in the filing entries
+  ledger/entries/  each event, in a graph of hashes
+
+In this folder:
+
+  sha256sum -c --strict HASHES.txt   checks the bytes
+  audit verify                       also recomputes every verdict
+  audit report                       writes a page to read
+"""
+
+
+class Bundled(Tabular, kw_only=True):
+    path: str
+    sha256: str
+    files: int
+    left_out: list[str]  # runs whose records are only hashed
+
+
+def bundle(ledger: Ledger, target: Path, *, identified: bool) -> Bundled:
+    root = ledger.root
+    if faults := verify(root).faults:
+        raise RefusalError("not-verified", "The study does not verify.", "See `audit verify`.", faults[:10])
+    listed = hashes.expected(ledger)
+    sizes: dict[str, int | None] = dict.fromkeys(listed)
+    for run in ledger.runs.values():
+        if not run.close and run.latest and not run.latest.hashed:
+            sizes |= {f"{run.path}/{name}": file.size for name, file in run.latest.files.items()}
+    if not identified:
+        _require_anonymous(root, list(sizes))
+    with replacing(root, target, _is_bundle) as draft, zipfile.ZipFile(draft, "w") as archive:
+        archive.comment = _COMMENT
+        archive.writestr(_member("README.txt"), _README)
+        archive.writestr(_member(layout.HASHES), hashes.rendered(listed))
+        for path, size in sorted(sizes.items()):
+            large = (root / path).stat().st_size > 1 << 30
+            with (root / path).open("rb") as source, archive.open(_member(path), "w", force_zip64=large) as stored:
+                shutil.copyfileobj(source, stored) if size is None else stored.write(source.read(size))
+    left_out = [name for name, run in ledger.runs.items() if run.latest and run.latest.hashed]
+    return Bundled(path=str(target), sha256=layout.file_sha256(target), files=len(sizes) + 2, left_out=left_out)
+
+
+def _member(path: str) -> zipfile.ZipInfo:
+    member = zipfile.ZipInfo(path)
+    member.compress_type, member.create_system, member.external_attr = zipfile.ZIP_DEFLATED, 3, 0o100644 << 16
+    return member
+
+
+def _is_bundle(file: Path) -> bool:
+    if not zipfile.is_zipfile(file):
+        return False
+    with zipfile.ZipFile(file) as archive:
+        return archive.comment == _COMMENT
+
+
+def _identifiers(root: Path) -> Iterator[str]:
+    """Only what is specific enough not to occur by chance."""
+    yield from (str(folder) for folder in (root, Path.home()) if len(folder.parts) > 2)
+    if shutil.which("git"):
+        settings = (run_git(root, "config", key).text for key in ("user.name", "user.email"))
+        yield from (setting for setting in settings if " " in setting or "@" in setting)
+
+
+def _require_anonymous(root: Path, paths: list[str]) -> None:
+    """The tool records no names, but a protocol, its code or its records may hold them, and are frozen."""
+    sought = {text.encode() for found in _identifiers(root) for text in (found, found.replace("\\", "\\\\"))}
+    for path in paths:
+        with (root / path).open("rb") as stream:
+            while lines := stream.readlines(1 << 24):
+                chunk = b"".join(lines)
+                if found := next((text for text in sought if text in chunk), None):
+                    raise InputError(
+                        "not-anonymous",
+                        f"{path} holds `{found.decode()}`, and its bytes are hashed, so it cannot be taken out.",
+                        "If readers may know it, bundle with `--identified`.",
+                    )

@@ -1,0 +1,25 @@
+"""Writing a file for readers without destroying one of the user's."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from audit.errors import InputError
+from audit.store import layout
+
+
+@contextmanager
+def replacing(study: Path, target: Path, is_ours: Callable[[Path], bool]) -> Iterator[Path]:
+    """A temporary path that becomes `target` if all goes well."""
+    if target.resolve().is_relative_to(study / "ledger") or target.resolve() == study / layout.HASHES:
+        raise InputError("bad-option", f"{target} is part of the ledger.", "Choose another place.")
+    if target.exists() and not (target.is_file() and (not target.stat().st_size or is_ours(target))):
+        raise InputError("file-exists", f"{target} exists, and audit did not write it.", "Choose another with `-o`.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{target.name}.{os.getpid()}")
+    try:
+        yield draft
+        os.replace(draft, target)
+    finally:
+        draft.unlink(missing_ok=True)

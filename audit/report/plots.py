@@ -1,0 +1,192 @@
+"""Plots of a prediction's endpoints, chosen by their kind. They are drawn from recorded results, never from records."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from audit.display.text import shown
+from audit.documents.endpoints import Regression
+from audit.documents.protocol import Prediction, Protocol
+from audit.report import drawing, filed_marks
+from audit.report.drawing import BAND, COLOURS, FILED, Mark
+from audit.report.filed_marks import Band, Row
+from audit.steps.verdicts import Verdicts
+
+_MOST_PLOTS = 4
+_MOST_ROWS = 36
+_MOST_POINTS = 400
+
+
+class Plot(NamedTuple):
+    name: str
+    figure: Figure
+    caption: str
+
+
+def plots_of(protocol: Protocol, verdicts: Verdicts, name: str) -> Iterator[Plot]:
+    """Call within `drawing.style()`."""
+    prediction = protocol.predictions[name]
+    bands = filed_marks.bands(protocol, prediction)
+    for endpoint in filed_marks.endpoints_used(protocol, prediction)[:_MOST_PLOTS]:
+        own = [band for band in bands if band.endpoint == endpoint]
+        yield from _Plotter(protocol, verdicts, prediction, endpoint, own).plots()
+    if prediction.level == 2 and verdicts.scale and prediction.size:
+        cells = [
+            cell for cell in verdicts.scale.composition if prediction.size in cell.cell and cell.effect is not None
+        ]
+        rows = [{**cell.cell, "value": cell.effect, "filed": cell.predicted} for cell in cells]
+        others = [key for key in cells[0].cell if key != prediction.size] if cells else []
+        if cells and len(_groups(rows, others)) <= len(COLOURS):
+            figure, axes = drawing.canvas()
+            _lines(axes, rows, prediction.size, others, [])
+            axes.set_ylabel("effect E")
+            yield Plot("composition", figure, "The observed effect, and dashed, the sum over the filed paths.")
+
+
+def _groups(rows: list[Row], keys: list[str]) -> dict[str, list[Row]]:
+    groups: dict[str, list[Row]] = {}
+    for row in rows:
+        groups.setdefault(_label(row, keys), []).append(row)
+    return groups
+
+
+def _label(row: Row, keys: list[str]) -> str:
+    return ", ".join(shown(row[key]) if isinstance(row[key], str) else f"{key} = {shown(row[key])}" for key in keys)
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float)
+
+
+def _lines(axes: Axes, rows: list[Row], along: str, others: list[str], bands: list[Band]) -> None:
+    groups = _groups(rows, others)
+    for colour, (label, group) in zip(COLOURS, groups.items(), strict=False):
+        group = sorted(group, key=lambda row: row[along])
+        x = [row[along] for row in group]
+        low, value, high, filed = (
+            drawing.floats(row.get(key) for row in group) for key in ("low", "value", "high", "filed")
+        )
+        axes.vlines(x, low, high, color=colour, linewidth=1.1)
+        axes.plot(x, value, "o-", color=colour, label=drawing.legible(label))
+        if not all(map(math.isnan, filed)):
+            axes.plot(x, filed, color=colour, **FILED)
+    drawing.size_axis(axes, along, [row[along] for row in rows])
+    bottom, top = drawing.include(axes, "y", [end for band in bands for end in (band.low, band.high)])
+    for band in bands:
+        if along in band.selection:
+            sizes = sorted({row[along] for row in rows if band.covers(row)})
+            axes.vlines(sizes, max(band.low, bottom), min(band.high, top), color=BAND, linewidth=12, zorder=0)
+        else:
+            drawing.shade(axes, "y", band.low, band.high)
+    if len(groups) > 1:
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+
+
+class _Plotter:
+    def __init__(
+        self, protocol: Protocol, verdicts: Verdicts, prediction: Prediction, name: str, bands: list[Band]
+    ) -> None:
+        self._protocol, self._verdicts, self._prediction = protocol, verdicts, prediction
+        self._name, self._bands = name, bands
+        self._spec = protocol.endpoints[name]
+        self._rows, self._keys = verdicts.endpoints[name].rows, verdicts.endpoints[name].by
+        self._measure = drawing.legible(f"{name} ({getattr(self._spec, 'of', None) or self._spec.method})", 44)
+
+    def _plot(self, figure: Figure, what: str, *more: str, suffix: str = "") -> Plot:
+        bounded = any(key.endswith(("low", "high")) and value is not None for key, value in self._rows[0].items())
+        interval = f", with {self._spec.confidence * 100:g}% intervals" if bounded else ""
+        banded = ["Shaded: where the filed rule wants it."] if self._bands else []
+        return Plot(self._name + suffix, figure, " ".join([f"{self._name}: {what}{interval}.", *banded, *more]))
+
+    def plots(self) -> Iterator[Plot]:
+        rows, keys = self._rows, self._keys
+        if not rows:
+            return
+        if isinstance(self._spec, Regression):
+            yield from self._regression(self._spec)
+            return
+        if not any(_is_number(row.get("value")) for row in rows):
+            return
+        levels = {key: {row[key] for row in rows} for key in keys}
+        numeric = [key for key in keys if len(levels[key]) > 1 and all(map(_is_number, levels[key]))]
+        along = next((key for key in (self._prediction.size, "N") if key in numeric), None)
+        along = along or max(numeric, key=lambda key: len(levels[key]), default=None)
+        others = [key for key in keys if key != along and len(levels[key]) > 1]
+        lattice = len(numeric) == len(keys) == 2 and all(3 <= len(levels[key]) <= 12 for key in keys)
+        if along and lattice and len(rows) == math.prod(map(len, levels.values())) and not self._bands:
+            figure, axes = drawing.canvas()
+            drawing.heat_map(axes, rows, along, others[0], self._measure)
+            yield Plot(self._name, figure, f"{self._name}: each cell's value, over its interval.")
+        elif along and len(levels[along]) > 2 and len(_groups(rows, others)) <= min(len(COLOURS), len(rows) / 2):
+            yield self._curves(along, others) if len(rows) <= _MOST_POINTS else self._spread()
+        elif len(rows) > _MOST_ROWS:
+            yield self._spread()
+        elif len(rows) > 1 or self._bands or rows[0].get("low") is not None or rows[0].get("high") is not None:
+            figure = drawing.forest([self._mark(row, _label(row, keys) or self._name) for row in rows], self._measure)
+            yield self._plot(figure, self._spec.method + (f" by {', '.join(keys)}" if keys else ""))
+
+    def _mark(self, row: Row, label: str, term: str | None = None) -> Mark:
+        prefix = f"{term}." if term else ""
+        wanted = [(band.low, band.high) for band in self._bands if band.term == term and band.covers(row)]
+        return Mark(label, *(row.get(prefix + key) for key in ("value", "low", "high", "filed")), wanted)  # type: ignore[call-arg, arg-type]
+
+    def _curves(self, along: str, others: list[str]) -> Plot:
+        figure, axes = drawing.canvas()
+        rows, notes = self._rows, []
+        curve = filed_marks.filed_curve(self._protocol, self._prediction, self._name)
+        if curve and (filed := filed_marks.on_rows(self._protocol, curve, rows)):
+            rows = [{**row, "filed": value} for row, value in zip(rows, filed, strict=True)]
+        if "filed" in rows[0]:
+            notes.append("Dashed: the filed curve.")
+        _lines(axes, rows, along, others, self._bands)
+        if turning := self._prediction.turning.get(along):
+            for end in turning:
+                axes.axvline(end, color="0.55", linewidth=0.8, linestyle=":", zorder=0)
+            notes.append("Dotted: the filed turning region.")
+        axes.set_ylabel(self._measure)
+        return self._plot(figure, f"{self._spec.method} along {along}", *notes)
+
+    def _spread(self) -> Plot:
+        figure, axes = drawing.canvas()
+        axes.hist([row["value"] for row in self._rows if _is_number(row["value"])], bins=30, color=COLOURS[0])
+        general = [band for band in self._bands if not band.selection]
+        drawing.include(axes, "x", [end for band in general for end in (band.low, band.high)])
+        for band in general:
+            drawing.shade(axes, "x", band.low, band.high)
+        axes.set(xlabel=self._measure, ylabel="rows")
+        return Plot(self._name, figure, f"{self._name}: the values of its {len(self._rows):,} rows.")
+
+    def _regression(self, spec: Regression) -> Iterator[Plot]:
+        terms = spec.coefficients[1:] or spec.coefficients
+        if len(terms) * len(self._rows) <= _MOST_ROWS:
+            marks = [
+                self._mark(row, ", ".join(filter(None, (_label(row, self._keys), term))), term)
+                for row in self._rows
+                for term in terms
+            ]
+            yield self._plot(drawing.forest(marks, "coefficient", zero=True), f"terms of the {spec.method} fit")
+        if spec.method == "ols" and spec.source and len(spec.terms) == 1 and not (spec.by or spec.where):
+            yield from self._scatter(spec, *next(iter(spec.terms.items())))
+
+    def _scatter(self, spec: Regression, term: str, expression: str) -> Iterator[Plot]:
+        source = self._verdicts.endpoints[spec.source or ""].rows
+        xs, ys = (filed_marks.on_rows(self._protocol, each, source) for each in (expression, spec.of))
+        slope, intercept = self._rows[0][f"{term}.value"], self._rows[0]["intercept.value"]
+        if not xs or not ys or slope is None or intercept is None or len(source) > _MOST_POINTS:
+            return
+        points = [(x, y) for x, y in zip(xs, ys, strict=True) if x is not None and y is not None]
+        xs, ys = [x for x, _ in points], [y for _, y in points]
+        ends, middle = [min(xs), max(xs)], sum(xs) / len(xs)
+        figure, axes = drawing.canvas()
+        caption = f"{self._name}: the rows of {spec.source}, and the fitted line."
+        for band in (band for band in self._bands if band.term == term and math.isfinite(band.high - band.low)):
+            one, other = ([intercept + slope * middle + k * (x - middle) for x in ends] for k in (band.low, band.high))
+            axes.fill_between(ends, one, other, color=BAND, linewidth=0)
+            caption += " Shaded: the filed range of slopes."
+        axes.plot(ends, [intercept + slope * x for x in ends], color=COLOURS[0])
+        axes.plot(xs, ys, "o", color=COLOURS[0], markersize=5)
+        axes.set(xlabel=drawing.legible(expression), ylabel=drawing.legible(spec.of))
+        yield Plot(f"{self._name}-fit", figure, caption)

@@ -1,0 +1,168 @@
+"""A protocol and its run, put into sentences for a methods section and for registry forms."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from audit.display.text import shown
+from audit.documents.endpoints import Method
+from audit.documents.protocol import Protocol
+from audit.documents.stopping import look_sizes, stop_condition
+from audit.steps.verdicts import Verdicts
+from audit.store.ledger import Ledger
+
+FOREKNOWLEDGE = {
+    "none": "No data existed at filing.",
+    "related": "No data existed at filing, but pilots or earlier studies were known.",
+    "unseen": "The data existed at filing, and the researchers state that they had not read them.",
+    "seen": "The data existed at filing, and had been seen.",
+}
+STANDINGS = {
+    "prospective": "the tool acquired the data after the filing",
+    "declared": "the data were imported, so their order is the researchers' word",
+    "retrospective": "the data were known, or in the repository, before the filing",
+    "post-hoc": "the records repeat those of an earlier run",
+}
+
+
+def listed(items: Iterable[Any], most: int = 12) -> str:
+    words = [shown(item) for item in items]
+    if len(words) > most:
+        return f"{len(words):,} values from {words[0]} to {words[-1]}"
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def settings(values: dict[str, Any]) -> str:
+    def written(value: Any) -> str:
+        if isinstance(value, dict):
+            return f"({settings(value)})"
+        text = listed(value) if isinstance(value, list) else shown(value)
+        return text if len(text) <= 120 else f"{text[:117]}..."
+
+    return "; ".join(f"{name}: {written(value)}" for name, value in values.items())
+
+
+def conditions(protocol: Protocol) -> str:
+    design = protocol.design
+    factors = "; ".join(f"{name}: {listed(levels)}" for name, levels in design.levels.items())
+    said = [f"The design has {design.cell_count:,} cells ({factors})." if factors else "The design has no factors."]
+    said += [f"Constants are {settings(protocol.constants)}."] if protocol.constants else []
+    said += [f"A replicate keeps its seed across {listed(design.paired)}."] if design.paired else []
+    return " ".join(said)
+
+
+def collection(protocol: Protocol) -> str:
+    acquire = protocol.acquire
+    if acquire.probe:
+        models = listed(
+            "a scripted stand-in for a model"
+            if model.provider == "scripted"
+            else f"{model.name} ({model.provider})"
+            + (f" at temperature {model.temperature}" if model.temperature is not None else "")
+            for model in acquire.probe.roster.values()
+        )
+        how = f"the closed loop {acquire.probe.trial}" if acquire.probe.trial else f"the prompt {acquire.probe.prompt}"
+        return (
+            f"Answers come from {models}, through {how}. An unreadable reply is asked for again, up to "
+            f"{acquire.probe.attempts} attempts in all, and is then missing."
+        )
+    if acquire.python or acquire.command:
+        return f"Each trial runs {acquire.python or ' '.join(acquire.command or ())} with its own seed."
+    return (
+        f"The records are those of run {acquire.reuse}."
+        if acquire.reuse
+        else "The data are gathered elsewhere and imported."
+    )
+
+
+def sample_size(protocol: Protocol) -> str:
+    design, rule = protocol.design, protocol.stopping
+    said = []
+    if design.replicates or not protocol.imported:
+        most = "at most " if rule.sequential else ""
+        said.append(f"Each cell has {most}{design.replicates or 1:,} trials, {design.trial_count:,} in all.")
+    if bounds := rule.record_range:
+        said.append(f"There must be {' to '.join(f'{end:,}' for end in dict.fromkeys(bounds))} records.")
+    return " ".join(said)
+
+
+def stopping(protocol: Protocol) -> str:
+    rule = protocol.stopping
+    given = rule.model_dump(exclude_defaults=True, exclude={"records"})
+    said = [f"The filed rule is {settings(given)}."] if given else []
+    if condition := stop_condition(protocol):
+        said.append(f"It looks at sizes {listed(look_sizes(protocol))}, and stops once {condition}.")
+    return " ".join(said if rule.sequential else ["The size is fixed, with no interim looks.", *said])
+
+
+def variables(protocol: Protocol) -> str:
+    kinds = {
+        name: kind if isinstance(kind, str) else f"one of {listed(kind)}" for name, kind in protocol.columns.items()
+    }
+    return f"Each record holds {listed((f'{name} ({kind})' for name, kind in kinds.items()), 100)}."
+
+
+def derived(protocol: Protocol) -> str:
+    return f"Derived columns are {settings(protocol.derive)}." if protocol.derive else "No columns are derived."
+
+
+def exclusions(protocol: Protocol) -> str:
+    said = (
+        f"Records are excluded by the rules {settings(protocol.exclude)}."
+        if protocol.exclude
+        else "No records are excluded."
+    )
+    at_import = protocol.acquire.external and protocol.acquire.external.model_dump(
+        include={"where", "unique"}, exclude_none=True
+    )
+    return f"{said} Rows are selected at import by {settings(at_import)}." if at_import else said
+
+
+def missing(protocol: Protocol) -> str:
+    dropping = [name for name, each in protocol.endpoints.items() if (each.missing or protocol.missing) == "drop"]
+    if len(dropping) == len(protocol.endpoints):
+        return "Missing values are left out and counted."
+    exception = f", except in {listed(dropping, 100)}, where it is left out and counted" if dropping else ""
+    return f"A missing value makes a result undetermined{exception}."
+
+
+def analysis(name: str, endpoint: Method) -> str:
+    """The method in the words of its own reference, and every setting that was filed."""
+    given = endpoint.model_dump(by_alias=True, exclude_unset=True, exclude={"method"})
+    what = " ".join((type(endpoint).__doc__ or endpoint.method).split()).replace("`", "").split(". ")[0].rstrip(".")
+    return f"{name}: {what[0].lower()}{what[1:]} ({settings(given)})."
+
+
+def methods(ledger: Ledger, protocol: Protocol, verdicts: Verdicts) -> str:
+    """One paragraph on what actually ran."""
+    run = ledger.run(verdicts.run)
+    environment = msgspec.json.decode(ledger.read_object(run.start.environment))
+    installed = {"Python": environment["python"], **environment["packages"]}
+    versions = [f"{name} {installed[name]}" for name in ("Python", "numpy", "scipy") if name in installed]
+    calls = verdicts.calls
+    outcomes = listed((f"{name} ({each.verdict})" for name, each in verdicts.predictions.items()), 100)
+    sentences = [
+        f"Protocol {protocol.id} (SHA-256 {run.filed.entry.document}) was filed on {run.filed.entry.time[:10]}, and "
+        f"run {run.name} began on {run.start.time[:10]}, by the authors' clock.",
+        f"It amends {protocol.amends.id}: {shown(protocol.amends.reason).rstrip('.')}." if protocol.amends else "",
+        f"Its standing is {verdicts.standing}: {STANDINGS[verdicts.standing]}.",
+        conditions(protocol),
+        collection(protocol),
+        sample_size(protocol),
+        stopping(protocol),
+        f"The run gave {verdicts.records:,} records"
+        + (f" after {len(verdicts.looks)} looks." if verdicts.looks else "."),
+        f"Of {calls['calls']:,} calls, {calls['strict']:,} replies were read strictly, {calls['rescued']:,} were "
+        f"rescued and {calls['invalid']:,} were invalid ({'; '.join(verdicts.labels)})."
+        if calls
+        else "",
+        exclusions(protocol),
+        missing(protocol),
+        *verdicts.caveats(),
+        "The endpoints are as follows.",
+        *(analysis(name, endpoint) for name, endpoint in protocol.endpoints.items()),
+        f"The filed predictions are {outcomes}.",
+        f"It ran under audit {environment['audit']} with {listed(versions)}.",
+    ]
+    return shown(" ".join(filter(None, sentences)))

@@ -1,0 +1,28 @@
+# yaml-language-server: $schema=protocol.schema.json
+format: 1
+id: "@ID@"
+title: The new page shortens the task
+# Say what you know: none (no data yet), related (pilots), unseen (they exist, unread), seen.
+foreknowledge: none
+
+design:
+  factors: {page: [old, new]}
+  replicates: 40               # rows per cell; or leave it out, and give `stopping: {records: [least, most]}`
+
+# File this first. Then: audit import @ID@ data.csv   (CSV, TSV, xlsx, JSON or JSON Lines)
+acquire: external
+columns:                       # only these and the factors are stored
+  seconds: float
+  attentive: bool
+exclude:
+  inattentive: not attentive   # left out of every endpoint, and counted
+missing: drop
+
+endpoints:
+  saving: {method: difference, of: seconds, between: {page: [old, new]}, test: welch}
+
+predictions:
+  quicker:
+    claim: The task takes less time on the new page.
+    criteria:
+      above-zero: saving.low > 0
