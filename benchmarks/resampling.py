@@ -32,7 +32,9 @@ def labelled(job, groups, paired, resamples, statistic="between-means"):
     labels, strata = np.indices(groups.shape).reshape(2, -1)
 
     def ours():
-        permutation(groups.ravel(), labels, strata if paired else None, statistic, stream=Stream(1), resamples=resamples)
+        permutation(
+            groups.ravel(), labels, strata if paired else None, statistic, stream=Stream(1), resamples=resamples
+        )
 
     oracle = between if statistic == "between-means" else variation
     return compare(job, ours, tuple(groups), oracle, "samples" if paired else "independent", resamples)
@@ -46,7 +48,9 @@ def measure():
     for n in (50, 500):
         yield labelled(f"9,999 permutations, {n} against {n}", normal(size=(2, n)), False, 9999)
         replies = integers(3, size=(2, n))
-        yield labelled(f"9,999 permutations of total variation, {n} against {n}", replies, False, 9999, "total-variation")
+        yield labelled(
+            f"9,999 permutations of total variation, {n} against {n}", replies, False, 9999, "total-variation"
+        )
     for n in (100, 1000):
         pairs = normal(size=n)
 

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
 from audit.methods.arrays import Array
+from audit.methods.streams import CHUNK
 
 MOST_ARRANGEMENTS = 10**6
+MOST_WORDS = 1 << 20  # of random masks at a time
 
 
 def arrangement_count(sizes: Iterable[int]) -> int:
@@ -41,7 +43,16 @@ def _parts(sizes: tuple[int, ...], wanted: int) -> Iterator[tuple[int, ...]]:
 
 def label_sums(values: Array, sizes: tuple[int, ...]) -> Array:
     """(labels, arrangements). The order of the arrangements depends on the sizes alone."""
+    return np.asarray(_membership(sizes) @ values) if len(values) <= 5 else _by_halves(values, sizes)
 
+
+@lru_cache(maxsize=256)
+def _membership(sizes: tuple[int, ...]) -> Array:
+    """(labels, arrangements, items) of 0 and 1, which the many small strata of one design share."""
+    return np.stack([_by_halves(item, sizes) for item in np.eye(sum(sizes))], axis=-1)
+
+
+def _by_halves(values: Array, sizes: tuple[int, ...]) -> Array:
     @cache
     def deal(start: int, sizes: tuple[int, ...]) -> Array:
         n, most = sum(sizes), max(sizes)
@@ -60,3 +71,19 @@ def label_sums(values: Array, sizes: tuple[int, ...]) -> Array:
         return np.concatenate(halves, axis=1)
 
     return deal(0, sizes)
+
+
+def subset_sums(values: Array) -> Array:
+    """The sum over the last axis of every subset. Bit i of a subset's position says whether it has item i."""
+    sums = np.zeros((*values.shape[:-1], 1 << values.shape[-1]))
+    for item in range(values.shape[-1]):
+        np.add(sums[..., : 1 << item], values[..., [item]], out=sums[..., 1 << item : 2 << item])
+    return sums
+
+
+def masked_sums(values: Array, masks: Array) -> Array:
+    """The sum of the values whose bits are set, for each row of words. A byte picks one of eight values' 256 sums."""
+    tables = subset_sums(np.pad(values, (0, -len(values) % 8)).reshape(-1, 8))
+    picks = masks.astype("<u8", copy=False).view(np.uint8)[:, : len(tables)]
+    starts, ones, step = np.arange(len(tables)) * 256, np.ones(len(tables)), max(1, CHUNK // len(tables))
+    return np.concatenate([tables.take(picks[at : at + step] + starts) @ ones for at in range(0, len(picks), step)])

@@ -53,3 +53,8 @@ def group_sums(values: Array, codes: Array, groups: int) -> Array:
     sets = int(np.prod(batch))
     slots = codes + (np.arange(sets) * groups).reshape(*batch, 1)
     return floats(np.bincount(slots.ravel(), values.ravel(), sets * groups)).reshape(*batch, groups)
+
+
+def rows_by_group(codes: Array) -> list[Array]:
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import special
 
-from audit.methods.arrangements import MOST_ARRANGEMENTS
+from audit.methods.arrangements import MOST_ARRANGEMENTS, MOST_WORDS, masked_sums, subset_sums
 from audit.methods.arrays import ROUNDING, Array, data_sets, floats, quiet
 from audit.methods.inference import Estimate, Side, sided
 from audit.methods.means import mean
-from audit.methods.streams import CHUNK, Stream, random_bytes
+from audit.methods.streams import Stream
 from audit.methods.summaries import total
 
 
@@ -29,28 +29,18 @@ def sign(
     return _with_p(differences, weights, sided(at_least(ups, downs), at_least(downs, ups), side), confidence, side)
 
 
-def _signed_sums(values: Array) -> Array:
-    """The sum over the last axis under every pattern of signs."""
-    sums = np.zeros((*values.shape[:-1], 1 << values.shape[-1]))
-    sums[..., 0] = values.sum(axis=-1)
-    for index in range(values.shape[-1]):
-        np.subtract(sums[..., : 1 << index], 2 * values[..., [index]], out=sums[..., 1 << index : 2 << index])
-    return sums
-
-
 def _flipped_sums(values: Array, stream: Stream, draws: int) -> Array:
-    """A random byte flips eight signs at once, by picking one of their 256 sums."""
-    tables = _signed_sums(np.pad(values, (0, -len(values) % 8)).reshape(-1, 8))
-    starts, step = np.arange(len(tables)) * 256, max(1, CHUNK // len(tables))
-    picks = (random_bytes(stream, min(step, draws - done), len(tables)) + starts for done in range(0, draws, step))
-    return np.concatenate([tables.take(chunk).sum(axis=-1) for chunk in picks])
+    words = -(-len(values) // 64)
+    step = max(1, MOST_WORDS // words)
+    masks = (stream.bits((min(step, draws - done), words)) for done in range(0, draws, step))
+    return np.concatenate([masked_sums(values, chunk) for chunk in masks])
 
 
 def _flip_p(values: Array, side: Side, stream: Stream, resamples: int) -> float:
     values = values[values != 0] * (-1 if side == "less" else 1)
     exact = len(values) < MOST_ARRANGEMENTS.bit_length()
-    sums = _signed_sums(values) if exact else _flipped_sums(values, stream, resamples)
     observed = values.sum()
+    sums = observed - 2 * (subset_sums(values) if exact else _flipped_sums(values, stream, resamples))
     if side == "both":
         sums, observed = np.abs(sums, out=sums), abs(observed)
     added = 0 if exact else 1

@@ -80,6 +80,44 @@ def shuffles(stream: Stream, codes: Array, draws: int) -> Array:
     return keys
 
 
-def random_bytes(stream: Stream, draws: int, width: int) -> Array:
-    """(draws, width) bytes, each of which can flip eight signs."""
-    return stream.bits((draws, (width + 7) // 8)).astype("<u8", copy=False).view(np.uint8)[:, :width]
+def dealt_masks(stream: Stream, sizes: list[int], draws: int) -> list[Array]:
+    """Deals items out to labels at random. Each label gets (draws, words), with a bit set for each of its items.
+
+    A label first takes each free item by a coin that is about right, and then takes or returns single items until it
+    has its number. Every step treats all items alike, so every outcome is equally likely. That needs about the square
+    root of a shuffle's steps, if no label is rare.
+    """
+    n, masks = sum(sizes), []
+    free = np.tile(as_words(np.ones(n, bool)), (draws, 1))
+    digits, left = n.bit_length() // 2 + 2, n
+    for size in sizes[:-1]:
+        taken, chance = np.zeros_like(free), min(round(size / left * 2**digits), 2**digits - 1)
+        for digit in range(digits):
+            if chance % (2 << digit):
+                (np.bitwise_or if chance >> digit & 1 else np.bitwise_and)(taken, stream.bits(free.shape), out=taken)
+        taken &= free
+        surplus = set_bits(taken) - size
+        # A draw can flip the items that it has too many of, or the free ones that it lacks.
+        swapped = free * (surplus < 0)[:, None]
+        flippable = (taken ^ swapped).astype("<u8", copy=False).view(np.uint8).ravel()
+        starts, needed = np.flatnonzero(surplus) * free.shape[1] * 8, np.abs(surplus[surplus != 0])
+        while len(starts):
+            items = stream.words(1, len(starts))[0].astype(np.int64) * n >> 32
+            places = starts + (items >> 3)
+            own = flippable[places]
+            hit = own & (np.uint8(1) << (items & 7).astype(np.uint8))
+            flippable[places] = own ^ hit
+            needed -= hit != 0
+            going = np.flatnonzero(needed)
+            starts, needed = starts[going], needed[going]
+        masks.append(flippable.view("<u8").reshape(free.shape) ^ swapped)
+        free, left = free ^ masks[-1], left - size
+    return [*masks, free]
+
+
+def as_words(chosen: Array) -> Array:
+    return np.packbits(np.pad(chosen, (0, -len(chosen) % 64)), bitorder="little").view("<u8")
+
+
+def set_bits(masks: Array) -> Array:
+    return np.asarray(np.einsum("ij->i", np.bitwise_count(masks).astype(np.int32)))

@@ -12,7 +12,7 @@ from audit.methods import permutation as module
 from audit.methods.distances import total_variation
 from audit.methods.permutation import permutation
 from audit.methods.signs import sign_flip
-from audit.methods.streams import Stream, bootstrap_weights, shuffles
+from audit.methods.streams import Stream, bootstrap_weights, dealt_masks, shuffles
 
 
 def between_means(values, labels, strata):
@@ -144,3 +144,40 @@ def test_streams_never_change():
     """Recorded results are recomputed from these draws."""
     assert Stream(1, "a").seed() != Stream(1, "b").seed()
     assert Stream(1, "a").below(1000, 4).tolist() == [509, 823, 221, 395]
+
+
+@pytest.mark.parametrize("sizes", [[70, 70], [20, 130], [50, 30, 49]])
+def test_masks_deal_every_item_once_and_all_alike(sizes):
+    n, draws = sum(sizes), 20_000
+    bits = [
+        np.unpackbits(own.view(np.uint8), axis=1, bitorder="little") for own in dealt_masks(Stream(1), sizes, draws)
+    ]
+    assert (sum(bits) == (np.arange(bits[0].shape[1]) < n)).all()
+    for own, size in zip(bits, sizes, strict=True):
+        assert (own.sum(axis=1) == size).all()
+        assert_allclose(own[:, :n].mean(axis=0), size / n, atol=0.015)
+        assert own[:, :64].sum(axis=1).var() == pytest.approx(stats.hypergeom.var(n, size, 64), rel=0.04)
+
+
+@pytest.mark.parametrize("paired", [False, True])
+@pytest.mark.parametrize("statistic", ["total-variation", "deviance"])
+def test_copies_of_a_units_row_add_no_evidence(statistic, paired, monkeypatch):
+    values, labels, strata = np.array([0, 1, 0, 2, 0, 1, 1, 1, 0, 2, 2, 1.0]), np.arange(12) % 2, np.arange(12) // 6
+    units = np.arange(12) // (2 if paired else 1)
+    blocks = units if paired else strata
+    orders = itertools.product(*(set(itertools.permutations(labels[blocks == own])) for own in np.unique(blocks)))
+    null = np.array([PLAIN[statistic](values, np.concatenate(order), strata) for order in orders])
+    expected = np.mean(null >= PLAIN[statistic](values, labels, strata) - 1e-9)
+
+    def copied():
+        columns = (own.repeat(7) for own in (values, labels, strata))
+        return permutation(*columns, statistic, stream=Stream(1), units=units.repeat(7), resamples=40_000)
+
+    assert_allclose([copied().p, copied().expected], [expected, null.mean() * (7 if statistic == "deviance" else 1)])
+    monkeypatch.setattr(module, "MOST_ARRANGEMENTS", 10)
+    assert copied().p == pytest.approx(expected, abs=0.01)
+
+
+def test_a_unit_keeps_one_label_across_strata():
+    values, labels, units = np.tile([0, 0, 0, 1, 1, 1.0], 4), np.tile([0, 0, 0, 1, 1, 1], 4), np.arange(24) % 6
+    assert permutation(values, labels, np.arange(24) // 6, "deviance", stream=Stream(1), units=units).p == 2 / 20
