@@ -6,7 +6,6 @@ If every name has one value, so has the expression. That is how filing evaluates
 import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
 from itertools import pairwise, product
 from typing import Any, NamedTuple
 
@@ -30,6 +29,11 @@ class Range(NamedTuple):
 ANYTHING, EITHER, TRUE, FALSE = Range(-math.inf, math.inf), Range(0, 1), Range(True, True), Range(False, False)
 Lookup = Callable[[Node], Range | list[Range]]
 
+
+def _round(x: float, digits: float = 0) -> float:
+    return round(x * math.pow(10, digits)) / math.pow(10, digits)
+
+
 # Each is monotone in every operand over its domain, so its extremes lie at the corners.
 _MONOTONE: dict[str, Callable[..., Any]] = {
     "+": operator.add,
@@ -46,7 +50,7 @@ _OTHERS: dict[str, Callable[..., Any]] = {
     "%": operator.mod,
     "**": math.pow,
     "log": math.log,
-    "round": lambda x, digits=0: round(x * 10.0**digits) / 10.0**digits,
+    "round": _round,
 }
 
 
@@ -114,7 +118,7 @@ def _apply(op: str, parts: Sequence[Range]) -> Range:
         case "abs":
             return Range(max(first.low, -first.high, 0), max(-first.low, first.high))
         case "sum":
-            return ANYTHING if series else reduce(lambda a, b: _apply("+", [a, b]), parts)
+            return ANYTHING if series else Range(sum(p.low for p in parts), sum(p.high for p in parts))
         case "mean":
             return first if series else _apply("*", [_apply("sum", parts), Range(1 / len(parts), 1 / len(parts))])
         case "spread":

@@ -100,7 +100,7 @@ class Names:
                 return self._call(node, types, keys)
             case "compare":
                 for index, op in enumerate(node.value):
-                    _compare(op, *node.args[index : index + 2], *types[index : index + 2])
+                    _compare(op, node.args[index], node.args[index + 1], types[index], types[index + 1])
                 return Type("truth", keys=keys)
             case "if":
                 _expect(node.args[0], types[0], ("truth",))
@@ -188,8 +188,8 @@ class Names:
         if not function.least <= len(types) <= function.most:
             raise node.error("bad-call", f"`{name}` has the wrong number of arguments.", f"Write `{function.usage}`.")
         if function.reduces and len(types) == 1:
-            if types[0].items is not None:
-                types, arguments = types[0].items, arguments * len(types[0].items)
+            if (items := types[0].items) is not None:
+                types, arguments = items, arguments * len(items)
             elif keys == ROWS:
                 problem = f"`{node.text}` would reduce a whole column."
                 raise node.error("bad-call", problem, "Compute it as an earlier endpoint, and use that here.")

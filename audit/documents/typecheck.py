@@ -74,9 +74,9 @@ def condition_findings(
     return found
 
 
-def factors_in(protocol: "Protocol", source: str) -> list[str]:
-    """The factors that an expression mentions, in the design's order."""
-    return [name for name in protocol.design.names if name in names_in(source)]
+def factors_in(protocol: "Protocol", source: str, selected: Sequence[str] = ()) -> list[str]:
+    """The factors that an expression mentions or a selection names, in the design's order."""
+    return [name for name in protocol.design.names if name in (*names_in(source), *selected)]
 
 
 def keys_of(endpoint: methods.Method, source_keys: Sequence[str]) -> list[str]:
@@ -170,13 +170,10 @@ class Analysis:
         if node.value[2:] not in (("q",), ("gain",)):
             raise node.error("unknown-name", f"`{node.text}` has no value.", "Use `paths.NAME.q` or `paths.NAME.gain`.")
         source = paths[node.value[1]].q if node.value[2] == "q" else paths[node.value[1]].known_gain
-        if source is None:
-            return Shape({}, {"value": Type("number")})
-        if self.check_cell((), source):
+        if self.check_cell((), source or "0"):
             raise FaultyError
-        return Shape(
-            {name: self.factors[name] for name in factors_in(self.protocol, source)}, {"value": Type("number")}
-        )
+        keys = factors_in(self.protocol, source or "0", node.keys)
+        return Shape({name: self.factors[name] for name in keys}, {"value": Type("number")})
 
     def _report(self, at: Place, code: str, problem: str, remedy: str) -> None:
         self.findings.append(Finding(at, code, problem, remedy))

@@ -1,6 +1,6 @@
 """Computes a protocol's endpoints, for one data set or for a batch of them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import cached_property
 from importlib import import_module
@@ -8,7 +8,7 @@ from importlib import import_module
 import numpy as np
 
 from audit.documents import endpoints as methods
-from audit.documents.expression import names_in
+from audit.documents.expression import Node, names_in
 from audit.documents.protocol import Protocol
 from audit.documents.typecheck import factors_in
 from audit.judge import operators
@@ -158,17 +158,18 @@ class Engine:
         known = [name for name in known if _UNKNOWN not in self.cells.keys[name].faults]
         return Table(len(rows), {name: cells.keys[name].take(rows) for name in known})
 
-    def _designed(self, path: Sequence[str]) -> Table:
+    def _designed(self, node: Node) -> Table:
         """A factor, or a path's `q` or `gain`, over the levels of the factors that it mentions."""
+        path = node.value
         source: str | None = path[0]
         if len(path) > 1:
             row = self.protocol.paths[path[1]]
             source = row.q if path[2] == "q" else row.known_gain
-        if source is None:
-            return Table(1, {}, {"value": unknown_column(1, f"`{'.'.join(path)}` is unknown")})
-        keys = {name: self.cells.keys[name] for name in factors_in(self.protocol, source)}
+        keys = {name: self.cells.keys[name] for name in factors_in(self.protocol, source or "0", node.keys)}
         rows = members(*group_ids((key.fixed for key in keys.values()), self.cells.size))
         table = Table(len(rows), {name: key.take(rows) for name, key in keys.items()})
+        if source is None:
+            return replace(table, results={"value": unknown_column(table.size, f"`{'.'.join(path)}` is unknown")})
         return replace(table, results={"value": Scope(self.protocol.constants).rows(source, table)})
 
 

@@ -45,7 +45,7 @@ class Scope:
     constants: Mapping[str, Any]
     endpoints: Mapping[str, Table] = field(default_factory=dict)
     table: Table | None = None
-    designed: Callable[[Sequence[str]], Table] | None = None
+    designed: Callable[[Node], Table] | None = None
     bound: Mapping[str, Series] = field(default_factory=dict)
 
     def rows(self, source: str, table: Table) -> Column:
@@ -140,7 +140,7 @@ class Scope:
         if first in self.constants and not rest:
             return Series(column_of([self.constants[first]]))
         assert self.designed is not None
-        table = self.designed(node.value)
+        table = self.designed(node)
         return self._selected(node, Series(table.results["value"], table.keys, formula=True))
 
     def _selected(self, node: Node, series: Series) -> Series:
@@ -188,7 +188,7 @@ class Scope:
         if listed or len(operands) > 1:
             return self.combine(node, operands, across)
         column, weight = operators.numeric(operands[0].column), operands[0].weight
-        faults = {cause: mask.any(axis=1, keepdims=True) for cause, mask in column.faults.items()}
+        faults = {cause: np.asarray(mask.any(axis=1, keepdims=True)) for cause, mask in column.faults.items()}
         weight = None if weight is None else weight[:, None]
         return Series(operators.reduction(node.value, function.gives, column.data[:, None], faults, weight, node.text))
 

@@ -3,6 +3,7 @@ import numpy as np
 from audit.documents.endpoints import Family
 from audit.judge.samples import Results, Sample, Setting
 from audit.judge.tables import Column, group_ids
+from audit.methods.arrays import Array
 from audit.methods.multiplicity import benjamini_hochberg, holm
 
 
@@ -14,7 +15,7 @@ def compute(endpoint: Family, sample: Sample, setting: Setting) -> Results:
     )
     faults = {**sample.faults, f"`{endpoint.of}` is not a p-value": (p < 0) | (p > 1)}
     families, count = group_ids((groups.keys[name].fixed for name in endpoint.by), groups.size)
-    adjusted, sizes, shared = p.copy(), np.bincount(families)[families][None], {}
+    adjusted, sizes, shared = p.copy(), np.bincount(families)[families][None], dict[str, Array]()
     for family in range(count):
         own = families == family
         adjusted[:, own] = (holm if endpoint.adjust == "holm" else benjamini_hochberg)(p[:, own])

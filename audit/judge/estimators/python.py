@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from audit.documents.base import LARGEST_INTEGER, Level
+from audit.documents.base import LARGEST_INTEGER, Level, PinnedCommand
 from audit.documents.endpoints import Program, Python
 from audit.errors import InputError, suggest
 from audit.judge.samples import Results, Sample, Setting
@@ -29,7 +29,7 @@ def compute(endpoint: Python | Program, sample: Sample, setting: Setting) -> Res
                 arguments = {"arguments": endpoint.arguments} if endpoint.arguments else {}
                 requests.append({"columns": values, "seed": seed, **arguments})
                 places.append(index * shape[1] + group)
-    program = endpoint.function if isinstance(endpoint, Python) else endpoint.run
+    program = endpoint.function if isinstance(endpoint, Python) else PinnedCommand(endpoint.run)
     replies = dict(zip(places, setting.context.call(program, requests) if requests else [], strict=True))
     results = {}
     for name in endpoint.results:
