@@ -15,6 +15,7 @@ test: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python -m compileall -q audit
 	$(BIN)/pytest -q -n auto
 
 bench: .venv/dev

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from audit.steps.witnessing import Checkpoint, Witnessed
     from audit.store.entries import NoteKind
     from audit.store.ledger import Ledger
+    from audit.store.manifest import ManifestCheck
 
 File = str | Path
 
@@ -308,6 +309,18 @@ class Study:
         from audit.steps.witnessing import witness
 
         return witness(self.root, url)
+
+    def manifest(self, folder: File) -> str:
+        """Checksum lines for every file of a folder."""
+        from audit.store.manifest import make_manifest, manifest_bytes
+
+        return manifest_bytes(make_manifest(self._path(folder))).decode(errors="surrogateescape")
+
+    def check_manifest(self, manifest: File, *, base: File | None = None, extra: bool = False) -> ManifestCheck:
+        """What `audit verify MANIFEST` does."""
+        from audit.store.manifest import check_manifest
+
+        return check_manifest(self._path(manifest), base=self._path(base) if base else None, extra=extra)
 
     def repair(self) -> Repaired:
         from audit.steps.repairing import repair

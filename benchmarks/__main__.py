@@ -1,8 +1,10 @@
+import compileall
 import importlib
 import pkgutil
 import sys
 
 import benchmarks
+from benchmarks.timing import ROOT
 
 
 def cells(row):
@@ -15,6 +17,9 @@ def cells(row):
 
 
 if __name__ == "__main__":
+    # As in an installed package.
+    for folder in ("audit", "probes", "sims", "stats"):
+        compileall.compile_dir(ROOT / folder, quiet=1)
     areas = sys.argv[1:] or [found.name for found in pkgutil.iter_modules(benchmarks.__path__) if found.name[0] != "_"]
     print("| Job | Ours | Baseline | Baseline / ours | Target |\n|---|---|---|---|---|")
     for area in areas:

@@ -25,7 +25,8 @@ class Child:
         fixed = {"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1"}
         # The parent may have found this package by a path that the child would not look in.
         start = (
-            f"import sys, runpy; sys.path.append({str(Path(__file__).parents[2])!r}); import audit; sys.path.pop();"
+            "import gc, sys, runpy; gc.set_threshold(20_000);"
+            f"sys.path.append({str(Path(__file__).parents[2])!r}); import audit; sys.path.pop();"
             f"runpy.run_module({module!r}, run_name='__main__')"
         )
         self._process = subprocess.Popen(

@@ -13,6 +13,8 @@ def say_verdicts(verdicts: Verdicts) -> None:
     for name, prediction in verdicts.predictions.items():
         say()
         _say_prediction(name, prediction)
+    if remarks := verdicts.remarks():
+        say("\n" + "\n".join(remarks))
     if verdicts.scale:
         from audit.cli.scale_view import say_scale
 

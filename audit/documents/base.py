@@ -137,6 +137,7 @@ class Link(Model):
     endpoint: Name = Field(description="One of its endpoints.")
     result: Text = Field("value", description="Which result, such as `value` or `dose.z`.")
     where: dict[Name, Scalar] = Field({}, description="Picks rows by their `by` columns. Several rows give a list.")
+    after: list[Label] = Field([], description="Predictions of that run that must have held.")
 
 
 def walk(value: Any, at: Place = ()) -> Iterator[tuple[Place, Any]]:

@@ -30,9 +30,15 @@ def plots_of(protocol: Protocol, verdicts: Verdicts, name: str) -> Iterator[Plot
     """Call within `drawing.style()`."""
     prediction = protocol.predictions[name]
     bands = filed_marks.bands(protocol, prediction)
+    fitted: set[str | None] = set()
     for endpoint in filed_marks.endpoints_used(protocol, prediction)[:_MOST_PLOTS]:
         own = [band for band in bands if band.endpoint == endpoint]
-        yield from _Plotter(protocol, verdicts, prediction, endpoint, own).plots()
+        # A fit's plot shows the rows that it was fitted to.
+        for plot in (
+            _Plotter(protocol, verdicts, prediction, endpoint, own).plots() if own or endpoint not in fitted else ()
+        ):
+            fitted |= {protocol.endpoints[endpoint].source} if plot.name.endswith("-fit") else set()
+            yield plot
     if prediction.level == 2 and verdicts.scale and prediction.size:
         cells = [
             cell for cell in verdicts.scale.composition if prediction.size in cell.cell and cell.effect is not None

@@ -162,6 +162,7 @@ def methods(ledger: Ledger, protocol: Protocol, verdicts: Verdicts) -> str:
         *verdicts.caveats(),
         "The endpoints are as follows.",
         *(analysis(name, endpoint) for name, endpoint in protocol.endpoints.items()),
+        *verdicts.remarks(),
         f"The filed predictions are {outcomes}.",
         f"It ran under audit {environment['audit']} with {listed(versions)}.",
     ]

@@ -47,7 +47,7 @@ def scoreboard(ledger: Ledger, runs: list[Verdicts]) -> Table:
     order = ("prospective", "declared", "retrospective", "post-hoc", "no verdict")
     outcomes = ["held", *WORST_FIRST[:-1], "open"]
     keys = sorted(counts, key=lambda key: (order.index(key[0].split(",")[0]), key))
-    rows = [[*key, *(counts[key][outcome] or None for outcome in outcomes)] for key in keys]
+    rows = [[*key, *(counts[key][outcome] for outcome in outcomes)] for key in keys]
     return Table("Scoreboard", ["Standing", "Level", *outcomes], rows)
 
 

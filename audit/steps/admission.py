@@ -48,7 +48,9 @@ def start_run(writer: Writer, admission: gate.Admission, protocol: "Protocol", a
 
     ledger = writer.ledger
     if ledger.disowned(admission.filed.digest):
-        raise RefusalError("withdrawn", f"{protocol.id} was withdrawn.", "File it under a new id, with `amends`.")
+        raise RefusalError(
+            "withdrawn", f"{protocol.id} was withdrawn or voided.", "File it under a new id, with `amends`."
+        )
     for needed, prediction in protocol.stopping.stages:
         gate.require_stage(protocol.id, needed, prediction, ledger.runs_of(needed))
     earlier = [run for run in ledger.runs_of(protocol.id) if not run.false_start]

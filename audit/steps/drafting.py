@@ -8,14 +8,14 @@ from audit.documents.base import Finding, Link, walk
 from audit.documents.bundled import BUNDLED
 from audit.documents.checklist import Checklist
 from audit.documents.filed_values import filed_findings
-from audit.documents.parsing import invalid, parse, salvage
+from audit.documents.parsing import invalid, salvage
 from audit.documents.pins import Pins
 from audit.documents.protocol import Protocol
 from audit.documents.validate import protocol_findings
 from audit.documents.yaml_reader import LARGEST_DOCUMENT, Document
 from audit.errors import InputError, Problem, suggest
 from audit.steps.links import look_up
-from audit.steps.loading import resolved
+from audit.steps.loading import parse_checklist, resolved
 from audit.store import layout
 from audit.store.entries import FORMAT, LinkedValue
 from audit.store.ledger import Ledger, Run
@@ -33,7 +33,7 @@ class Draft(NamedTuple):
     warnings: list[Problem]
 
 
-def read_draft(root: Path, path: Path, ledger: Ledger | None = None) -> Draft:
+def read_draft(root: Path, path: Path, ledger: Ledger | None = None, *, filing: bool = False) -> Draft:
     """Raises InputError with every problem, each with its line and column."""
     if not path.is_file():
         raise InputError("missing-file", f"There is no file {path}.", "Give the path of a protocol's YAML file.")
@@ -69,24 +69,26 @@ def read_draft(root: Path, path: Path, ledger: Ledger | None = None) -> Draft:
     protocol = resolved(ledger, document, layout.sha256(content), links, reused)
     if protocol is None:
         raise invalid(document.file, document.problems)
-    checklist = parse(Checklist, frozen_list, f"checklist/{written.checklist}.yaml") if frozen_list else None
+    checklist = parse_checklist(frozen_list, f"checklist/{written.checklist}.yaml") if frozen_list else None
     pins = Pins(root, protocol)
     if protocol.acquire.probe and not pins.findings:
         from audit.acquire.probe.prompts import template_problems
 
         document.problems += template_problems(protocol, pins.files)
     warnings = checked(
-        [*protocol_findings(protocol, checklist), *pins.findings, *_relations(ledger, written, protocol)]
+        [*protocol_findings(protocol, checklist), *pins.findings, *_relations(ledger, written, protocol, filing)]
     )
     checked(list(filed_findings(protocol, lambda path: pins.files.get(path, b""))))
     return Draft(content, protocol, pins.files, pins.inputs, checklist, frozen_list, links, reused, warnings)
 
 
-def _relations(ledger: Ledger, written: Protocol, protocol: Protocol) -> list[Finding]:
+def _relations(ledger: Ledger, written: Protocol, protocol: Protocol, filing: bool) -> list[Finding]:
     findings = []
     if protocol.amends and protocol.amends.id not in (*ledger.filings, protocol.id):
-        remedy = f"File it first. {suggest(protocol.amends.id, ledger.filings)}"
-        findings.append(Finding(("amends", "id"), "unfiled", f"`{protocol.amends.id}` is not filed.", remedy))
+        remedy = "File it before this one."
+        # A draft may amend another draft, until it is filed itself.
+        waits = not filing and bool(layout.plain_file(ledger.root, layout.protocol_path(protocol.amends.id)))
+        findings.append(Finding(("amends", "id"), "unfiled", f"`{protocol.amends.id}` is not filed.", remedy, 0, waits))
     for name, kind in written.columns.items():
         if protocol.columns.get(name) != kind:
             problem = f"Run {protocol.acquire.reuse} has no such column `{name}`."
@@ -105,13 +107,13 @@ def checklist_content(ledger: Ledger, name: str, findings: list[Finding]) -> byt
     versions = {content.replace(b"\r\n", b"\n") for content in copies if content}
     for digest in {filed.entry.checklist for filed in ledger.filings.values()}:
         if digest and (content := ledger.read_object(digest)) not in versions:
-            versions |= {content} if parse(Checklist, content, layout.object_path(digest)).name == name else set()
+            versions |= {content} if parse_checklist(content, layout.object_path(digest)).name == name else set()
     if not versions:
         known = [file.stem for root in (ledger.root, BUNDLED) for file in (root / "checklist").glob("*.yaml")]
         mistake("unknown-checklist", f"There is no checklist `{name}`.", suggest(name, known))
     elif len(versions) > 1:
         mistake("checklist-changed", f"{path} differs from the frozen `{name}`.", "Give your version a new name.")
-    elif parse(Checklist, content := versions.pop(), path).name != name:
+    elif parse_checklist(content := versions.pop(), path).name != name:
         mistake("checklist-changed", f"{path} has another `name`.", "Make it match the file's.")
     else:
         return content

@@ -6,10 +6,13 @@ import msgspec
 
 from audit.acquire.worklog import has_recorded
 from audit.display.table import Tabular
+from audit.documents.parsing import parse
+from audit.documents.protocol import Protocol
 from audit.errors import InputError, Problem, RefusalError
 from audit.steps.admission import run_lock
 from audit.steps.closing import abandon_run
 from audit.steps.drafting import Draft, read_draft
+from audit.steps.links import WAITS
 from audit.steps.status import next_command
 from audit.store import gate, layout
 from audit.store.entries import Claim, Filing, Reference
@@ -53,7 +56,14 @@ def described(draft: Draft) -> Checked:
 
 
 def check_draft(root: Path, path: Path, prompts: int) -> Checked:
-    draft = read_draft(root, path)
+    try:
+        draft = read_draft(root, path)
+    except InputError as error:
+        if prompts or {problem.code for problem in error.problems} != {WAITS}:
+            raise
+        # It is no mistake to wait for another protocol, though the checks that need its values must wait too.
+        protocol = parse(Protocol, content := path.read_bytes(), path.name)
+        return described(Draft(content, protocol, {}, [], None, None, [], None, list(error.problems)))
     checked = described(draft)
     if prompts:
         checked.prompts = _sample_prompts(root, draft, prompts)
@@ -78,12 +88,12 @@ def file_protocol(root: Path, path: Path, amend: str | None = None, rationale: P
     repository = Repository.find(root)
     if not repository:
         # A mistake must leave nothing behind, not even a repository.
-        read_draft(root, path)
+        read_draft(root, path, filing=True)
         require_identity(root)
         repository = Repository.create(root)
     with writing(root, repository=repository) as writer:
         ledger = writer.ledger
-        draft = read_draft(root, path, ledger)
+        draft = read_draft(root, path, ledger, filing=True)
         name = draft.protocol.id
         filing = _filing(writer, draft, rationale)
         earlier = ledger.filings.get(name)

@@ -6,8 +6,11 @@ import msgspec
 
 from audit.documents.base import Finding, Link, Place
 from audit.errors import suggest
+from audit.store import layout
 from audit.store.entries import LinkedValue
 from audit.store.ledger import Ledger
+
+WAITS = "link-waits"
 
 
 def look_up(ledger: Ledger, at: Place, link: Link) -> LinkedValue | Finding:
@@ -16,11 +19,19 @@ def look_up(ledger: Ledger, at: Place, link: Link) -> LinkedValue | Finding:
 
     run = ledger.runs.get(link.run)
     if not (run and run.close and run.adjudication and run.adjudication_digest):
-        return mistake(f"There is no adjudicated run `{link.run}`.", "File, run and adjudicate it first.")
+        if not layout.plain_file(ledger.root, layout.protocol_path(link.run)):
+            return mistake(f"There is no protocol `{link.run}`.", suggest(link.run, ledger.filings))
+        return Finding(at, WAITS, f"This needs the verdict of `{link.run}`.", "File, run and adjudicate that first.")
     if not run.counts:
         return mistake(f"`{link.run}` is a repeat.", f"Link to the run that counts, `{run.protocol}`.")
     if run.close.ending != "complete" or ledger.disowned(run.digest) or ledger.disowned(run.filed.digest):
         return mistake(f"`{link.run}` ended outside its rule, or was voided or withdrawn.", "Link to another run.")
+    judged = run.adjudication.predictions
+    for name in link.after:
+        if name not in judged:
+            return mistake(f"`{link.run}` has no prediction `{name}`.", suggest(name, judged))
+        if judged[name].verdict != "held":
+            return mistake(f"`{name}` of `{link.run}` is {judged[name].verdict}.", "Link to a run in which it held.")
     endpoints: dict[str, Any] = msgspec.json.decode(ledger.read_object(run.adjudication.tables))["endpoints"]
     if link.endpoint not in endpoints:
         return mistake(f"`{link.run}` has no endpoint `{link.endpoint}`.", suggest(link.endpoint, endpoints))

@@ -1,6 +1,7 @@
 """A filed protocol, from its frozen bytes, with what it takes from earlier runs put in."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from audit.documents.checklist import Checklist
@@ -24,7 +25,12 @@ def load_protocol(ledger: Ledger, filed: Filed) -> Protocol:
 
 def load_checklist(ledger: Ledger, filed: Filed) -> Checklist | None:
     digest = filed.entry.checklist
-    return parse(Checklist, ledger.read_object(digest), layout.object_path(digest)) if digest else None
+    return parse_checklist(ledger.read_object(digest), layout.object_path(digest)) if digest else None
+
+
+@lru_cache(maxsize=8)
+def parse_checklist(content: bytes, file: str) -> Checklist:
+    return parse(Checklist, content, file)
 
 
 def resolved(

@@ -55,10 +55,16 @@ class Verdicts(Judgement, kw_only=True):
         for what, counts in (("Rows left out at import", self.left_out), ("Records excluded", self.excluded)):
             if counts:
                 yield f"{what}: {', '.join(f'{name} {number:,}' for name, number in counts.items())}."
+        if dropped := [f"{name} {each.dropped:,}" for name, each in self.endpoints.items() if each.dropped]:
+            yield f"Missing values dropped: {', '.join(dropped)}."
+
+    def remarks(self) -> list[str]:
+        """How the endpoints were computed. Those that say the same share a line."""
+        said: dict[str, list[str]] = {}
         for name, endpoint in self.endpoints.items():
-            if endpoint.dropped:
-                yield f"{name}: missing values dropped: {endpoint.dropped:,}."
-            yield from (f"{name}: {note}" for note in endpoint.notes)
+            for note in endpoint.notes:
+                said.setdefault(note, []).append(name)
+        return [f"{', '.join(names)}: {note}" for note, names in said.items()]
 
     def table(self, endpoint: str | None = None) -> Table:
         """Each condition with its result, or the rows of one endpoint."""

@@ -1,6 +1,7 @@
 """Where a study keeps things, and reading them without leaving it. Paths are relative to the study, with `/`."""
 
 import hashlib
+import os
 from pathlib import Path
 
 HASHES = "HASHES.txt"
@@ -46,7 +47,7 @@ def file_sha256(path: Path, size: int | None = None) -> str:
 
 
 def stays_inside(root: Path, path: str) -> bool:
-    return (root / path).resolve().is_relative_to(root.resolve())
+    return Path(os.path.realpath(root / path)).is_relative_to(os.path.realpath(root))
 
 
 def plain_file(root: Path, path: str) -> Path | None:

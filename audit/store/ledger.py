@@ -179,7 +179,10 @@ class Ledger:
 
     def disowned(self, digest: str) -> Note | None:
         """The note that voids or withdraws this filing or start."""
-        return next((note for note in self.notes_about(digest) if note.type in ("void", "withdrawal")), None)
+        note = next((note for note in self.notes_about(digest) if note.type in ("void", "withdrawal")), None)
+        entry = self.entries.get(digest)
+        # A new revision does not shed it.
+        return note or (self.disowned(entry.revises.filing) if isinstance(entry, Filing) and entry.revises else None)
 
     def runs_of(self, protocol: str) -> list[Run]:
         """A protocol's runs in order, false starts included."""
