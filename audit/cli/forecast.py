@@ -3,7 +3,8 @@ from pathlib import Path
 import click
 
 from audit.cli.common import json_option, print_json, say, say_next, study
-from audit.cli.scale_view import figure, say_table
+from audit.cli.scale_view import say_table
+from audit.display.text import shown
 from audit.steps.forecasting import Configuration, Forecast
 
 _BAR = 20
@@ -56,16 +57,15 @@ def _say_configuration(forecast: Forecast, each: Configuration) -> None:
     if forecast.identified:
         columns[f"E({size})"] = [point.effect for point in each.points]
     rows = [
-        [f"{point.size:.10g}", *(figure(values[index]) for values in columns.values())]
+        [f"{point.size:.10g}", *(values[index] for values in columns.values())]
         for index, point in enumerate(each.points)
     ]
     if columns:
-        rows = [[*row, bar.ljust(_BAR)] for row, bar in zip(rows, _bars([*columns.values()][-1]), strict=True)]
-        say_table([size, *columns, ""], rows)
+        say_table([size, *columns], rows, _bars([*columns.values()][-1]))
     for found in each.crossovers:
         quantity = f"q {found.path}" if found.path else "E"
         outside = "" if found.in_design else ", outside the design"
-        say(f"crossover: {quantity} crosses {figure(found.level)} at {size} = {figure(found.size)}{outside}", indent=2)
+        say(f"crossover: {quantity} crosses {shown(found.level)} at {size} = {shown(found.size)}{outside}", indent=2)
     if not each.crossovers:
         say(f"no crossover up to {size} = 10^9", indent=2)
     say(f"sizes worth testing: {', '.join(map(str, each.worth_testing))}", indent=2)

@@ -1,26 +1,23 @@
 """The scale audit's part of a verdict in the terminal."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from audit.cli.common import say
-from audit.store.scale_report import PathStatus, ScaleReport
+from audit.display.text import shown
+from audit.store.scale_report import Composition, PathStatus, ScaleReport
 
-_MOST_ROWS = 60
-
-
-def figure(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:.0f}" if 1000 <= abs(value) < 1e12 else f"{value + 0:.3g}"
-    return "-" if value is None else str(value)
+_MOST_ROWS = 12
 
 
-def say_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    for row in (header, *rows):
-        say("  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True)), indent=2)
+def say_table(header: Sequence[str], rows: Sequence[Sequence[object]], bars: Sequence[str] = ()) -> None:
+    lines = [header, *([shown(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line, bar in zip_longest(lines, ["", *bars], fillvalue=""):
+        say("  ".join([*(cell.rjust(width) for cell, width in zip(line, widths, strict=True)), bar]), indent=2)
 
 
-def say_scale(report: ScaleReport) -> None:
+def say_scale(report: ScaleReport, run: str = "RUN") -> None:
     say()
     say(f"Scale audit{f' under {report.checklist}' if report.checklist else ''}")
     for name, path in report.paths.items():
@@ -33,8 +30,7 @@ def say_scale(report: ScaleReport) -> None:
             say(f"{code} {check.name}: {words}", indent=2, mark=check.status)
     for note in report.notes:
         say(note, indent=2)
-    if report.composition:
-        _say_composition(report)
+    _say_composition(report.composition, run)
 
 
 def _say_path(name: str, path: PathStatus) -> None:
@@ -52,18 +48,18 @@ def _say_path(name: str, path: PathStatus) -> None:
         say(f"diagnostic of {code}", indent=4, mark=result)
 
 
-def _say_composition(report: ScaleReport) -> None:
-    rows = report.composition
-    columns = {"E(N)": [row.effect for row in rows], "path sum": [row.path_sum for row in rows]}
-    if any(row.interactions for row in rows):
-        columns["interactions"] = [row.interactions for row in rows]
-    columns["residual"] = [row.residual for row in rows]
-    shown = {name: values for name, values in columns.items() if any(value is not None for value in values)}
-    lines = [
-        [*map(str, row.cell.values()), *(figure(values[index]) for values in shown.values())]
-        for index, row in enumerate(rows[:_MOST_ROWS])
-    ]
-    say()
-    say_table([*rows[0].cell, *shown], lines)
-    if rows[_MOST_ROWS:]:
-        say(f"and {len(rows) - _MOST_ROWS} more rows, in `--json`", indent=2)
+def _say_composition(rows: list[Composition], run: str) -> None:
+    compared = [row for row in rows if row.residual is not None]
+    if compared and len(rows) <= _MOST_ROWS:
+        columns = {"E(N)": "effect", "path sum": "path_sum", "interactions": "interactions", "residual": "residual"}
+        if not any(row.interactions for row in rows):
+            del columns["interactions"]
+        lines = [[*row.cell.values(), *(getattr(row, field) for field in columns.values())] for row in rows]
+        return say_table([*rows[0].cell, *columns], lines)
+    if compared:
+        worst = max(compared, key=lambda row: abs(row.residual or 0))
+        cell = ", ".join(f"{name}={shown(level)}" for name, level in worst.cell.items())
+        figures = f"E(N) = {shown(worst.effect)}, path sum = {shown(worst.path_sum)}"
+        say(f"The largest of {len(compared)} residuals is {shown(worst.residual)}, at {cell}: {figures}.", indent=2)
+    if rows:
+        say(f"Each cell's path sum: audit table composition --run {run}", indent=2)

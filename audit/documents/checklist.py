@@ -43,5 +43,5 @@ class Checklist(Model):
                 raise ValueError(f"{label} has `check`, so its kind must be `check`.")
         return self
 
-    def of_kind(self, kind: Kind) -> list[str]:
-        return [label for label, code in self.codes.items() if code.kind == kind]
+    def of_kind(self, kind: Kind) -> dict[str, Code]:
+        return {label: code for label, code in self.codes.items() if code.kind == kind}

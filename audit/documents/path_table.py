@@ -36,6 +36,7 @@ class PathTable:
         self.protocol = protocol
         self.paths = protocol.paths
         self.inlined = lru_cache(maxsize=None)(self._inlined)
+        self._cells: dict[tuple[str, ...], list[Cell]] = {}
 
     @property
     def applies(self) -> bool:
@@ -62,7 +63,9 @@ class PathTable:
         return value_at(self.inlined(source), {**self.protocol.constants, **cell})
 
     def factors(self, sources: Iterable[str | None]) -> list[str]:
-        used = {name for source in sources if source for name in names_in(self.inlined(source))}
+        used: set[str] = set()
+        for source in filter(None, sources):
+            used.update([source] if source.isidentifier() else names_in(self.inlined(source)))
         return [name for name in self.protocol.design.names if name in used]
 
     @cached_property
@@ -73,8 +76,10 @@ class PathTable:
 
     def cells(self, keys: list[str]) -> list[Cell]:
         """The design's distinct cells, as far as these factors tell them apart."""
-        distinct = dict.fromkeys(tuple(cell[key] for key in keys) for cell in self.protocol.design.cells)
-        return [dict(zip(keys, levels, strict=True)) for levels in distinct]
+        if (view := tuple(keys)) not in self._cells:
+            distinct = dict.fromkeys(tuple(cell[key] for key in keys) for cell in self.protocol.design.cells)
+            self._cells[view] = [dict(zip(keys, levels, strict=True)) for levels in distinct]
+        return self._cells[view]
 
     def is_active(self, name: str, cell: Cell) -> bool:
         """A condition with no answer counts as active, so that it can never excuse an unknown gain."""
@@ -150,7 +155,7 @@ class PathTable:
     def too_small(self, check: Check, claim: ScaleClaim) -> list[tuple[float, float | None]]:
         """Each size in a prediction's cells that is below 2rT, with that bound."""
         bound = f"2 * ({check.radius}) * ({check.horizon})"
-        size = claim.size or self.size
+        size = self.size
         pairs = {
             (float(self.value(size, cell)), finite(self.value(bound, cell)))
             for cell in self.covered(claim, [bound, size])

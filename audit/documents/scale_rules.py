@@ -25,6 +25,11 @@ def scale_findings(protocol: Protocol, checklist: Checklist | None) -> Iterator[
         return
     if checklist:
         yield from Rules(table, checklist).findings()
+    for name in table.active:
+        if parts := table.untested[name]:
+            problem = f"`{name}` has its {' and '.join(parts)} declared but untested."
+            remedy = f"To test it, use `paths.{name}.{parts[0]}` in a criterion."
+            yield Finding(("paths", name, parts[0]), "untested", problem, remedy, warning=True)
     if table.applies and table.obstacles:
         problem = f"Level 2 is unidentified: {'; '.join(table.obstacles)}."
         remedy = "It cannot count as a success. Level 1 is judged as usual."
@@ -182,5 +187,5 @@ class Rules:
             if check.radius and check.horizon and check.guards(str(at[-1])):
                 for size, bound in self.table.too_small(check, claim)[-1:]:
                     limit = "2rT has no value" if bound is None else f"that is below 2rT = {bound:g}"
-                    problem = f"`{at[-1]}` covers {claim.size} = {size:g}, and {limit}."
+                    problem = f"`{at[-1]}` covers {self.table.size} = {size:g}, and {limit}."
                     yield self._broken((*at, "range"), code, problem, "Narrow the range, or shorten the horizon.")

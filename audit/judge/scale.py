@@ -13,7 +13,7 @@ from audit.judge.scale_checks import Checks, Rows, curves, worst
 from audit.judge.scale_composition import composition
 from audit.judge.scale_curves import Reading, read_curve
 from audit.store.judgement import WORST_FIRST, Outcome, PredictionVerdict, Verdict
-from audit.store.scale_report import CheckResult, PathStatus, ScaleReport
+from audit.store.scale_report import CheckResult, Composition, PathStatus, ScaleReport
 
 # A label cannot hold a space, so these never collide with a protocol's own.
 CURVE = "observed curve"
@@ -36,6 +36,7 @@ class ScaleJudge:
         self.protocol = engine.protocol
         self.table = PathTable(engine.protocol)
         self.checks = Checks(self.table, engine)
+        self.check_codes = checklist.of_kind("check") if checklist else {}
         self._checked = {name: self._check(name, claim) for name, claim in self.protocol.predictions.items()}
 
     def prediction(self, name: str) -> Additions:
@@ -68,7 +69,7 @@ class ScaleJudge:
         if not table.applies:
             return None
         if table.obstacles:
-            rows, notes = [], [f"The aggregate is unidentified: {'; '.join(table.obstacles)}."]
+            rows, notes = list[Composition](), [f"The aggregate is unidentified: {'; '.join(table.obstacles)}."]
         else:
             rows, notes = composition(table, self.engine.scope)
         return ScaleReport(
@@ -82,11 +83,10 @@ class ScaleJudge:
 
     def _check(self, name: str, claim: Prediction) -> dict[str, list[Outcome]]:
         found = {}
-        for code in self.checklist.of_kind("check") if self.checklist else ():
-            assert self.checklist
+        for code, entry in self.check_codes.items():
             check = self.protocol.checks.get(code)
             check = check if check and check.guards(name) else Check.model_validate({})
-            outcomes = list(self.checks.outcomes(self.checklist.codes[code].check, check, claim))
+            outcomes = list(self.checks.outcomes(entry.check, check, claim))
             outcomes += [self.outcome(check.holds)] if check.holds else []
             if code not in self.protocol.checks:
                 # Examined unasked, it speaks only when it finds something.
@@ -101,17 +101,16 @@ class ScaleJudge:
             for code, outcomes in by_code.items():
                 computed[code] += outcomes
         results = {}
-        for code, entry in self.checklist.codes.items() if self.checklist else ():
-            if entry.kind == "check":
-                check = self.protocol.checks.get(code)
-                results[code] = result = CheckResult(name=entry.name, status="declared" if check else "not declared")
-                if check:
-                    null_model = check.null_model and f"Null model: {check.null_model}"
-                    observable = check.observable and f"The observable is {check.observable}."
-                    result.statement = " ".join(filter(None, [check.statement, observable, null_model])) or None
-                if computed[code]:
-                    outcome = _joined(computed[code])
-                    result.status, result.explanation = outcome.result, outcome.explanation
+        for code, entry in self.check_codes.items():
+            check = self.protocol.checks.get(code)
+            results[code] = result = CheckResult(name=entry.name, status="declared" if check else "not declared")
+            if check:
+                null_model = check.null_model and f"Null model: {check.null_model}"
+                observable = check.observable and f"The observable is {check.observable}."
+                result.statement = " ".join(filter(None, [check.statement, observable, null_model])) or None
+            if computed[code]:
+                outcome = _joined(computed[code])
+                result.status, result.explanation = outcome.result, outcome.explanation
         return results
 
     def _path(self, name: str) -> PathStatus:

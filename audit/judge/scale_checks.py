@@ -62,7 +62,7 @@ class Checks:
         elif computation == "neighbourhood" and check.radius:
             small = self.table.too_small(check, claim)
             said = f"{size} = {small[-1][0]:g} is below 2rT." if small else "Every size in range is at least 2rT."
-            rule = f"{size} >= 2 * ({check.radius}) * ({check.horizon})"
+            rule = f"{self.table.size} >= 2 * ({check.radius}) * ({check.horizon})"
             yield Outcome(result="fail" if small else "pass", rule=rule, explanation=said)
         elif computation == "endgame" and check.final:
             yield self._endgame(check.final, claim)

@@ -71,7 +71,7 @@ class _Lookup:
         self._values = {tuple(cell.values()): value for cell, value in self.rows}
 
     def at(self, cell: Cell) -> float | None:
-        return finite(self._values.get(tuple(cell.get(key) for key in self.keys)))  # type: ignore[arg-type]
+        return finite(self._values.get(tuple(cell.get(key) for key in self.keys)))
 
 
 def _observables(table: PathTable) -> Observables:

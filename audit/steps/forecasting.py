@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from audit.display.table import Table, Tabular
 from audit.documents.design import Cell
 from audit.documents.endpoints import Crossing
 from audit.documents.expression import names_in
@@ -45,13 +46,26 @@ class Configuration(Struct, kw_only=True):
     worth_testing: list[int]
 
 
-class Forecast(Struct, kw_only=True):
+class Forecast(Tabular, kw_only=True):
     id: str
     title: str
     size: str  # the name of the population size
     identified: bool
     notes: list[str]
     configurations: list[Configuration]
+
+    @property
+    def paths(self) -> list[str]:
+        return list(dict.fromkeys(name for each in self.configurations for point in each.curve for name in point.q))
+
+    def table(self) -> Table:
+        paths, factors = self.paths, self.configurations[0].factors
+        rows = [
+            [*each.factors.values(), point.size, *map(point.q.get, paths), point.effect]
+            for each in self.configurations
+            for point in each.points
+        ]
+        return Table(f"Forecast of {self.id}", [*factors, self.size, *(f"q {name}" for name in paths), "E"], rows)
 
 
 def forecast(root: Path, path: Path, at: float | None = None, sizes: Sequence[float] = ()) -> Forecast:
@@ -70,13 +84,14 @@ def forecast(root: Path, path: Path, at: float | None = None, sizes: Sequence[fl
         remedy = f"Forecast a draft with at most {MOST_CURVES}."
         raise InputError("too-large", f"The path table has {len(settings):,} settings besides the size.", remedy)
     forecasts = [_Forecaster(table, setting, at).configuration(sizes) for setting in settings]
+    forecasts = [each for each in forecasts if any(point.q for point in each.curve)] or forecasts
     return Forecast(
         id=protocol.id,
         title=protocol.title.strip(),
         size=table.size,
         identified=not table.obstacles,
         notes=table.obstacles,
-        configurations=[each for each in forecasts if any(point.q for point in each.curve)],
+        configurations=forecasts,
     )
 
 

@@ -105,8 +105,9 @@ def test_no_residual_is_made_up(judged):
     assert "differs by `f`" in pooled.notes[-1]
 
 
-def test_what_no_criterion_uses_is_untested(judged):
+def test_what_no_criterion_uses_is_untested(lab, judged):
     assert judged({}).scale.paths["gossip"].untested == ["gain"]
+    assert [warning.code for warning in lab.study.check("town.yaml").warnings] == ["untested"]
     assert judged({"reach.criteria.q": "min(informed) > 0"}).scale.paths["gossip"].untested == ["q", "gain"]
     through_endpoint = {"endpoints.lift.of": "y - paths.gossip.gain * seen"}
     assert judged(through_endpoint).scale.paths["gossip"].untested == []

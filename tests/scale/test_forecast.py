@@ -15,6 +15,7 @@ def test_the_table_crossover_and_sizes_follow_the_closed_form(lab):
         assert [point.effect for point in each.points] == pytest.approx([q / 2 for q in expected])
         assert [(found.size, found.in_design) for found in each.crossovers] == [(pytest.approx(31.5 * f + 1), f == 1)]
     assert forecast.configurations[1].worth_testing == [32, 64, 127, 254, 508]
+    assert (forecast.table().columns, forecast.table().rows[4]) == (["f", "N", "q gossip", "E"], [4, 10, 1, 0.5])
 
 
 def test_the_crossover_is_at_the_asked_filed_or_half_exposure(lab):

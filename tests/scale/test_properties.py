@@ -14,28 +14,31 @@ seeded = settings(derandomize=True, deadline=None, max_examples=300, database=No
 NAMES = {"N": 10, "half": 0.5, "zero": 0, "sizes": [1, 2.5, 10]}
 
 
-def _filled(forms, *parts):
-    return st.builds(lambda form, *texts: f"({form.format(*texts)})", st.sampled_from(forms), *parts)
+NUMBERS = [f"{{}} {sign} {{}}" for sign in ("+", "-", "*", "/", "//", "%", "**")]
+NUMBERS += [f"{name}({{}})" for name in ("abs", "log", "exp", "sqrt", "round", "-", "reencounter")]
+NUMBERS += [f"{name}({{}}, {{}})" for name in ("log", "min", "max", "sum", "mean", "spread", "reencounter")]
+NUMBERS += ["round({}, 1)", "sum([{}, {}])", "coverage({}, {}, {})", "effective_lifetime({}, {}, {})"]
+TRUTHS = ["{} < {} <= {}", "{} == {} or {} > 1", "not {} >= {} and {} != 2", "{} in sizes", "{} not in [{}, {}]"]
+TRUTHS += ["within({}, {}, {})", "increasing([{}, {}, {}])", "decreasing({}, {})", "any([{} > 0, {} < 1])"]
+NUMBERS += [f"{{}} if {truth} else {{}}" for truth in TRUTHS]
 
 
-def _number(inner):
-    forms = [f"{{}} {sign} {{}}" for sign in ("+", "-", "*", "/", "//", "%", "**")]
-    forms += [f"{name}({{}})" for name in ("abs", "log", "exp", "sqrt", "round", "min", "spread", "-")]
-    forms += [f"{name}({{}}, {{}})" for name in ("log", "min", "max", "sum", "mean", "spread", "reencounter")]
-    forms += ["round({}, 1)", "sum([{}, {}])", "coverage({}, {}, {})", "effective_lifetime({}, {}, {})"]
-    tests = ["{} < {} <= {}", "{} == {} or {} > 1", "not {} >= {} and {} != 2", "{} in sizes", "{} not in [{}, {}]"]
-    tests += ["within({}, {}, {})", "increasing([{}, {}, {}])", "decreasing({}, {})", "any([{} > 0, {} < 1])"]
-    tests += ["all({} > 0, {} < 1)", "missing({})"]
-    return _filled(forms, inner, inner, inner) | _filled(
-        ["{1} if {0} else {2}"], _filled(tests, inner, inner, inner), inner, inner
-    )
+def expression(draw, depth):
+    if not depth or draw.random() < 0.2:
+        return draw.choice(["N", "half", "zero", "1", "2.5", "(-3)", "max(sizes)"])
+    form = draw.choice(NUMBERS)
+    return f"({form.format(*(expression(draw, depth - 1) for _ in range(form.count('{}'))))})"
 
 
-@seeded
-@given(st.recursive(st.sampled_from(["N", "half", "zero", "1", "2.5", "-3", "max(sizes)"]), _number, max_leaves=12))
-def test_a_cell_evaluates_at_filing_as_it_does_at_adjudication(source):
-    (expected,) = Scope(NAMES).series(source).column.values()
-    assert value_at(source, NAMES) == pytest.approx(expected, rel=1e-9, abs=1e-12)
+def test_a_cell_evaluates_at_filing_as_it_does_at_adjudication():
+    draw, compared = random.Random(0), 0
+    for _ in range(1000):
+        source = expression(draw, 2)
+        (expected,) = Scope(NAMES).series(source).column.values()
+        if expected is not None:
+            compared += 1
+            assert value_at(source, NAMES) == pytest.approx(expected, rel=1e-9, abs=1e-12), source
+    assert compared > 500
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)

@@ -66,6 +66,15 @@ def test_an_unidentified_level_fails_the_check_and_enters_the_ledger(lab):
     assert "unidentified" in lab.audit("failures").stdout
 
 
+def test_the_published_gossip_protocol_gives_its_residuals(lab, shared):
+    shutil.copytree(ROOT / "sims", lab.root / "sims", ignore=shutil.ignore_patterns("__pycache__"))
+    verdicts = lab.judge(shutil.copy(shared / "examples/R3prime.yaml", lab.root))
+    giving, coverage = ([row["value"] for row in verdicts.endpoints[name].rows] for name in ("giving", "coverage"))
+    expected = [gives - 0.65 + 0.45 * informed for gives, informed in zip(giving, coverage, strict=True)]
+    assert [row.residual for row in verdicts.scale.composition] == pytest.approx(expected)
+    assert not verdicts.scale.paths["gossip"].untested
+
+
 def test_the_mesa_example(lab):
     pytest.importorskip("mesa")
     shutil.copytree(ROOT / "docs/examples/mesa", lab.root, dirs_exist_ok=True)
@@ -117,6 +126,13 @@ def test_methods_that_cannot_be_masked_give_no_brief(lab, methods):
     draft(lab, {})
     lab.write("methods.md", methods)
     assert lab.audit("brief", "town.yaml", "--methods", "methods.md", status=2).stdout == ""
+
+
+def test_an_amendment_does_not_undo_recognition(lab):
+    lab.study.file(draft(lab, {}))
+    lab.study.contamination("town", "I know this model.", recognised=True)
+    lab.study.file(draft(lab, {"title": "Reworded"}), amend="A better title.")
+    lab.audit("run", "town", status=3)
 
 
 def test_recognition_voids_the_case_for_good(lab):
