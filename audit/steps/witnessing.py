@@ -7,6 +7,7 @@ from msgspec import Struct
 from audit.errors import InputError
 from audit.store.checkpoint import checkpoint_text
 from audit.store.entries import Witness
+from audit.store.layout import object_path
 from audit.store.ledger import Ledger
 
 
@@ -35,17 +36,21 @@ def checkpoint(root: Path) -> Checkpoint:
 
 
 def witness(root: Path, url: str) -> Witnessed:
-    from audit.store.layout import object_path
-    from audit.store.timestamp import request_timestamp
+    from audit.store.timestamp import Timestamp, request_timestamp
     from audit.store.writer import writing
 
     with writing(root) as writer:
-        stamped = _checkpoint_of(writer.ledger)
-        stamp = request_timestamp(url, stamped.text.encode("ascii"))
-        token = writer.add_object(stamp.reply)
-        writer.append(Witness(token=token))
-        writer.commit("witness the ledger")
-    return Witnessed(time=f"{stamp.time:%Y-%m-%dT%H:%M:%SZ}", checkpoint=stamped, token=object_path(token))
+        ledger = writer.ledger
+        # The same command may have died after it got its timestamp.
+        entry = ledger.entries[writer.recovered[-1]] if writer.recovered else None
+        if not isinstance(entry, Witness):
+            stamp = request_timestamp(url, _checkpoint_of(ledger).text.encode("ascii"))
+            entry = Witness(token=writer.add_object(stamp.reply))
+            writer.append(entry)
+            writer.commit("witness the ledger")
+        time = Timestamp(ledger.read_object(entry.token)).time
+    stamped = Checkpoint(text=checkpoint_text(entry.parents), heads=entry.parents, entries=len(ledger.entries) - 1)
+    return Witnessed(time=time, checkpoint=stamped, token=object_path(entry.token))
 
 
 def _checkpoint_of(ledger: Ledger) -> Checkpoint:

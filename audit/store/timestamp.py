@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Sequence
-from datetime import datetime
 from pathlib import Path
 
 import rfc3161_client as rfc3161
@@ -29,7 +28,7 @@ class Timestamp:
         if self._response.status != rfc3161.PKIStatus.GRANTED:
             raise ValueError(f"the request was not granted ({' '.join(self._response.status_string) or 'no reason'})")
         content = self._response.tst_info
-        self.time: datetime = content.gen_time
+        self.time = f"{content.gen_time:%Y-%m-%dT%H:%M:%SZ}"
         self.nonce = content.nonce
         self._imprint = content.message_imprint.message
         self._algorithm = _ALGORITHMS.get(content.message_imprint.hash_algorithm.dotted_string, "sha256")

@@ -3,19 +3,24 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby, zip_longest
-from typing import Any
+from typing import Any, NoReturn
 
 import msgspec
 
 from audit.documents.design import Trials
 from audit.documents.external import size_problem
 from audit.documents.protocol import Protocol
+from audit.steps.adjudicating import context_for
 from audit.steps.checks.rules import Breach
 from audit.steps.standing import derive_standing
 from audit.store import layout
 from audit.store.agreement import differences
-from audit.store.entries import Close
+from audit.store.entries import Close, Progress
 from audit.store.ledger import Ledger, Run
+
+
+class NeedsStudyCodeError(Exception):
+    """A check would have to run the study's code."""
 
 
 def close_breaches(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -> Iterator[Breach]:
@@ -30,18 +35,44 @@ def close_breaches(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -
         return
     if protocol.acquire.probe:
         yield from _calls(run, close, protocol)
-    if close.ending != "complete":
-        return
+    if close.ending == "complete":
+        yield from _completeness(run, close, protocol, count)
+    if protocol.stopping.sequential and close.ending != "abandoned":
+        yield from _looks(ledger, run, close, protocol)
+
+
+def _completeness(run: Run, close: Close, protocol: Protocol, count: int) -> Iterator[Breach]:
     least, most = protocol.stopping.record_range or (0, count)
+    factors, sequential = protocol.design.names, protocol.stopping.sequential
     if not least <= count <= most:
         yield "outside-rule", f"Run {run.name} claims to be complete with {count:,} records, against its rule."
-    elif protocol.imported:
-        cells = Counter(_labels(run, close, protocol.design.names))
-        if problem := size_problem(protocol, count, cells):
-            yield "outside-rule", f"Run {run.name} claims to be complete. {problem}"
-    else:
+    elif not protocol.imported:
         trials = Trials(protocol.design, run.start.seed, run.start.attempt)
-        yield from _trials(run, close, trials, range(trials.count))
+        indexes: Iterable[int] = range(trials.count)
+        if sequential:
+            # The looks say how far each cell had to go. Up to there, none of its trials may be lacking.
+            last = {key[1:]: key[0] for key in _labels(run, close, ["replicate", *factors])}
+            reach = [last.get(tuple(cell.values()), -1) for cell in trials.cells]
+            indexes = (index for index in indexes if index // len(reach) <= reach[index % len(reach)])
+        yield from _trials(run, close, trials, indexes)
+    elif not sequential and (problem := size_problem(protocol, count, Counter(_labels(run, close, factors)))):
+        yield "outside-rule", f"Run {run.name} claims to be complete. {problem}"
+
+
+def _looks(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -> Iterator[Breach]:
+    from audit.judge.looks import replay
+    from audit.judge.records import read_records
+
+    def refuse(code: Any, requests: list[dict[str, Any]]) -> NoReturn:
+        raise NeedsStudyCodeError
+
+    records = read_records(run.records if layout.RECORDS in close.files else b"", protocol)
+    again = replay(protocol, records, context_for(ledger, run, refuse))
+    complete = close.ending == "complete"
+    if complete and (again.outside or not again.stopped):
+        yield "outside-rule", f"Run {run.name} claims to be complete. {again.outside or again.waiting}"
+    elif found := differences(close.looks, again.looks[: None if complete else len(close.looks)], "looks"):
+        yield "looks-differ", f"Run {run.name}, {found[0]}."
 
 
 def _lines(run: Run, close: Close) -> Iterator[bytes]:
@@ -86,9 +117,11 @@ def _standing(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -> Ite
 
 def _only_appended(ledger: Ledger, run: Run, close: Close) -> Iterator[Breach]:
     """Each sitting's files begin the final ones."""
-    for digest, state in ledger.entries.items() if run.progress and close.ending != "abandoned" else ():
-        if any(state is each for each in run.progress) and ledger.precedes(digest, run.close_digest or ""):
-            for name, was in getattr(state, "files", {}).items():
+    if not run.progress or close.ending == "abandoned":
+        return
+    for digest, state in ledger.entries.items():
+        if type(state) is Progress and state.start == run.digest and ledger.precedes(digest, run.close_digest or ""):
+            for name, was in state.files.items():
                 now = layout.plain_file(ledger.root, f"{run.path}/{name}") if name in close.files else None
                 if name != layout.WORKLOG and (not now or layout.file_sha256(now, was.size) != was.sha256):
                     yield "records-changed", f"{name} of run {run.name} was changed between two sittings."

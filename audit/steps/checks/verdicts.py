@@ -10,7 +10,7 @@ from audit.errors import AuditError, Problem
 from audit.steps.adjudicating import judge_run, played_back
 from audit.steps.checks.filings import as_of, checked_protocol
 from audit.steps.checks.rules import NOT_OURS, Breach
-from audit.steps.checks.runs import close_breaches
+from audit.steps.checks.runs import NeedsStudyCodeError, close_breaches
 from audit.steps.verdicts import judgement_of
 from audit.store import gate, hashes, layout
 from audit.store.agreement import differences
@@ -81,7 +81,10 @@ class _Recomputation:
             self._unchecked.append(f"Run {run.name}, since its files are {'not here' if absent else 'damaged'}.")
             return
         with self._blaming(run.close_digest):
-            self._add(run.close_digest, close_breaches(self._ledger, run, run.close, protocol))
+            try:
+                self._add(run.close_digest, close_breaches(self._ledger, run, run.close, protocol))
+            except NeedsStudyCodeError:
+                self._unchecked.append(f"The looks of run {run.name}, since they call a custom endpoint.")
         if run.adjudication_digest:
             with self._blaming(run.adjudication_digest):
                 self._add(run.adjudication_digest, self._verdict_breaches(run))
@@ -89,7 +92,7 @@ class _Recomputation:
     def _start_breaches(self, run: Run, protocol: Protocol) -> Iterator[Breach]:
         if run.start.seed != protocol.root_seed:
             yield "wrong-seed", f"Run {run.name} has the seed {run.start.seed}, and its filing {protocol.root_seed}."
-        for needed, prediction in getattr(protocol.stopping, "stages", ()):
+        for needed, prediction in protocol.stopping.stages:
             gate.require_stage(protocol.id, needed, prediction, as_of(self._ledger, run.digest).runs_of(needed))
 
     def _verdict_breaches(self, run: Run) -> Iterator[Breach]:

@@ -134,7 +134,7 @@ class Witnesses:
                 self._faults.append(Problem("timestamp-foreign", problem, remedy, file))
             elif self._roots and stamp.signed_under(self._roots):
                 self._signatures += 1
-                return f"{stamp.time:%Y-%m-%dT%H:%M:%SZ}"
+                return stamp.time
             else:
                 self._unknown_signers.append(file)
         except ValueError as error:
