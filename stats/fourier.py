@@ -108,6 +108,8 @@ def share_of_draws(
 
     `broad` is the lowest `kappa` among the records, and `sharp` the highest.
     """
+    if np.isinf([broad_a1_least, sharp_a1_least, sharp_a1_most, a2_rise_least]).all():
+        raise ValueError("With no bound, every draw would pass. Give at least one under `arguments`.")
     rng = np.random.default_rng(seed)
 
     def at(kappa: float) -> Series | None:

@@ -131,7 +131,6 @@ def freeze(columns: dict[str, list[Any]], seed: int, per_stratum: int = 8) -> di
     candidates = [
         frame
         for source, coupling, seed_index, start, actions in runs
-        if actions
         for frame in frames(retrace(start, coupling, actions), source, coupling, seed_index)
     ]
     picks = select(candidates, per_stratum)

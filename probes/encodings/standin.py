@@ -60,7 +60,6 @@ def transport(
     surrogate: str,
     reference: str,
     copies: int,
-    **_: Any,
 ) -> list[dict[str, Any]]:
     """A new run of the model, and two surrogates' forecasts of it from the same start: a record per measure."""
     start = initial_phases(N, seed)

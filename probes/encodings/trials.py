@@ -80,4 +80,7 @@ def replay(
         raise ValueError(f"There is no field {field}. The panel's fields are numbered 0 to {len(entries) - 1}.")
     entry = entries[field]
     answers = _sample(model, Field.of(entry.counts), encoding, replies)
-    return [{"source": entry.source, "cell": entry.cell, "action": answer} for answer in answers]
+    return [
+        {"source": entry.source, "cell": entry.cell, "answered": answer is not None, "action": answer}
+        for answer in answers
+    ]

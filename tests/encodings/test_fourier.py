@@ -62,7 +62,7 @@ def test_an_offset_without_a_valid_reply_leaves_no_fit():
     for action in ("n_retard", "n_stay", "n_advance"):
         columns[action][3] = 0
     assert set(fourier.fit(columns, 1, draws=20).values()) == {None}
-    assert fourier.share_of_draws(columns, 1, draws=20) == {"value": None}
+    assert fourier.share_of_draws(columns, 1, draws=20, sharp_a1_most=0) == {"value": None}
 
 
 @pytest.mark.parametrize(
@@ -79,3 +79,15 @@ def test_an_offset_without_a_valid_reply_leaves_no_fit():
 def test_a_hypothesis_counts_the_draws_that_meet_all_its_bounds(bounds, share):
     sweep = joined(records(0.5 * np.sin(OFFSETS), 10**4), records(0.3 * np.sin(2 * OFFSETS), 10**4, kappa=12))
     assert fourier.share_of_draws(sweep, 1, draws=1000, **bounds)["value"] == pytest.approx(share, abs=0.05)
+
+
+def test_a_hypothesis_needs_a_bound():
+    with pytest.raises(ValueError, match="no bound"):
+        fourier.share_of_draws(records(curve(OFFSETS), 10), 1)
+
+
+def test_smoothing_gives_unanimous_replies_an_interval_and_leaves_the_estimate():
+    columns = records(np.zeros(36), 4) | {"n_retard": [0] * 36, "n_stay": [4] * 36, "n_advance": [0] * 36}
+    plain, smoothed = (fourier.fit(columns, 1, draws=200, smoothing=added) for added in (0, 0.5))
+    assert plain["a1_low"] == plain["a1_high"] == smoothed["a1"] == 0
+    assert smoothed["a1_low"] < -0.05 < 0.05 < smoothed["a1_high"]
