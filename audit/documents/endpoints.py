@@ -240,7 +240,7 @@ class Permutation(Reducing):
     """A test that shuffles labels among units: exact up to 10^6 arrangements, else by the plus-one rule.
     `between-means` is the sum of squared deviations of the labels' means from their mean. For the other two, `of` is a
     category: `total-variation` is the mean, over `within` groups, of the mean distance between pairs of labels, and
-    `deviance` is the G statistic summed over them."""
+    `deviance` is the G statistic summed over them. `expected` is the statistic's mean over the arrangements."""
 
     method: Literal["permutation"]
     labels: Name = Field(description="The column whose values are shuffled.")
@@ -249,7 +249,7 @@ class Permutation(Reducing):
         "between-means", description="Large values count against the null hypothesis."
     )
     resamples: Resamples = Field(9999, description="Random arrangements, where there are too many to list.")
-    gives = ("value", "p", "n")
+    gives = ("value", "p", "expected", "n")
 
     @property
     def want(self) -> str:

@@ -102,7 +102,7 @@ class Bootstrap:
         return ends, f"Intervals are from {count} bootstrap draws of {what}; {most_failed} failed."
 
     def _unit(self) -> list[str]:
-        """The nearest `unit` up the chain; else a sampled key that the chain averages over; else the trial."""
+        """The nearest `unit` up the chain; else sampled keys that the chain averages over; else the trial."""
         engine, name, implied = self.engine, self.name, list[str]()
         while True:
             endpoint = self.endpoints[name]
@@ -118,7 +118,7 @@ class Bootstrap:
             declared = engine.protocol.columns
             sampled = [key for key in source.keys if key not in kept and declared.get(key) in ("str", "int")]
             if not implied and not engine.trial_columns() and not isinstance(endpoint, methods.Select):
-                implied = sorted(sampled, key=lambda key: len(np.unique(source.keys[key].fixed)))[:1]
+                implied = sampled
             name = endpoint.source
 
     def _population(self) -> tuple[Array, Array, str]:

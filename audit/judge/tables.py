@@ -191,7 +191,7 @@ def members(ids: Array, count: int) -> Array:
 
 
 def constant_within(values: Array, ids: Array, count: int) -> bool:
-    return bool(np.array_equal(values[members(ids, count)][ids], values, equal_nan=True))
+    return not len(ids) or bool(np.array_equal(values[members(ids, count)][ids], values, equal_nan=True))
 
 
 def matches(left: Mapping[str, Column], right: Mapping[str, Column], sizes: tuple[int, int]) -> tuple[Array, Array]:
