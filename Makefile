@@ -5,7 +5,7 @@ else
 BIN = .venv/bin
 endif
 
-.PHONY: demo test bench
+.PHONY: demo test bench crashes
 
 demo: .venv/core
 	$(BIN)/audit demo
@@ -20,6 +20,9 @@ test: .venv/dev
 
 bench: .venv/dev
 	$(BIN)/python -m benchmarks $(AREAS)
+
+crashes: .venv/dev
+	$(BIN)/python -m benchmarks._crashes
 
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv

@@ -3,7 +3,9 @@
 import importlib
 import importlib.util
 import os
+import random
 import sys
+import time
 import traceback
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -12,6 +14,8 @@ from typing import Any
 from audit.documents.imports import import_roots
 
 _TOOL = str(Path(__file__).resolve().parent.parent) + os.sep
+_APART = 1 << 31
+_QUICK_TRIAL = 50e-6
 
 
 class UnpinnedCodeError(BaseException):
@@ -80,7 +84,34 @@ def seed_shared_generators(seed: int) -> None:
     """
     for name in ("random", "numpy.random"):
         if module := sys.modules.get(name):
-            module.seed(seed + (1 << 31))
+            module.seed(seed + _APART)
+
+
+class SeededCalls:
+    """Calls trials as if `seed_shared_generators` came before each.
+
+    Seeding takes as long as the quickest trials do. While such trials leave `random` alone, which a twin generator
+    shows, it is skipped; one that then draws from it after all is called again.
+    """
+
+    def __init__(self) -> None:
+        self._twin: random.Random | None = None
+        self._needed = False
+
+    def __call__(self, function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+        if self._twin:
+            returned = function(**arguments)
+            if random.random() == self._twin.random() and "numpy.random" not in sys.modules:
+                return returned
+            self._twin, self._needed = None, True
+        seed_shared_generators(seed := arguments["seed"])
+        began = time.perf_counter()
+        returned = function(**arguments)
+        if not self._needed and time.perf_counter() - began < _QUICK_TRIAL:
+            twin = random.Random(seed + _APART)
+            self._needed = random.random() != twin.random() or "numpy.random" in sys.modules
+            self._twin = None if self._needed else twin
+        return returned
 
 
 def user_traceback(error: BaseException) -> str:

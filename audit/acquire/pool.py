@@ -18,6 +18,7 @@ from audit.errors import AuditError, BrokenOffError, InputError, RefusalError
 WORKER = "audit.acquire.worker"
 _TICK = 0.1
 _BATCH_SECONDS = 0.05
+_SURELY_PAYS = 20_000  # trials
 
 
 def cores() -> int:
@@ -55,7 +56,7 @@ class PoolExecutor(Executor):
         self._slots: dict[Child, _Slot] = {}
         self._waiting: deque[int] = deque()
         self._finished: list[Finished] = []
-        self._wanted = job.workers or 1
+        self._wanted = job.workers or (cores() if job.trials.count >= _SURELY_PAYS else 1)
         self._startup = self._busy = 0.0
         self._count = 0
 

@@ -34,11 +34,15 @@ class _Worker:
         self._setup = setup
         self.goes_on = setup.get("on_error") == "missing"
         self._encoder = RecordEncoder(setup.get("columns", {}))
+        self._seeded = frozen_code.SeededCalls()
         self._function: Callable[..., Any] | None = None
         copy, study, reference = Path(setup["copy"]), Path(setup["study"]), setup.get("function")
         frozen_code.enter(copy, study, [reference.rpartition(":")[0]] if reference else [])
         if reference:
-            self._function = frozen_code.load_function(copy, reference)
+            self._function = function = frozen_code.load_function(copy, reference)
+            if any(isinstance(value, list) for value in setup.get("constants", {}).values()):
+                # A trial that changes a list must not change it for the next.
+                self._function = lambda **arguments: function(**deepcopy(arguments))
         else:
             find_program(setup["command"][0])
             # The guard cannot follow into another program, so its way to the study's modules is redirected.
@@ -55,27 +59,24 @@ class _Worker:
     def trials(self, tasks: list[tuple[int, int, int, int]]) -> Iterator[Any]:
         """Each task is an index, a cell, a replicate and a seed."""
         cells, constants, function = self._setup["cells"], self._setup["constants"], self._function
-        changeable = any(isinstance(value, list) for value in constants.values())
-        batch = []
-        if self._setup.get("batch"):
-            batch = self._batch([{**cells[cell], **constants, "seed": seed} for _, cell, _, seed in tasks])
+        given = [{**cells[cell], **constants, "seed": seed} for _, cell, _, seed in tasks]
+        batch = self._batch(given) if self._setup.get("batch") else []
         for position, (index, cell, replicate, seed) in enumerate(tasks):
             try:
                 if function:
-                    frozen_code.seed_shared_generators(seed)
-                    returned = function(**cells[cell], **(deepcopy(constants) if changeable else constants), seed=seed)
-                elif batch:
-                    returned = batch[position]
+                    returned = self._seeded(function, given[position])
                 else:
-                    values = self._program([{**cells[cell], **constants, "seed": seed}])
-                    if not values:
-                        raise ProgramError("It printed no record.")
-                    returned = values[0] if len(values) == 1 else values
+                    returned = batch[position] if batch else self._alone(given[position])
                 lines = self._encoder.lines({**cells[cell], "replicate": replicate, "seed": seed}, returned)
             except BaseException as error:
                 yield _trouble(error)
             else:
                 yield index, lines.decode()
+
+    def _alone(self, request: dict[str, Any]) -> Any:
+        if not (values := self._program([request])):
+            raise ProgramError("It printed no record.")
+        return values[0] if len(values) == 1 else values
 
     def _batch(self, requests: list[Any]) -> list[Any]:
         """One value per trial; or none, and then each trial runs alone, so that a failure falls on its own trial."""

@@ -18,7 +18,7 @@ def say_verdicts(verdicts: Verdicts) -> None:
     if verdicts.scale:
         from audit.cli.scale_view import say_scale
 
-        say_scale(verdicts.scale)
+        say_scale(verdicts.scale, verdicts.run)
     if levels := [f"Level {level}: {verdict}" for level, verdict in verdicts.levels.items() if verdict]:
         say()
         say("    ".join(levels))

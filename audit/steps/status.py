@@ -1,14 +1,22 @@
 """Where each protocol of a study stands. This reads only the entries, so it stays quick."""
 
+import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
+import msgspec
 from msgspec import Struct
 
+from audit import __version__
 from audit.display.table import Table, Tabular
+from audit.store import layout
 from audit.store.entries import Standing
+from audit.store.graph import entry_names
 from audit.store.judgement import Verdict
 from audit.store.ledger import Ledger, Run
+
+_CACHED_ABOVE = 500
 
 
 class RunStatus(Tabular, kw_only=True):
@@ -80,8 +88,24 @@ def next_command(ledger: Ledger, protocol: str) -> str | None:
 
 
 def status(root: Path) -> Status:
-    ledger = Ledger.read(root).sound()
-    protocols = [
+    names = entry_names(root)
+    # Reading many thousands of entries takes longer than starting does. Their names fix their content.
+    cache = _cache_file(root) if len(names) > _CACHED_ABOVE else None
+    key = layout.sha256(" ".join([__version__, *names]).encode(errors="replace"))
+    protocols = _cached(cache, key) if cache else None
+    if protocols is None:
+        protocols = _protocols(Ledger.read(root).sound())
+        if cache and names == entry_names(root):
+            with suppress(OSError):
+                cache.write_bytes(msgspec.msgpack.encode((key, protocols)))
+    filed = {f"{protocol.id}.yaml" for protocol in protocols}
+    files = os.listdir(root / "protocols") if (root / "protocols").is_dir() else []
+    drafts = sorted(f"protocols/{name}" for name in files if name.endswith(".yaml") and name not in filed)
+    return Status(protocols=protocols, drafts=drafts, entries=len(names))
+
+
+def _protocols(ledger: Ledger) -> list[ProtocolStatus]:
+    return [
         ProtocolStatus(
             id=name,
             title=filed.entry.title,
@@ -91,7 +115,17 @@ def status(root: Path) -> Status:
         )
         for name, filed in ledger.filings.items()
     ]
-    drafts = [file for file in sorted((root / "protocols").glob("*.yaml")) if file.stem not in ledger.filings]
-    return Status(
-        protocols=protocols, drafts=[f"protocols/{file.name}" for file in drafts], entries=len(ledger.entries)
-    )
+
+
+def _cache_file(root: Path) -> Path | None:
+    files = (folder / ".git/audit/status" for folder in (root, *root.parents) if (folder / ".git").exists())
+    file = next(files, None)
+    return file if file and file.parent.is_dir() and file.resolve() == file else None
+
+
+def _cached(file: Path, key: str) -> list[ProtocolStatus] | None:
+    try:
+        stored_key, protocols = msgspec.msgpack.decode(file.read_bytes(), type=tuple[str, list[ProtocolStatus]])
+    except (OSError, msgspec.DecodeError):
+        return None
+    return protocols if stored_key == key else None

@@ -12,6 +12,8 @@ FORMAT = 1
 LARGEST_ENTRY = 64 << 20
 
 Digest = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
+# Of another entry. It is only ever looked up, and a pattern would slow the reading of a large ledger.
+EntryDigest = Annotated[str, Meta(min_length=64, max_length=64)]
 ProtocolName = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9_][A-Za-z0-9_-]{0,63}\Z")]
 RunFileName = Annotated[str, Meta(pattern=r"\A[a-z0-9][a-z0-9-]{0,63}\.[a-z.]{1,15}\Z")]
 Standing = Literal["prospective", "declared", "retrospective", "post-hoc"]
@@ -28,7 +30,7 @@ class Entry(Part, tag_field="kind", tag=str.lower, kw_only=True):
 
     format: int = 0
     time: str = ""  # UTC by the writer's clock, so only a claim
-    parents: list[Digest] = []
+    parents: list[EntryDigest] = []
 
 
 class Claim(Part, kw_only=True):
@@ -37,13 +39,13 @@ class Claim(Part, kw_only=True):
 
 
 class Reference(Part, kw_only=True):
-    filing: Digest
+    filing: EntryDigest
     reason: str
 
 
 class LinkedValue(Part, kw_only=True):
     at: list[str | int]
-    adjudication: Digest
+    adjudication: EntryDigest
     value: Any
 
 
@@ -58,13 +60,13 @@ class Filing(Entry, kw_only=True):
     checklist: Digest | None = None
     revises: Reference | None = None  # an earlier revision under the same id
     amends: Reference | None = None  # another protocol
-    reuses: Digest | None = None  # the start of the run to analyse again
+    reuses: EntryDigest | None = None  # the start of the run to analyse again
     links: list[LinkedValue] = []
     rationale: Digest | None = None  # a rehearsal's summary
 
 
 class Start(Entry, kw_only=True):
-    filing: Digest
+    filing: EntryDigest
     attempt: Annotated[int, Meta(ge=1)]
     seed: int
     nonce: str  # keeps two branches' runs apart
@@ -80,7 +82,7 @@ class RunFile(Part, kw_only=True):
 class Progress(Entry, kw_only=True):
     """The state of an open run, after a sitting that broke off or a wave of imported data."""
 
-    start: Digest
+    start: EntryDigest
     records: int = 0
     files: dict[RunFileName, RunFile] = {}  # later sittings only append to these
     hashed: bool = False  # the files stay out of git
@@ -98,11 +100,11 @@ class Progress(Entry, kw_only=True):
 class Close(Progress, kw_only=True):
     ending: Ending
     standing: Standing
-    repeats: Digest | None = None  # the start of an earlier run with the same records
+    repeats: EntryDigest | None = None  # the start of an earlier run with the same records
 
 
 class Adjudication(Entry, kw_only=True):
-    close: Digest
+    close: EntryDigest
     levels: dict[str, Verdict | None]
     predictions: dict[str, PredictionVerdict]
     tables: Digest  # the rest of the judgement
@@ -111,7 +113,7 @@ class Adjudication(Entry, kw_only=True):
 
 
 class Note(Entry, kw_only=True):
-    about: Digest  # a filing or a start
+    about: EntryDigest  # a filing or a start
     type: NoteKind
     text: str
     prediction: str | None = None

@@ -113,16 +113,22 @@ class Repository:
         reply = run_git(self.root, "cat-file", "blob", f"HEAD:./{path}")
         return None if reply.status else reply.output
 
+    def _listing(self, *arguments: str) -> str:
+        """Empty before the first commit."""
+        reply = run_git(self.root, "ls-tree", "-r", "-z", *arguments)
+        if reply.status and self.head():
+            raise InputError("git-failed", f"`git ls-tree` failed: {reply.complaint}", "Mend that, then try again.")
+        return reply.text
+
     def committed_paths(self, folder: str) -> set[str]:
-        listing = run_git(self.root, "ls-tree", "-r", "-z", "--name-only", "HEAD", "--", folder)
-        return set(listing.text.split("\0")) - {""}
+        return set(self._listing("--name-only", "HEAD", "--", folder).split("\0")) - {""}
 
     def committed_blobs(self, paths: Sequence[str]) -> dict[str, str]:
         """Git's own ids of these files at HEAD."""
         folders = sorted({path.split("/")[0] for path in paths})
         # Windows limits a command to 32,767 characters.
-        listing = run_git(self.root, "ls-tree", "-r", "-z", "HEAD", "--", *(paths if len(paths) < 200 else folders))
-        rows = (row.partition("\t") for row in listing.text.split("\0") if row)
+        listing = self._listing("HEAD", "--", *(paths if len(paths) < 200 else folders))
+        rows = (row.partition("\t") for row in listing.split("\0") if row)
         return {path: about.split()[2] for about, _, path in rows}
 
     def blob_id(self, file: Path) -> str:

@@ -23,6 +23,10 @@ def _entry_files(root: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
             yield f"{ENTRIES}/{folder.name}", folder
 
 
+def entry_names(root: Path) -> list[str]:
+    return sorted(file.name for _, file in _entry_files(root) if file.name.endswith(".json"))
+
+
 def _read(file: os.DirEntry[str]) -> bytes:
     if not file.is_file(follow_symlinks=False):
         return b""

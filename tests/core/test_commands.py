@@ -169,3 +169,13 @@ def test_wheel_carries_the_study_folders_as_data_only(tmp_path):
         wheel.extractall(tmp_path / "site")
     with Lab(tmp_path / "work", None).spawn("demo", "demo", env={"PYTHONPATH": str(tmp_path / "site")}) as process:
         assert "Level 2: held" in process.communicate()[0]
+
+
+def test_status_of_a_large_ledger_follows_its_entries(lab, monkeypatch):
+    monkeypatch.setattr("audit.steps.status._CACHED_ABOVE", 0)
+    lab.study.file(lab.coin())
+    assert lab.study.status() == lab.study.status()
+    lab.study.run("coin")
+    assert lab.study.status().protocols[0].next == "audit adjudicate --run coin"
+    lab.git("reset", "-q", "--hard", "HEAD~2")
+    assert lab.study.status().protocols[0].next == "audit run coin"

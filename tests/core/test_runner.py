@@ -207,3 +207,11 @@ def test_constant_is_taken_from_an_adjudicated_run(lab):
     lab.judge(linked)
     assert [row["heads"] for row in records(lab, "next")] == [share, share]
     assert lab.ledger.filings["next"].entry.links[0].adjudication == lab.ledger.run("coin").adjudication_digest
+
+
+def test_quick_trials_that_seldom_use_the_global_generator_are_seeded_too(lab):
+    code = "import random\ndef toss(seed):\n    return {'heads': 0.5 if seed % 50 else random.random()}\n"
+    lab.study.file(lab.coin(("200", "1000, seed: 1"), *NUMBER, code=code))
+    lab.study.run("coin", workers=2)
+    drawn = {row["seed"]: row["heads"] for row in records(lab) if row["seed"] % 50 == 0}
+    assert drawn == {seed: random.Random(seed + 2**31).random() for seed in drawn} != {}
