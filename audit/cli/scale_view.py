@@ -17,7 +17,7 @@ def say_table(header: Sequence[str], rows: Sequence[Sequence[object]], bars: Seq
         say("  ".join([*(cell.rjust(width) for cell, width in zip(line, widths, strict=True)), bar]), indent=2)
 
 
-def say_scale(report: ScaleReport, run: str = "RUN") -> None:
+def say_scale(report: ScaleReport, run: str) -> None:
     say()
     say(f"Scale audit{f' under {report.checklist}' if report.checklist else ''}")
     for name, path in report.paths.items():

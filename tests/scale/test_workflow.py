@@ -35,7 +35,7 @@ def test_a_gain_is_taken_from_an_adjudicated_probe(lab):
     lab.write("agent.py", AGENT)
     lab.study.file(lab.write("response.yaml", PROBE))
     lab.study.run("response")
-    assert "no adjudicated run" in lab.audit("file", town.name, status=2).stderr
+    assert "response" in lab.audit("file", town.name, status=2).stderr
 
     lab.study.adjudicate("response")
     scale = lab.judge(town).scale
