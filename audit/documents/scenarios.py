@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from audit.documents.base import Count, Expression, Label, Model, Name, Place, Text
+from audit.documents.base import Count, Expression, Function, Label, Model, Name, Place, Text
 
 DISTRIBUTIONS = ("value", "normal", "lognormal", "uniform", "bernoulli", "binomial", "poisson", "choice")
 MOST_RUNS = 1_000_000
@@ -67,10 +67,15 @@ def _bare_value(value: Any) -> Any:
 
 
 class Scenario(Model):
-    columns: dict[Name, Annotated[Draw, BeforeValidator(_bare_value, json_schema_input_type=Draw | Expression)]] = Field(
-        {}, description="How each column is drawn. Names that the protocol lacks are only steps towards the others."
+    columns: dict[Name, Annotated[Draw, BeforeValidator(_bare_value, json_schema_input_type=Draw | Expression)]] = (
+        Field(
+            {}, description="How each column is drawn. Names that the protocol lacks are only steps towards the others."
+        )
     )
-    function: Text | None = Field(None, description="Instead: `path.py:function`, called like a `python` trial.")
+    # Plain text, so that filing does not pin it.
+    function: Annotated[Function, AfterValidator(str.__str__)] | None = Field(
+        None, description="Instead: `path.py:function`, called like a `python` trial."
+    )
     records: Count = Field(1, description="With `columns`: how many records one trial yields.")
     refutes: list[Label] | None = Field(
         None, description="The predictions that are false in this world. The default is all, if it is named `null`."

@@ -64,7 +64,9 @@ def _listed(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
-Needed = Annotated[list[Label], BeforeValidator(_listed, json_schema_input_type=list[Label] | Label), Field(min_length=1)]
+Needed = Annotated[
+    list[Label], BeforeValidator(_listed, json_schema_input_type=list[Label] | Label), Field(min_length=1)
+]
 
 
 class Stopping(Model):

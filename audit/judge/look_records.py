@@ -89,7 +89,8 @@ class Layout:
         wanted = self.wanted(size)
         rows = np.flatnonzero(wanted.any(axis=0))
         keys = {name: column.take(rows) for name, column in self.records.keys.items()}
-        weight = None if wanted[:, rows].all() else wanted[:, rows].astype(float)
+        weight = wanted[:, rows] * (1.0 if self.records.weight is None else self.records.weight[:, rows])
+        weight = None if self.records.weight is None and weight.all() else weight
         return replace(self.records, size=len(rows), keys=keys, weight=weight)
 
     def lacking(self, size: int) -> Array:

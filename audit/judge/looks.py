@@ -23,7 +23,14 @@ from audit.methods.spending import futility_boundary
 Look = dict[str, Any]
 
 # What a look can decide, besides ABORT followed by the condition's name.
-GO_ON, MET, FUTILE, LIMIT, SHORT, ABORT = "continue", "rule met", "futility", "limit reached", "too few valid", "abort: "
+GO_ON, MET, FUTILE, LIMIT, SHORT, ABORT = (
+    "continue",
+    "rule met",
+    "futility",
+    "limit reached",
+    "too few valid",
+    "abort: ",
+)
 
 
 class Step(NamedTuple):

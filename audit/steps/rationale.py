@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from msgspec import Struct
 
+from audit.display.table import Table, Tabular
 from audit.errors import InputError
 from audit.store.layout import sha256
 
@@ -37,7 +38,7 @@ class RehearsedScenario(Struct, kw_only=True):
     stops: dict[str, Average] = {}  # how often a sequential run ends for each reason
 
 
-class RehearsalSummary(Struct, kw_only=True):
+class RehearsalSummary(Tabular, kw_only=True):
     protocol: str
     document: str  # the draft's hash
     runs: int
@@ -47,6 +48,18 @@ class RehearsalSummary(Struct, kw_only=True):
     power: float | None = None
     scenarios: dict[str, RehearsedScenario]
     flags: list[str] = []
+
+    def table(self) -> Table:
+        rows = [
+            [world, name, criterion, outcome, share.value, share.se]
+            for world, scenario in self.scenarios.items()
+            for name, prediction in scenario.predictions.items()
+            for criterion, shares in [(None, prediction.verdicts), *prediction.criteria.items()]
+            for outcome, share in shares.items()
+            if share.value
+        ]
+        columns = ["scenario", "prediction", "criterion", "outcome", "share", "se"]
+        return Table(f"Rehearsal of {self.protocol}", columns, rows)
 
 
 def check_rationale(content: bytes, draft: "Draft") -> None:
