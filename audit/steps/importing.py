@@ -109,7 +109,7 @@ def _size(ledger: Ledger, run: Run, protocol: Protocol, intake: Intake, records:
     from audit.judge.records import read_records
     from audit.steps.adjudicating import context_for
 
-    with CustomEndpoints(ledger, run.filed) as custom:
+    with CustomEndpoints.frozen(ledger, run.filed) as custom:
         found = replay(protocol, read_records(records, protocol), context_for(ledger, run, custom))
     state.looks = list(found.looks)
     return _Size(found.outside, found.aborted, None if found.stopped or found.outside else found.waiting)

@@ -62,7 +62,7 @@ SAME = {
     "lines.jsonl": LINES,
     "lines.json": LINES,
     "lines.log": LINES.replace("\n", "\r\n\r\n"),
-    "python.jsonl": LINES.replace('"score": null', '"score": NaN'),
+    "python.jsonl": LINES.replace("null", "NaN"),
     "one-key.jsonl": LINES.replace('"score"', '"Score "', 1),
     "list.json": json.dumps(RECORDS, indent=2),
     "wrapped.json": json.dumps({"models": [{"name": "a"}], "results": RECORDS}),

@@ -26,13 +26,13 @@ def test_a_header_and_a_superseded_line_are_left_out_whatever_they_hold(tmp_path
     options = "{private: {_header: bool}, where: missing(_header), unique: {by: [cell, i], keep: last}}"
     intake = Reader(tmp_path, ACTION, options).intake(LOG, name="a.jsonl")
     assert intake.records.rows() == [("a", "keep"), ("a", "give")]
-    assert intake.left_out == {"where": 1, "repeated key": 1}
+    assert intake.left_out == {"`where` is false": 1, "repeated key": 1}
 
 
 def test_where_sees_undeclared_levels_and_counts_missing_values_apart(tmp_path):
     intake = Reader(tmp_path, ACTION, """{where: 'action != "timeout"'}""").intake(LOG, name="a.jsonl")
     assert intake.records.height == 2
-    assert intake.left_out == {"where": 1, "where, on a missing value": 1}
+    assert intake.left_out == {"`where` is false": 1, "`where` is undetermined": 1}
 
 
 def test_where_does_not_hide_a_cell_that_it_cannot_read(tmp_path):

@@ -44,6 +44,8 @@ REFUSED = [
     ("float", ",", ["0.5", "1,234"], "ambiguous-number"),
     ("float", ";", ["2", "1.234"], "ambiguous-number"),
     ("float", ";", ["0,5", "1.234"], "ambiguous-number"),
+    ("int", ";", ["2", "1,000"], "ambiguous-number"),
+    ("int", "\t", ["2", "1.000"], "ambiguous-number"),
     ("float", ";", ["0,5", "1,5", "2.5"], "wrong-type"),
     *(("float", ",", ["1.5", cell], "wrong-type") for cell in ("inf", "1e999", "12%", "n/a", "1,2,3", "1 2", "0x1")),
     *(("int", ",", ["1", cell], "wrong-type") for cell in ("1.5", "9007199254740993", "true")),

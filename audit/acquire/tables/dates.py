@@ -9,7 +9,7 @@ from audit.acquire.tables.cells import fold
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _MONTH_NUMBERS = {name[:length]: at for at, name in enumerate(_MONTHS, 1) for length in (3, 4, 9)}
-_PLAIN = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:[0-5]\d(\.\d{1,6})?Z?$"
+_PLAIN = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:[0-5]\d(\.\d{1,6})?(Z|[+-]\d\d:\d\d)?$"
 _TIME = (
     r"(?:(?:t|,? |,? at )(?P<hour>\d\d?):(?P<minute>\d\d)(?P<seconds>:\d\d(?:[.,]\d+)?)?"
     r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?P<zone>[+-]\d\d(?::?\d\d)?)?)?"
@@ -33,7 +33,8 @@ def read_dates(text: pl.Series, order: str | None) -> tuple[pl.Series, pl.Series
     """Each cell's moment or null, and which cells could be read in two ways."""
     plain = text.str.contains(_PLAIN)
     iso = text.str.replace(" ", "T", literal=True).str.strip_suffix("Z").set(~plain.fill_null(False), None)
-    moments = iso.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False)
+    zoned = iso.zip_with(iso.str.contains(r"[+-]\d\d:\d\d$"), iso + "+00:00")
+    moments = zoned.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f%:z", time_unit="us", strict=False).dt.replace_time_zone(None)
     others = {cell: parts for cell in text.filter(~plain).unique() if (parts := _parts(fold(cell)))}
     if not others:
         return moments, None

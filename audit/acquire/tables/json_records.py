@@ -29,7 +29,9 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 # Unlike faster readers, this one takes the NaN that Python writes and notices a repeated key.
-_DECODER = json.JSONDecoder(parse_int=str, parse_constant=str, object_pairs_hook=_object)
+_DECODER = json.JSONDecoder(
+    parse_int=str, parse_constant=lambda name: None if name == "NaN" else name, object_pairs_hook=_object
+)
 
 
 def read_json(data: bytes, wanted: Collection[str]) -> Cells:

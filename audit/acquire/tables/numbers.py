@@ -45,18 +45,18 @@ def decimal_mark(columns: Sequence[pl.Series], separator: str) -> str | None:
     return "," if any(map(len, marked)) else None
 
 
-def read_numbers(text: pl.Series, mark: str | None, stated: bool) -> tuple[pl.Series, pl.Series | None]:
+def read_numbers(text: pl.Series, mark: str | None, stated: bool, whole: bool) -> tuple[pl.Series, pl.Series | None]:
     """Each cell's number or null, and which cells could be read in two ways. The user may have `stated` the mark."""
-    if mark == ".":
+    if mark == "." and not (whole and text.str.ends_with(".000").any()):
         numbers = text.cast(pl.Float64, strict=False)
         if numbers.null_count() == text.null_count():
             return numbers, None
     text = _tidy(text)
-    numbers = _read(text, mark or ".")
-    unsure = text.str.contains(_EITHER)
-    if mark:
-        has_groups = text.str.contains(_other(mark), literal=True) & numbers.is_not_null()
-        if stated or (has_groups & ~unsure).any():
-            return numbers, None
-        unsure &= has_groups
-    return numbers, unsure
+    numbers, either = _read(text, mark or "."), text.str.contains(_EITHER)
+    if stated:
+        return numbers, None
+    if not mark:
+        return numbers, either
+    # Only a cell such as 1,234.5 shows that its column groups thousands. Few write a whole number as 1.000.
+    grouped = text.str.contains(_other(mark), literal=True) & numbers.is_not_null()
+    return numbers, either & ((grouped & (not (grouped & ~either).any())) | (~grouped & whole))

@@ -38,7 +38,7 @@ def read_tables(protocol: Protocol, paths: Sequence[Path], notation: Notation, c
     if options.where:
         rows.require_sound(frame, readable=names_in(options.where))
         taken = condition(options.where, frame)
-        rows.left_out.update({"where": int((~taken).sum()), "where, on a missing value": taken.null_count()})
+        rows.left_out.update({"`where` is false": int((~taken).sum()), "`where` is undetermined": taken.null_count()})
         frame = frame.filter(taken)
     if options.unique:
         frame = _unique(rows, frame, options.unique)

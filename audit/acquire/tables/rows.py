@@ -67,7 +67,7 @@ class Rows:
 
     def _typed(self, cells: Cells) -> pl.DataFrame:
         frame, missing_values = cells.frame, self._missing_values or ()
-        raw = {name: frame[theirs] for name, theirs in self.names.items() if theirs in frame}
+        raw = {name: frame[theirs].alias(name) for name, theirs in self.names.items() if theirs in frame}
         texts = {name: present(column, self.columns[name], missing_values) for name, column in raw.items()}
         numeric = [text for name, text in texts.items() if kind_of(self.columns[name]) == "number"]
         mark = (self._notation.decimal or decimal_mark(numeric, cells.separator)) if cells.separator else "."

@@ -60,7 +60,10 @@ def convert(
     """Values, and what is wrong with them. A level that is not declared keeps its value, so that `where` can see it."""
     kind, faults = kind_of(declared), []
     if kind == "number":
-        values, unsure = read_numbers(text, dialect.mark, dialect.notation.decimal is not None)
+        mark = dialect.mark
+        values, unsure = read_numbers(
+            text, mark, mark is not None and mark == dialect.notation.decimal, declared == "int"
+        )
         if unsure is not None:
             cause = "has a mark that may be a decimal mark or may separate thousands"
             faults.append(Fault(unsure, "ambiguous-number", cause, "Name the decimal mark: `--decimal .` or `,`."))
@@ -69,7 +72,8 @@ def convert(
             fits &= (values == values.floor()) & (values.abs() < LARGEST_INTEGER)
         values = values if fits.all() else values.set(~fits.fill_null(False), None)
         wanted = "a whole number below 2^53" if declared == "int" else "a finite number"
-        wanted += " with a decimal comma" * (dialect.mark == "," and declared != "int")
+        if unsure is not None and declared != "int" and text.str.contains(",", literal=True).any():
+            wanted += f" with a decimal {'comma' if mark == ',' else 'point'}"
     elif kind == "time":
         values, unsure = read_dates(text, dialect.notation.dates)
         if unsure is not None:
