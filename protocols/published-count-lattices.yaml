@@ -7,7 +7,8 @@ notes: >-
   From "Predicting the scale limits of social mechanisms in agent societies" and its release
   (doi:10.5281/zenodo.21532739): the counts of Tables S6 to S9, the criteria of Table S20 and the model of Table S17.
   The engines are claude-sonnet-5, deepseek-reasoner, gemini-3.5-flash and gpt-5.5. The thresholds for the first are not
-  public, so it is judged by those of the other three. `size` accepts a null from a wide interval, as the paper does.
+  public, so it is judged by those of the other three.
+  `size` and `interaction` accept a null from a wide interval, as the paper does, so filing warns of them.
 design:
   factors: {engine: [sonnet, reasoner, gemini, gpt], k: [0, 1, 5, 25], N: [40, 200, 1000]}
   replicates: 24

@@ -66,6 +66,7 @@ def test_the_area_gradient_changes_sign(lab):
     found = typed(lab, "published-areas")
     assert verdicts(found) == {"A2": "held", "both-halves": "failed"}
     assert values(found, "gradient") == pytest.approx([-0.491, 0.178], abs=0.001)
+    assert [row["p"] for row in rows(found, "gradient")] == pytest.approx([0.150, 0.601], abs=0.001)
 
 
 def test_routing_and_its_retest(lab):
