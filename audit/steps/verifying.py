@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from msgspec import Struct
-
+from audit.display.table import Table, Tabular
 from audit.errors import InputError, Problem
 from audit.steps.checks.files import check_hashes
 from audit.steps.checks.rules import check_graph
@@ -16,7 +15,7 @@ from audit.store.ledger import Ledger
 _TRIES = 3
 
 
-class Verification(Struct, kw_only=True):
+class Verification(Tabular, kw_only=True):
     ok: bool
     hashes: Section
     graph: Section
@@ -32,6 +31,13 @@ class Verification(Struct, kw_only=True):
     @property
     def faults(self) -> list[Problem]:
         return [fault for section in self.sections.values() for fault in section.faults]
+
+    def table(self) -> Table:
+        rows = [
+            [name, section.status, " ".join([section.summary, *map(str, section.faults), *section.unchecked])]
+            for name, section in self.sections.items()
+        ]
+        return Table("Verification", ["Section", "Status", "Findings"], rows)
 
 
 def verify(

@@ -3,6 +3,7 @@
 from typing import Literal, Self
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from audit.errors import Problem
 
@@ -18,11 +19,20 @@ class Section(Struct):
     @classmethod
     def of(cls, summary: str, faults: list[Problem], unchecked: list[str] | None = None) -> Self:
         """A section passes only if all of it was checked."""
-        return cls("failed" if faults else "not checked" if unchecked else "passed", summary, faults, unchecked or [])
+        status: Status = "failed" if faults else "not checked" if unchecked else "passed"
+        named = [
+            replace(fault, file=fault.file and as_text(fault.file), problem=as_text(fault.problem)) for fault in faults
+        ]
+        return cls(status, summary, named, [as_text(part) for part in unchecked or ()])
 
     @classmethod
     def skipped(cls, why: str) -> Self:
         return cls("not checked", why)
+
+
+def as_text(name: str) -> str:
+    """A file's name may hold bytes that are not text, and JSON cannot."""
+    return name.encode(errors="backslashreplace").decode()
 
 
 def counted(count: int, one: str, many: str = "") -> str:

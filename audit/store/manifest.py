@@ -10,6 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from audit.errors import InputError, Problem
+from audit.store.faults import as_text
 from audit.store.manifest_format import Manifest, checksum_line
 from audit.store.manifest_hashing import MISSING, UNREADABLE, hash_files
 
@@ -49,22 +50,21 @@ def check_manifest(path: Path, *, base: Path | None = None, extra: bool = False)
         for number in manifest.malformed
     ]
     listed = matched = 0
-    for algorithm, files in manifest.files.items():
-        digests = hash_files(folder, [name for name, _, _ in files], algorithm)
-        unmatched = [(file, found) for file, found in zip(files, digests, strict=True) if file[1] != found]
-        mismatches = [_mismatch(folder, name, algorithm, wanted, found) for (name, wanted, _), found in unmatched]
-        faults += filter(None, mismatches)
-        listed += len(files)
-        matched += len(files) - len(mismatches) + mismatches.count(None)
+    for algorithm, (names, wanted, _) in manifest.files.items():
+        found = hash_files(folder, names, algorithm)
+        files = () if found == wanted else zip(names, wanted, found, strict=True)
+        wrong = [fault for file in files if file[1] != file[2] and (fault := _mismatch(folder, algorithm, *file))]
+        faults += wrong
+        listed += len(names)
+        matched += len(names) - len(wrong)
     if not listed and not faults:
         faults.append(_fault("empty-manifest", str(path)))
     if extra:
         known = {_identity(folder, spelling) for name, _, _ in manifest for spelling in _spellings(name)}
         known.add(_identity("", str(path)))
         faults += [_fault("extra", name) for name in sorted(_walk(folder)) if _identity(folder, name) not in known]
-    algorithms = [algorithm for algorithm, files in manifest.files.items() if files]
     return ManifestCheck(
-        ok=not faults, base=folder, algorithms=algorithms, listed=listed, matched=matched, faults=faults
+        ok=not faults, base=folder, algorithms=list(manifest.files), listed=listed, matched=matched, faults=faults
     )
 
 
@@ -121,8 +121,7 @@ def line_ending_form(path: str | Path, digest: str, algorithm: str = "sha256") -
 
 def _fault(code: str, file: str, line: int | None = None, detail: str = "") -> Problem:
     problem, remedy = _FAULTS[code]
-    # A name may hold bytes that are not text, and JSON cannot.
-    return Problem(code, problem.format(detail), remedy, file.encode(errors="backslashreplace").decode(), line)
+    return Problem(code, problem.format(detail), remedy, as_text(file), line)
 
 
 def _base(manifest: Manifest, path: Path) -> Path:
@@ -143,7 +142,7 @@ def _identity(folder: str, name: str) -> str:
     return os.path.normcase(os.path.abspath(os.path.join(folder, name)))
 
 
-def _mismatch(folder: str, name: str, algorithm: str, wanted: str, found: str) -> Problem | None:
+def _mismatch(folder: str, algorithm: str, name: str, wanted: str, found: str) -> Problem | None:
     spelling, *others = _spellings(name)
     while found == MISSING and others:
         spelling = others.pop()

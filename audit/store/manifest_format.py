@@ -4,10 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
-
-# A file's name, its digest in lower case, and its line (or its place in a JSON list).
-Listed = tuple[str, str, int]
+from typing import Any, NamedTuple
 
 _DIGITS = {"md5": 32, "sha1": 40, "sha224": 56, "sha256": 64, "sha384": 96, "sha512": 128}
 _UNTAGGED = {digits: algorithm for algorithm, digits in _DIGITS.items()}
@@ -19,13 +16,17 @@ _BSD = re.compile(r"[ \t]*(?P<escaped>\\?)(?P<tag>[\w-]+) ?\((?P<name>[^\0]+)\) 
 _ESCAPED = re.compile(r"(?:[^\\]|\\[\\nr])*+")
 _ESCAPES = {"\\\\": "\\", "\\n": "\n", "\\r": "\r"}
 _LONGEST_LINE = 1 << 16
-# One match for each line. The groups are filled for the common kind, which then needs no more work.
-_PLAIN = re.compile(r"^(?:([0-9a-f]{64}) [ *]([^\0\r\n]{1,4096})\r?|(.*))$", re.MULTILINE)
+
+
+class Listed(NamedTuple):
+    names: list[str]
+    digests: list[str]  # in lower case
+    numbers: list[int]  # lines, or places in a JSON list
 
 
 class Manifest:
     def __init__(self, data: bytes) -> None:
-        self.files: dict[str, list[Listed]] = defaultdict(list)  # by algorithm
+        self.files: dict[str, Listed] = defaultdict(lambda: Listed([], [], []))  # by algorithm
         self.malformed: list[int] = []
         # PowerShell writes UTF-16 with a byte-order mark. Names that are not UTF-8 keep their bytes.
         encoding = json.detect_encoding(data)
@@ -36,16 +37,17 @@ class Manifest:
         else:
             self._read_lines(text)
 
-    def __iter__(self) -> Iterator[Listed]:
-        return (listed for group in self.files.values() for listed in group)
+    def __iter__(self) -> Iterator[tuple[str, str, int]]:
+        return (file for listed in self.files.values() for file in zip(*listed, strict=True))
 
     def _read_lines(self, text: str) -> None:
-        add = self.files["sha256"].append
-        for number, (digest, name, line) in enumerate(_PLAIN.findall(text), 1):
-            if digest:
-                add((name, digest, number))
-            elif line.strip() and not line.lstrip().startswith(("#", ";")):
-                self._read_line(line.removesuffix("\r"), number)
+        lines = text.replace("\r\n", "\n").removesuffix("\n").removesuffix("\r").split("\n")
+        if "\0" not in text and (plain := _plain(lines)):
+            self.files["sha256"] = plain
+            return
+        for number, line in enumerate(lines, 1):
+            if line.strip() and not line.lstrip().startswith(("#", ";")):
+                self._read_line(line, number)
 
     def _read_line(self, line: str, number: int) -> None:
         found = len(line) <= _LONGEST_LINE and (_GNU.fullmatch(line) or _BSD.fullmatch(line))
@@ -74,9 +76,22 @@ class Manifest:
         named = isinstance(name, str) and name and "\0" not in name
         hexadecimal = isinstance(digest, str) and re.fullmatch("[0-9a-fA-F]+", digest)
         if named and hexadecimal and len(digest) == _DIGITS.get(algorithm):
-            self.files[algorithm].append((name, digest.lower(), number))
+            listed = self.files[algorithm]
+            listed.names.append(name)
+            listed.digests.append(digest.lower())
+            listed.numbers.append(number)
         else:
             self.malformed.append(number)
+
+
+def _plain(lines: list[str]) -> Listed | None:
+    """Lines that are all as `sha256sum` writes them can be cut by position, which is many times quicker."""
+    names, digests = [line[66:] for line in lines], [line[:64] for line in lines]
+    if not all(names) or not {line[64:66] for line in lines} <= {"  ", " *"} or max(map(len, lines)) > _LONGEST_LINE:
+        return None
+    if "".join(digests).encode("ascii", "replace").translate(None, b"0123456789abcdef"):
+        return None
+    return Listed(names, digests, list(range(1, len(lines) + 1)))
 
 
 def _named(tag: str) -> str:

@@ -64,7 +64,7 @@ class Authority:
 
 
 @contextmanager
-def serving(answer, status=200, headers=()):
+def serving(answer, status=200, headers=(), kind="application/timestamp-reply"):
     """Yields the URL, and the list of requests that reached it."""
     requests = []
 
@@ -73,7 +73,7 @@ def serving(answer, status=200, headers=()):
             requests.append(self.rfile.read(int(self.headers["Content-Length"])))
             body = answer(requests[-1])
             self.send_response(status)
-            for header in [("Content-Type", "application/timestamp-reply"), ("Content-Length", len(body)), *headers]:
+            for header in [("Content-Type", kind), ("Content-Length", len(body)), *headers]:
                 self.send_header(*header)
             self.end_headers()
             self.wfile.write(body)

@@ -187,3 +187,18 @@ def test_a_frozen_document_that_is_no_protocol(judged):
     judged.write("protocols/coin.yaml", text)
     forge(judged, filing=setting(document=store(judged, text)))
     assert set(found(judged)) == {"verdicts"}
+
+
+def test_11_records_withheld_so_that_a_verdict_cannot_be_recomputed(failed):
+    failed.ledger.run("coin").records.unlink()
+    forge(failed, close=setting(hashed=True), adjudication=hold())
+    assert found(failed) == {"verdicts": {"records-withheld"}}
+
+
+def test_a_backdated_close_that_hides_a_verdict(failed):
+    close = json.loads(failed.read(layout.entry_path(failed.ledger.run("coin").close_digest)))
+    data = json.dumps({**close, "ending": "abandoned", "time": "2001-01-01T00:00:00.000Z"}).encode()
+    failed.write(layout.entry_path(layout.sha256(data)), data)
+    failed.study.repair()
+    assert "closed twice" in failed.audit("verify").stdout
+    assert failed.study.verify().graph.status == "not checked"

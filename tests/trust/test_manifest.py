@@ -208,3 +208,27 @@ def test_every_line_is_either_listed_or_malformed(lines):
     manifest = Manifest("\n".join(lines).encode())
     seen = sorted([*manifest.malformed, *(number for _, _, number in manifest)])
     assert seen == [number for number, line in enumerate(lines, 1) if line.strip()]
+
+
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_the_commands_make_and_check_a_release(lab, options):
+    lab.write("release/data/a.txt", "abc")
+    assert ABC in lab.audit("manifest", "release", *options).stdout
+    for _ in range(2):
+        lab.audit("manifest", "release", "--output", "release/SUMS", *options)
+    assert lab.json("verify", "release/SUMS", "--extra")["listed"] == 1
+    lab.write("release/data/a.txt", "abd")
+    assert "data/a.txt" in lab.audit("verify", "release/SUMS", status=1).stdout
+
+
+def test_a_redirected_manifest_leaves_itself_out(lab):
+    lab.write("a.txt", "abc")
+    with (lab.root / "SUMS").open("wb") as output:
+        lab.spawn("manifest", ".", stdout=output).communicate()
+    assert lab.read("SUMS") == f"{ABC}  a.txt\n"
+
+
+def test_a_name_that_is_not_text_is_still_reported(lab):
+    lab.write("SUMS", ABC.encode() + b"  caf\xe9\x1b[2J\n")
+    assert len(lab.json("verify", "SUMS", status=1)["faults"]) == 1
+    assert "\x1b" not in lab.audit("verify", "SUMS", status=1).output

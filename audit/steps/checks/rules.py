@@ -27,7 +27,19 @@ def check_graph(ledger: Ledger) -> Section:
     rules = _Rules(ledger)
     for digest in ledger.entries:
         faults += [Problem(*breach, NOT_OURS, layout.entry_path(digest)) for breach in rules.breaches(digest)]
-    return Section.of(summary, faults)
+    return Section.of(summary, faults, list(_rival_closes(ledger)))
+
+
+def _rival_closes(ledger: Ledger) -> Iterator[str]:
+    """No rule is broken, but only their clocks decide between the two."""
+    for digest, entry in ledger.entries.items():
+        if isinstance(entry, Close):
+            first = ledger.started[entry.start].close or entry
+            if (entry.ending, entry.files) != (first.ending, first.files):
+                yield (
+                    f"A run of {ledger.started[entry.start].protocol} was closed twice, differently. "
+                    f"The later close, {layout.entry_path(digest)}, and any verdict on it do not count."
+                )
 
 
 class _Rules:

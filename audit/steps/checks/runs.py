@@ -136,10 +136,13 @@ def _reused(run: Run, close: Close, origin: Run) -> Iterator[Breach]:
 
 
 def _calls(run: Run, close: Close, protocol: Protocol) -> Iterator[Breach]:
-    from audit.acquire.probe.journal import summarise
+    from audit.acquire.probe.journal import journal_faults, summarise
 
     if close.ending != "abandoned":
         recorded = {"labels": close.labels, "calls": close.calls}
         for difference in differences(recorded, summarise(run.folder, protocol)._asdict(), f"Run {run.name}"):
             yield "calls-differ", f"{difference}, by its journal of model calls."
             return
+        trials = Trials(protocol.design, run.start.seed, run.start.attempt)
+        for fault in journal_faults(run.folder, protocol, trials, run.records)[:1] if close.records else ():
+            yield "journal-differs", f"The records of run {run.name} depart from its journal of model calls: {fault}"

@@ -75,6 +75,10 @@ class _Recomputation:
             self._add(run.digest, self._start_breaches(run, protocol))
         if not (run.close and run.close_digest):
             return
+        origin = self._ledger.started.get(run.filed.entry.reuses or "")
+        if run.close.hashed and not (protocol.hashed or (origin and origin.close and origin.close.hashed)):
+            problem = f"Run {run.name} keeps its records out of git, and its filing does not say so."
+            self._add(run.close_digest, [("records-withheld", problem)])
         files = [f"{run.path}/{name}" for name in run.close.files]
         absent = not all(layout.plain_file(self._ledger.root, path) for path in files)
         if absent or not self._damaged.isdisjoint(files) or self._uses_damaged([run.adjudication]):
