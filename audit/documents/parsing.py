@@ -142,6 +142,8 @@ def _finding(at: Place, name: str, error: ErrorDetails) -> Finding:
         choices = [choice.strip(" '") for choice in allowed.replace(" or ", ",").split(",")]
         if key := context.get("discriminator", "").strip("'"):
             at, name = (*at, key), f"`{key}`"
+        if isinstance(given, str) and given in choices:
+            return Finding(at, "wrong-type", f"{name} is text.", "Remove the quotes.")
         return Finding(at, "bad-value", f"{name} cannot be `{given!s:.40}`.", suggest(given, choices))
     if kind == "too_short":
         return Finding(at, "bad-value", f"{name} needs at least {context['min_length']}.", "Add to it.")

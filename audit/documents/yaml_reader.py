@@ -51,6 +51,11 @@ class Document:
         except UnicodeDecodeError as error:
             spot = _Spot(content.count(b"\n", 0, error.start) + 1, error.start - content.rfind(b"\n", 0, error.start))
             raise self._fatal("not-utf8", "This is not UTF-8 text.", "Save the file as UTF-8.", spot) from None
+        if not self._text.strip():
+            raise self._fatal("bad-yaml", "The file is empty.", "See `audit new` for a start.", _Spot(1, 1))
+        if space := re.search(r"^ *(?:- )?(?:[\w-]+:)?\N{NO-BREAK SPACE}", self._text, re.MULTILINE):
+            spot = _Spot(self._text.count("\n", 0, space.start()) + 1, len(space[0]))
+            raise self._fatal("bad-yaml", "This is a no-break space.", "Type an ordinary one in its place.", spot)
         self._anchors: dict[str, _Node] = {}
         try:
             self._root = self._document(YAML(typ="safe", pure=True).parse(self._text))

@@ -32,6 +32,8 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("coin.py:toss", "coin.py:tos", "missing-function", 6, 19, "`toss`"),
         ("coin.py:toss", "coins.py:toss", "missing-file", 6, 19, "`coin.py`"),
         ("replicates: 200", "constants: {bias: 0.7}", "bad-signature", 6, 19, "`bias`"),
+        ("format: 1", "format: '1'", "wrong-type", 1, 9, "quotes"),
+        ("id: coin", "id:\N{NO-BREAK SPACE}coin", "bad-yaml", 2, 4, "no-break"),
         ("id: coin", "id: aux", "bad-value", 2, 5, "Windows"),
         ("favours heads", "of run #3", "cut-at-hash", 3, 8, "quotes"),
         ("      above-half: share.low > 0.5", "      {a: within(share, 0.7, 0.1)}", "split-at-comma", 14, 11, "quotes"),
