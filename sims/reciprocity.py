@@ -19,10 +19,11 @@ def _remembered(partner: Ints, slots: int) -> Flags:
 
 def direct(
     N: int, matching: str, seed: int, slots: int = 20, generations: int = 30, rounds: int = 50
-) -> dict[str, float]:
-    """Tit-for-tat against always-defect: the final share of the first, and the share of partners remembered.
+) -> dict[str, float | None]:
+    """Tit-for-tat against always-defect. `matching` is `random`, or `fixed` for one partner throughout a generation.
 
-    `matching` is `random`, or `fixed` for one partner throughout a generation.
+    Returns the final share of reciprocators, the share of partners remembered, and how much more a reciprocator
+    earns per round than a defector in the first generation.
     """
     check_choice("matching", matching, "random", "fixed")
     if N % 2:
@@ -34,13 +35,16 @@ def direct(
     partner = np.broadcast_to(partner, (rounds, generations, N))
     # Memories start each generation empty and fill whatever is played, so all generations are worked out at once.
     known = _remembered(partner.reshape(rounds, -1), slots).reshape(partner.shape)
+    advantage = None
     for generation in range(generations):
         met = partner[:, generation]
         # Reciprocators never keep first, so the only keeps that they can remember are those of defectors.
         gives = reciprocator & (reciprocator[met] | ~known[:, generation])
         payoff = BENEFIT * np.bincount(met[gives], minlength=N) - COST * gives.sum(axis=0)
+        if generation == 0 and 0 < share(reciprocator) < 1:
+            advantage = float(payoff[reciprocator].mean() - payoff[~reciprocator].mean()) / rounds
         reciprocator = reciprocator[roulette(rng, payoff)]
-    return {"cooperators": share(reciprocator), "remembered": share(known)}
+    return {"cooperators": share(reciprocator), "remembered": share(known), "advantage": advantage}
 
 
 def network(N: int, seed: int, rounds: int = 50) -> dict[str, float]:
