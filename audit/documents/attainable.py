@@ -112,21 +112,22 @@ class Attainable:
         groups = Counter(tuple(cell.get(name) for name in endpoint.by) for cell in cells)
         return max(groups.values(), default=0) * design.replicates
 
-    def _most_units(self, endpoint: methods.Method) -> float:
-        columns, design = self._columns(endpoint), self.protocol.design
-        named = self._combinations(endpoint, endpoint.unit) if endpoint.unit else math.inf
-        of_trials = set(endpoint.unit) <= {*design.names, "replicate", "seed", *({"trial"} - set(columns))}
-        return (
-            min(named, self._most_rows(endpoint)) if self.protocol.imported or endpoint.source or of_trials else named
+    def _of_trials(self, endpoint: methods.Method) -> bool:
+        """Whether each unit is made of whole trials."""
+        return set(endpoint.unit) <= {*self.protocol.design.names, "replicate", "seed", "trial"} - set(
+            self.protocol.columns
         )
+
+    def _most_units(self, endpoint: methods.Method) -> float:
+        named = self._combinations(endpoint, endpoint.unit) if endpoint.unit else math.inf
+        bounded = self.protocol.imported or endpoint.source or self._of_trials(endpoint)
+        return min(named, self._most_rows(endpoint)) if bounded else named
 
     def _least_p(self, endpoint: methods.Method) -> float:
         n, sides = self._most_units(endpoint), 2 if endpoint.side == "both" else 1
         if isinstance(endpoint, methods.Difference) and endpoint.test in ("sign", "sign-flip"):
-            paired_rows = (
-                self.protocol.imported or endpoint.source or not set(endpoint.unit) & set(self.protocol.columns)
-            )
-            if endpoint.between and paired_rows and set(endpoint.between) <= set(self.protocol.design.names):
+            by_trial = self._of_trials(endpoint) and set(endpoint.between or ()) <= set(self.protocol.design.names)
+            if endpoint.between and (self.protocol.imported or endpoint.source or by_trial):
                 n = min(n, self._most_rows(endpoint) // 2)
             return min(1.0, sides * 0.5**n)
         if n > 1000:

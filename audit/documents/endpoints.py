@@ -19,7 +19,7 @@ Names = Annotated[list[Name], BeforeValidator(_listed, json_schema_input_type=li
 Between = Annotated[
     dict[Name, Annotated[list[Scalar], Field(min_length=2, max_length=2)]], Field(min_length=1, max_length=1)
 ]
-Resamples = Annotated[int, Field(ge=19, le=1_000_000)]
+Resamples = Annotated[int, Field(ge=1, le=1_000_000)]
 PAIRED_TESTS = ("paired-t", "sign", "sign-flip")
 TERM_RESULTS = ("value", "se", "z", "low", "high", "p")
 
@@ -139,7 +139,7 @@ class Summary(Reducing):
 class Difference(Reducing):
     """The mean of a minus the mean of b, with a test. Paired tests pair by `unit`, or by `design.paired`, and `n` then
     counts pairs. Without `between` they test `of` itself against zero. `newcombe` and `fisher` compare proportions
-    and give Newcombe's interval."""
+    and give Newcombe's interval. `sign` and `sign-flip` give the paired t interval."""
 
     method: Literal["difference"]
     between: Between | None = Field(None, description="A column and two of its levels: `{column: [a, b]}`.")
@@ -150,6 +150,7 @@ class Difference(Reducing):
         "`side: greater` it tests non-inferiority, a > b - margin; with `less`, a < b + margin.",
     )
     resamples: Resamples = Field(9999, description="Random sign flips, where there are too many to list.")
+    gives = ("value", "low", "high", "p", "n")
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -169,7 +170,7 @@ class Difference(Reducing):
 
     @property
     def own_results(self) -> tuple[str, ...]:
-        return ("value", "low", "high", "p", "n", *(["margin_p"] if self.margin else []))
+        return (*self.gives, *(["margin_p"] if self.margin else []))
 
 
 class Crossing(Reducing):
@@ -213,6 +214,9 @@ class Ols(Regression):
     """Least squares, with Student's t. Errors are clustered on the unit where a unit has several rows."""
 
     method: Literal["ols"]
+    errors: Literal["classical", "robust"] = Field(
+        "classical", description="`robust` (HC2) also allows for rows of unequal variance."
+    )
     gives = ("r2", "n", "fit")
 
 

@@ -81,6 +81,7 @@ class Names:
     shapes: Mapping[str, Shape | None] = field(default_factory=dict)  # None: the endpoint has a mistake
     factors: Mapping[str, Type] = field(default_factory=dict)  # usable as series over their own levels
     path: Callable[[Node], Shape] | None = None
+    over_rows: bool = True
     elsewhere: Mapping[str, str] = field(default_factory=dict)  # names that are out of reach here, and what to do
 
     def type_of(self, node: Node) -> Type:
@@ -151,8 +152,8 @@ class Names:
         known = [*self.columns, *self.shapes, *self.constants, *self.factors]
         if first in known:
             raise node.error("unknown-name", f"`{first}` is not an endpoint.", f"Write `{first}` by itself.")
-        name = ".".join(node.value) if self.columns else first
-        what = "column, constant or earlier endpoint" if self.columns else "endpoint or constant"
+        name = ".".join(node.value) if self.over_rows else first
+        what = "column, constant or earlier endpoint" if self.over_rows else "endpoint or constant"
         remedy = "Test for a missing value with `missing(x)`." if name in ("None", "null") else suggest(name, known)
         if any(name in (column.levels or ()) for column in [*self.columns.values(), *self.factors.values()]):
             remedy = f'Text goes in quotes: `"{name}"`.'
@@ -161,7 +162,7 @@ class Names:
     def _selection(self, node: Node, shape: Shape | None, path: Sequence[str]) -> Type:
         if shape is None:
             raise FaultyError
-        owner, result = node.value[0], result_name(path, shape.results)
+        owner, result = ".".join(node.value[: len(node.value) - len(path)]), result_name(path, shape.results)
         if result is None:
             wanted = ".".join(path) or "value"
             raise node.error("unknown-result", f"`{owner}` has no result `{wanted}`.", suggest(wanted, shape.results))

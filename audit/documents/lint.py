@@ -21,6 +21,7 @@ _RANK = {"low": -1, "high": 1}
 
 def lint_findings(protocol: "Protocol") -> Iterator[Finding]:
     analysis, rules = Analysis(protocol), list(PathTable(protocol).series)
+    rules += [*protocol.stopping.abort.values(), *([watch.endpoint] if (watch := protocol.stopping.watch) else [])]
     for name, prediction in protocol.predictions.items():
         for group in CONDITIONS:
             for label, rule in getattr(prediction, group).items():

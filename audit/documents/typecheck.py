@@ -1,5 +1,6 @@
 """Checks the names, types and levels in a protocol's analysis, before any record exists."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -93,7 +94,7 @@ def _type(found: list[Finding], at: Place, source: str, names: Names, want: str)
         zero_or_one = want == "binary" and kind.levels and set(kind.levels) <= {0, 1}
         if kind.items is not None or not (kind.kind in kinds or zero_or_one):
             raise node.error("wrong-type", f"`{node.text}` is {kind}, where {wanted} is needed.", remedy)
-        if names.columns:
+        if names.over_rows:
             names.check_aligned(node, kind.keys)
         return kind
     except ExpressionError as error:
@@ -161,7 +162,7 @@ class Analysis:
     def _overall(self) -> Names:
         elsewhere = dict.fromkeys(self.columns, "It is a column of the records. Summarise it in an endpoint.")
         elsewhere |= dict.fromkeys(self.protocol.endpoints, "An endpoint can use only those above it.")
-        return Names(self.protocol.constants, {}, self.shapes, self.factors, self._path, elsewhere)
+        return Names(self.protocol.constants, {}, self.shapes, self.factors, self._path, False, elsewhere)
 
     def _path(self, node: Node) -> Shape:
         paths = self.protocol.paths
@@ -217,7 +218,7 @@ class Analysis:
             if name in list(named.values())[:index]:
                 self._report((*at, *place), "repeated-column", f"`{name}` already groups these rows.", "Name it once.")
 
-        names = replace(self._overall(), columns=columns, factors={})
+        names = replace(self._overall(), columns=columns, factors={}, over_rows=True)
         if endpoint.source:
             lost = dict.fromkeys(self.columns, f"`{endpoint.source}` does not keep it. Add it to that endpoint's `by`.")
             names.elsewhere = {**names.elsewhere, **lost}
@@ -230,7 +231,7 @@ class Analysis:
             return None
         keys = {name: columns[name] for name in keys_of(endpoint, list(source.keys))}
         for place, setting in endpoint.settings.items():
-            per_group = replace(names, columns={**keys, "": Type("faulty")}, elsewhere=self._per_group(names))
+            per_group = replace(names, columns=keys, elsewhere=self._per_group(names))
             _type(self.findings, (*at, *place), setting, per_group, "number")
         self._method(at, endpoint, columns)
 
@@ -247,6 +248,12 @@ class Analysis:
     def _method(self, at: Place, endpoint: methods.Method, columns: Mapping[str, Type]) -> None:
         if endpoint.bootstrap and (not endpoint.bootstrapped or isinstance(endpoint, methods.Family)):
             self._report((*at, "bootstrap"), "bad-bootstrap", "There is no estimate to give an interval.", "Remove it.")
+        least = math.ceil(round((2 if endpoint.side == "both" else 1) / (1 - endpoint.confidence), 6)) - 1
+        if endpoint.bootstrap and endpoint.bootstrap < least:
+            problem = f"{endpoint.bootstrap} draws cannot reach the ends of this interval."
+            self._report((*at, "bootstrap"), "bad-bootstrap", problem, f"Give at least {least}; 2000 is usual.")
+        if isinstance(endpoint, methods.Mixed) and not endpoint.unit and (endpoint.source or self.protocol.imported):
+            self._report(at, "missing-key", "Nothing says which rows share an intercept.", "Name the `unit`.")
         if endpoint.source and endpoint.unit == ["trial"] and "trial" not in columns:
             self._report((*at, "unit"), "unknown-column", "An endpoint's rows are not trials.", "Name a column.")
         if isinstance(endpoint, methods.Difference):

@@ -15,22 +15,24 @@ from audit.judge.tables import (
     Table,
     VariesError,
     any_fault,
+    as_slice,
     constant_within,
     group_ids,
     matches,
     members,
     merged,
 )
-from audit.methods.arrays import ROUNDING, Array, group_sums
+from audit.methods.arrays import ROUNDING, Array, floats, group_sums
 from audit.methods.inference import percentile_interval
-from audit.methods.streams import Stream, bootstrap_weights
+from audit.methods.redrawing import Redraws
+from audit.methods.streams import Stream
 
 if TYPE_CHECKING:
     from audit.judge.engine import Engine
 
 MOST_FAILED = 0.05
-CHUNK = 1 << 19  # weights in hand at one time
-_INFERENTIAL = {"se", "z", "low", "high", "p", "margin_p", "fit"}
+CHUNK = 1 << 21  # weights in hand at one time
+_BEYOND_THE_ESTIMATE = {"se", "z", "low", "high", "p", "margin_p", "fit", "sd", "q1", "q3", "min", "max", "sum"}
 _LONELY = "a cell has a single unit, which a bootstrap cannot vary; name the `unit` that was sampled"
 _REGROUPED = "a bootstrap cannot follow groups that depend on results"
 
@@ -71,7 +73,7 @@ class Bootstrap:
         opaque = any(isinstance(item, methods.Custom) and item.source for item in self.endpoints.values())
         self.layouts: dict[str, _Layout] = {}
         self.widest = 1
-        self.inferential = opaque or bool(words & _INFERENTIAL)
+        self.in_full = opaque or bool(words & _BEYOND_THE_ESTIMATE)
 
     def run(self) -> tuple[dict[str, Column], str]:
         endpoint, table = self.endpoints[self.name], self.tables[self.name]
@@ -122,7 +124,7 @@ class Bootstrap:
             name = endpoint.source
 
     def _population(self) -> tuple[Array, Array, str]:
-        """Each record's unit and each unit's stratum. Records that no endpoint uses go to unit 0, and never count."""
+        """Each record's unit, and the sizes of the strata into which the units fall in order."""
         records, unit = self.records, self._unit()
         if not set(unit) <= set(records.keys):
             raise VariesError
@@ -136,35 +138,38 @@ class Bootstrap:
             used[:] = True if records.weight is None else records.weight[0] > 0
         rows = np.flatnonzero(used)
         ids, count = group_ids([records.keys[name].fixed[rows] for name in unit] or [rows], len(rows))
-        examples, factors = members(ids, count), self.engine.protocol.design.names
-        last = self.endpoints[self.name]
-        compared = [name for name in (*last.by, *last.splits.values()) if name in records.keys]
-        strata = np.zeros(count, np.intp)
-        for name in dict.fromkeys([*factors, *compared]):
-            values = records.keys[name].fixed[rows]
-            names_the_unit = name in unit and set(unit) <= {*factors, name} and name not in compared
+        strata = self._strata(unit, rows, ids, count)
+        owners = np.zeros(records.size, np.intp)
+        order = np.argsort(strata, kind="stable")
+        owners[rows] = members(order, count)[ids]
+        what = "trials" if unit == self.engine.trial_columns() else " and ".join(f"`{name}`" for name in unit)
+        return owners, np.bincount(strata), what or "records"
+
+    def _strata(self, unit: list[str], rows: Array, ids: Array, count: int) -> Array:
+        """The cells that the chain compares, divided by other factors unless that leaves a unit alone."""
+        factors, keys, last = self.engine.protocol.design.names, self.records.keys, self.endpoints[self.name]
+        final = [name for name in (*last.by, *last.splits.values()) if name in keys]
+        grouping = [name for item in self.endpoints.values() for name in (*item.by, *item.splits.values())]
+        compared = [name for name in factors if name in grouping]
+        strata, examples = np.zeros(count, np.intp), members(ids, count)
+        for name in dict.fromkeys([*compared, *final, *factors]):
+            values = keys[name].fixed[rows]
+            names_the_unit = name in unit and set(unit) <= {*factors, name} and name not in final
             if not names_the_unit and constant_within(values, ids, count):
                 finer = group_ids([strata, values[examples]], count)[0]
-                if (
-                    (name in factors and name not in unit)
-                    or "replicate" in unit
-                    or np.bincount(finer).min(initial=2) > 1
-                ):
+                if name in compared or (np.bincount(finer) == 1).sum() == (np.bincount(strata) == 1).sum():
                     strata = finer
-        owners = np.zeros(records.size, np.intp)
-        owners[rows] = ids
-        what = "trials" if unit == self.engine.trial_columns() else " and ".join(f"`{name}`" for name in unit)
-        return owners, strata, what or "records"
+        return strata
 
     def _draws(self, count: int) -> tuple[dict[str, Array], Mapping[str, Array], str]:
-        owners, strata, what = self._population()
-        lonely, base = np.bincount(strata)[strata] == 1, self.tables[self.name]
-        stream = Stream(self.engine.protocol.root_seed, self.name, "bootstrap")
+        owners, sizes, what = self._population()
+        lonely, base = np.repeat(sizes == 1, sizes), self.tables[self.name]
+        redraws = Redraws(Stream(self.engine.protocol.root_seed, self.name, "bootstrap"), sizes)
         draws = {result: np.full((count, base.size), np.nan) for result in self.endpoints[self.name].bootstrapped}
         faults: dict[str, Array] = {}
         start, step = 0, 1
-        while start < count and len(strata):
-            weights = bootstrap_weights(stream, strata, min(step, count - start))
+        while start < count and redraws.units:
+            weights = redraws.draw(min(step, count - start))
             table = self._redrawn(weights, owners, lonely)
             ours, theirs = matches(base.keys, table.keys, (base.size, table.size))
             for result, found in draws.items():
@@ -173,7 +178,7 @@ class Bootstrap:
                 if _LONELY in column.faults:
                     faults[_LONELY] = np.isin(np.arange(base.size), ours[column.faults[_LONELY][0]])[None]
             # The first draw shows how much memory each one takes.
-            start, step = start + step, max(1, CHUNK // max(self.widest, len(strata)))
+            start, step = start + step, max(1, CHUNK // max(self.widest, redraws.units))
         return draws, faults, what
 
     def _redrawn(self, weights: Array, of_records: Array, lonely: Array) -> Table:
@@ -207,7 +212,7 @@ class Bootstrap:
             else:
                 sample = engine.sample(endpoint, engine.source(endpoint, scope), scope)
                 self.widest = max(self.widest, sample.source.size)
-            tables[name] = engine.estimate(name, sample, scope, name == self.name or not self.inferential)
+            tables[name] = engine.estimate(name, sample, scope, name == self.name or not self.in_full)
             changed.add(name)
         return tables[self.name]
 
@@ -233,11 +238,11 @@ def _layout(sample: Sample, owners: Array, lonely: Array) -> _Layout:
 
     items = owner_of(sample.item_of_row, len(sample.items.rows))
     return _Layout(
-        slice(None) if items is not None and np.array_equal(items, np.arange(len(lonely))) else items,
+        None if items is None else as_slice(items),
         owner_of(group, sample.groups.size) if sample.groups.keys else None,
         group_sums(lonely[owners], group, sample.groups.size)[None] > 0,
     )
 
 
 def _weighted(table: Table, weights: Array) -> Table:
-    return replace(table, weight=weights if table.weight is None else weights * table.weight)
+    return replace(table, weight=floats(weights) if table.weight is None else weights * table.weight)

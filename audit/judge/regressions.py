@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from audit.documents.endpoints import TERM_RESULTS, Regression
+from audit.documents.endpoints import TERM_RESULTS, Ols, Regression
 from audit.documents.expression import parse
 from audit.documents.typecheck import contrast_weights
 from audit.judge.samples import Items, Results, Sample, Setting
@@ -28,10 +28,12 @@ def fitted(
     sums |= {name: contrast_weights(parse(source), terms) for name, source in endpoint.contrasts.items()}
     combinations = {name: np.array([weights.get(term, 0) for term in terms]) for name, weights in sums.items()}
 
+    robust = isinstance(endpoint, Ols) and endpoint.errors == "robust"
+
     def fit(_: int, items: Items) -> dict[str, Any]:
         columns = [np.ones((1, len(items.rows))), *(items.inputs[f"terms.{term}"] for term in endpoint.terms)]
         design = np.stack(np.broadcast_arrays(*columns), axis=-1)
-        clustered = models_units or (not setting.estimate_only and items.shares_units)
+        clustered = models_units or (not setting.estimate_only and (robust or items.shares_units))
         found = kernel(
             design[0] if len(design) == 1 else design, items.values, items.weights, items.units if clustered else None
         )
@@ -44,7 +46,7 @@ def fitted(
                 estimate = found.estimate(combination, **setting.options)
                 results |= {f"{name}.{result}": getattr(estimate, result) for result in TERM_RESULTS}
         for applies, note in (
-            (clustered, "Errors are clustered on units."),
+            (clustered and items.shares_units, "Errors are clustered on units."),
             (found.firth.any(), "The data are separated, so the fit is Firth's."),
             (not solved.all(), "There is no fit where terms are collinear or rows are too few."),
         ):

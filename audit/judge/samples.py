@@ -8,7 +8,7 @@ import numpy as np
 
 from audit.judge.context import Context
 from audit.judge.evaluation import Scope
-from audit.judge.tables import Column, Table, group_ids, one_of
+from audit.judge.tables import Column, Table, as_slice, group_ids, one_of
 from audit.methods.arrays import Array, group_sums
 from audit.methods.inference import Side
 from audit.methods.streams import Stream
@@ -35,6 +35,7 @@ class Items(NamedTuple):
         return group_ids([self.units], len(self.units))[1] < len(self.units)
 
     def take(self, rows: Array | slice) -> "Items":
+        rows = rows if isinstance(rows, slice) else as_slice(rows)
         return Items(
             {name: values[:, rows] for name, values in self.inputs.items()},
             None if self.weights is None else self.weights[:, rows],
@@ -134,16 +135,13 @@ class Sample:
                     self._store(found, (index, group), {k: np.ravel(v)[0] for k, v in method(group, one).items()})
         return found
 
-    def across_groups(
-        self, kernel: Callable[[Array, Array | None], Mapping[str, Any]], chosen: Array | bool = True
-    ) -> dict[str, Array]:
+    def across_groups(self, kernel: Callable[[Array, Array | None], Mapping[str, Any]]) -> dict[str, Array]:
         """Calls a kernel on (batch, groups, n) values and weights, once for all groups of the same size."""
         found: dict[str, Array] = {}
-        sizes = np.diff(self.bounds) * chosen
+        sizes = np.diff(self.bounds)
         for size in np.unique(sizes[sizes > 0]):
             groups = np.flatnonzero(sizes == size)
-            start, adjacent = self.bounds[groups[0]], groups[-1] - groups[0] == len(groups) - 1
-            rows = slice(start, start + size * len(groups)) if adjacent else self.bounds[groups, None] + np.arange(size)
+            rows = as_slice((self.bounds[groups, None] + np.arange(size)).ravel())
             values, weights = (
                 None if part is None else part[:, rows].reshape(len(part), len(groups), size)
                 for part in (self.items.values, self.items.weights)

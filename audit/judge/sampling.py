@@ -158,9 +158,12 @@ def _by_unit(
         several[group[examples][(total > 1).any(axis=0)]] = True
         reduced = items.take(examples)._replace(inputs=inputs, weights=(total > 0).astype(float))
         return reduced, group[examples], several, ids
-    if (group[1:] >= group[:-1]).all():
+    # With each side of a difference in one piece, the bootstrap need not copy it.
+    sides = items.splits.values() if isinstance(endpoint, methods.Difference) else ()
+    ids, count = group_ids([group, *sides], len(group)) if sides else (group, groups)
+    if (ids[1:] >= ids[:-1]).all():
         return items, group, several, np.arange(len(group))
-    order = np.argsort(group.astype(np.min_scalar_type(groups)), kind="stable")
+    order = np.argsort(ids.astype(np.min_scalar_type(count)), kind="stable")
     return items.take(order), group[order], several, members(order, len(order))
 
 

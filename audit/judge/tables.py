@@ -102,6 +102,11 @@ def one_of(batch: Array, index: int) -> Array:
     return batch if len(batch) == 1 else batch[index : index + 1]
 
 
+def as_slice(rows: Array) -> Array | slice:
+    """A slice takes rows without copying them."""
+    return slice(rows[0], rows[-1] + 1) if len(rows) and (np.diff(rows) == 1).all() else rows
+
+
 def merged(several: Iterable[Faults]) -> Faults:
     found: dict[str, Array] = {}
     for faults in several:

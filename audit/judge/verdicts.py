@@ -19,7 +19,7 @@ from audit.store.judgement import EndpointTable, Judgement, Outcome, PredictionV
 
 # For each group of conditions and each label, the truth in every data set: 1, 0 or NaN.
 Truths = Mapping[str, Mapping[str, Array]]
-_TRUTH = {"pass": 1.0, "fail": 0.0, "undetermined": np.nan}
+TRUTH = {"pass": 1.0, "fail": 0.0, "undetermined": np.nan}
 
 
 class Ruling(NamedTuple):
@@ -91,7 +91,7 @@ def _verdict(
     outside_rule: str | None,
     unidentified: str | None,
 ) -> PredictionVerdict:
-    truths = {group: {k: np.array(_TRUTH[v.result]) for k, v in found.items()} for group, found in outcomes.items()}
+    truths = {group: {k: np.array(TRUTH[v.result]) for k, v in found.items()} for group, found in outcomes.items()}
     ruling = next(row for row in rulings(truths, held, outside_rule, unidentified) if any(row.applies.values()))
     readings = (label for label, outcome in outcomes["alternatives"].items() if outcome.result == "pass")
     return PredictionVerdict(

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
+from scipy import stats
 
 from audit.judge import bootstrap
-from audit.methods.streams import Stream, bootstrap_weights
+from audit.methods.redrawing import Redraws
+from audit.methods.streams import Stream
 from tests.judge.helpers import judged, outcome, results, rows_of, simulated
 
 RANDOM = np.random.default_rng(8)
@@ -24,8 +26,21 @@ CHAIN = {
 
 def drawn(name, strata, draws):
     """The units of each draw, repeats included."""
-    weights = bootstrap_weights(Stream(3, name, "bootstrap"), np.array(strata), draws).astype(int)
-    return [np.repeat(np.arange(len(strata)), row) for row in weights]
+    order = np.argsort(strata, kind="stable")
+    counts = Redraws(Stream(3, name, "bootstrap"), np.bincount(strata)).draw(draws)
+    return [np.repeat(order, row) for row in counts]
+
+
+def test_counts_are_multinomial_within_strata():
+    sizes = np.array([1, 3, 7, 300])
+    counts = Redraws(Stream(1), sizes).draw(20_000).astype(float)
+    for own in np.split(counts, sizes.cumsum()[:-1], axis=1):
+        size = own.shape[1]
+        assert (own.sum(axis=1) == size).all()
+        assert np.atleast_2d(np.cov(own.T)) == approx(np.eye(size) - 1 / size, abs=0.06)
+        assert own.mean(axis=0) == approx(1, abs=0.035)
+        shares = np.bincount(own.astype(int).ravel(), minlength=7)[:7] / own.size
+        assert shares == approx(stats.binom.pmf(range(7), size, 1 / size), abs=2 / own.size**0.5)
 
 
 def test_draws_go_through_the_whole_chain(monkeypatch):
@@ -86,9 +101,10 @@ def test_a_cell_with_one_unit_gives_no_interval():
     assert "single unit" in found.predictions["claim"].criteria["c0"].explanation
 
 
-def test_a_factor_can_be_named_as_the_unit():
+@pytest.mark.parametrize("unit", [["item"], []])
+def test_a_factor_with_one_trial_at_each_level_is_what_was_sampled(unit):
     rows, design = rows_of(item=np.arange(15), x=FIELDS[:, 0]), {"factors": {"item": list(range(15))}, "seed": 3}
-    row = results(rows, {"method": "mean", "of": "x", "unit": "item", "bootstrap": 300}, design=design)
+    row = results(rows, {"method": "mean", "of": "x", "unit": unit, "bootstrap": 300}, design=design)
     assert row["low"] == approx(np.quantile([FIELDS[units, 0].mean() for units in drawn("it", [0] * 15, 300)], 0.025))
 
 

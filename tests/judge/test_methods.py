@@ -107,6 +107,7 @@ def test_a_unit_with_one_side_of_its_pair_is_missing():
     assert (table.rows[0]["value"], table.dropped) == (approx(np.delete(A - B, ROWS[0]["item"]).mean()), 1)
 
 
+@pytest.mark.filterwarnings("ignore:The MLE may be on the boundary")
 def test_regressions():
     design = np.column_stack([np.ones(24), X, ARM == "a"])
     terms = {"terms": {"x": "x", "a": 'arm == "a"'}, "contrasts": {"gap": "(x - 2 * a) / 2"}}
@@ -283,6 +284,7 @@ def test_repeating_a_trials_records_adds_no_evidence(endpoint, result, paired):
 def test_repeated_records_are_clustered_in_regressions_and_through_a_chain():
     keys, fit = simulated({"arm": ["a", "b"]}, 12), {"method": "ols", "of": "y", "terms": {"x": "x"}}
     assert results(trials(20), fit, **keys)["x.se"] == approx(sm.OLS(Y, sm.add_constant(X)).fit(cov_type="HC2").bse[1])
+    assert results(ROWS, fit | {"errors": "robust"})["x.se"] == approx(results(trials(20), fit, **keys)["x.se"])
     assert results(trials(20), fit | {"unit": "record"}, **keys)["x.se"] < 0.1
     endpoints = {
         "rounds": {"method": "mean", "of": "y", "by": ["arm", "replicate", "round"]},

@@ -10,8 +10,9 @@ from audit.methods.arrays import Array
 from audit.methods.inference import Estimate, margin_p
 from audit.methods.means import mean, welch
 from audit.methods.rates import fisher, newcombe
+from audit.methods.redrawing import means_and_counts
 from audit.methods.signs import sign, sign_flip
-from audit.methods.summaries import count, weighted_mean
+from audit.methods.summaries import count
 
 
 def compute(endpoint: Difference, sample: Sample, setting: Setting) -> Results:
@@ -38,8 +39,8 @@ def _margins(endpoint: Difference) -> tuple[float, float]:
 
 def _unpaired(endpoint: Difference, a: Items, b: Items, setting: Setting) -> dict[str, Any]:
     if setting.estimate_only:
-        value = weighted_mean(a.values, a.weights) - weighted_mean(b.values, b.weights)
-        return {"value": value, "n": count(a.values, a.weights) + count(b.values, b.weights)}
+        ours, theirs = (means_and_counts(side.values, side.weights) for side in (a, b))
+        return {"value": ours["value"] - theirs["value"], "n": ours["n"] + theirs["n"]}
     data = a.values, b.values, a.weights, b.weights
     estimate = (welch if endpoint.test == "welch" else fisher if endpoint.test == "fisher" else newcombe)(
         *data, **setting.options
@@ -69,7 +70,7 @@ def _differences(a: Items, b: Items, sample: Sample, group: int) -> tuple[Array,
 
 def _paired(endpoint: Difference, values: Array, weights: Array | None, setting: Setting, group: int) -> dict[str, Any]:
     if setting.estimate_only:
-        return {"value": weighted_mean(values, weights), "n": count(values, weights)}
+        return means_and_counts(values, weights)
 
     def tested(values: Array, **options: Any) -> Estimate:
         if endpoint.test == "sign-flip":

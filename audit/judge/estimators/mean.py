@@ -1,11 +1,11 @@
 from audit.documents.endpoints import Reducing
 from audit.judge.samples import Results, Sample, Setting
 from audit.methods.means import mean
-from audit.methods.summaries import count, weighted_mean
+from audit.methods.redrawing import means_and_counts
 
 
 def compute(endpoint: Reducing, sample: Sample, setting: Setting) -> Results:
     if setting.estimate_only:
-        return sample.across_groups(lambda x, weights: {"value": weighted_mean(x, weights), "n": count(x, weights)})
+        return sample.across_groups(means_and_counts)
     kernel = setting.sequence or mean
     return sample.across_groups(lambda x, weights: kernel(x, weights, **setting.options)._asdict())
