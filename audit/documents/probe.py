@@ -14,6 +14,7 @@ from audit.documents.base import (
     Flag,
     Function,
     Level,
+    Link,
     Model,
     Name,
     PinnedPath,
@@ -99,7 +100,9 @@ class LanguageModel(Model):
     max_tokens: Count | None = Field(None, description="The longest reply, reasoning included.")
     send_seed: Flag = Field(False, description="Sends each attempt's seed. Not every server accepts one.")
     structured: Flag = Field(False, description="Asks the server to keep to the reply's JSON schema.")
-    options: dict[str, JsonValue] = Field({}, description="More parameters of the request, sent as they are.")
+    options: dict[str, Annotated[Link | JsonValue, Field(union_mode="left_to_right")]] = Field(
+        {}, description="More parameters of the request, sent as they are; for `scripted`, keyword arguments."
+    )
     prices: Prices | None = Field(None, description="What calls cost, for the estimate and `max_cost`.")
 
     @model_validator(mode="after")
@@ -173,6 +176,10 @@ def probe_findings(protocol: "Protocol") -> Iterator[Finding]:
     yield from _name_findings(probe, protocol)
     for level, model in probe.roster.items():
         yield from _model_findings(model, (*HERE, "models", level) if level else (*HERE, "model"), protocol)
+    for key in ("timeout", "batch"):
+        if getattr(protocol.acquire, key):
+            remedy = "Use `timeout` and `concurrency` under `probe`."
+            yield Finding(("acquire", key), "not-for-probes", f"A probe takes no `acquire.{key}`.", remedy)
     cap, count = protocol.stopping.max_calls, protocol.design.trial_count
     if probe.prompt and cap and cap < count:
         problem = f"The design needs {count} calls, so this cap will end the run outside its rule."
@@ -199,7 +206,7 @@ def _answer_findings(probe: Probe, protocol: "Protocol") -> Iterator[Finding]:
 
 def _name_findings(probe: Probe, protocol: "Protocol") -> Iterator[Finding]:
     design = protocol.design
-    given = {("design", "factors"): design.names, ("design", "constants"): list(design.constants)}
+    given: dict[Place, list[str]] = {("design", "factors"): design.names, ("design", "constants"): [*design.constants]}
     for at, names in {**given, ("columns",): list(protocol.columns)}.items():
         taken = {*probe.columns, *(["draw"] if at in given else [])}
         if probe.trial and at in given and not (probe.models and at[-1] == "factors"):

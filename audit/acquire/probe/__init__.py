@@ -1,0 +1,1 @@
+"""Asking language models, with every call on the record."""
