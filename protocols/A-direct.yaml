@@ -68,7 +68,9 @@ predictions:
     weakest_assumption: A memory is full for most of a generation.
     criteria:
       exposure: all(within(recall(matching="random"), paths.chance_meetings.q(matching="random"), 0.06))
-      earnings: within(earned(matching="random", N=80), 2 * recall(matching="random", N=80), 0.06)
+      earnings: >-
+        within(earned(matching="random", N=80),
+        paths.chance_meetings.gain(matching="random", N=80) * recall(matching="random", N=80), 0.06)
   collapse:
     claim: Reciprocators take over at N = 10 and 20, and die out from N = 40.
     level: 2
@@ -96,3 +98,6 @@ predictions:
     weakest_assumption: Thirty generations are enough for selection to finish.
     criteria:
       restored: all(cooperation(matching="fixed") >= 0.9)
+      earnings: >-
+        within(earned(matching="fixed", N=1000),
+        paths.fixed_partners.q(matching="fixed", N=1000) * paths.fixed_partners.gain(matching="fixed", N=1000), 0.1)

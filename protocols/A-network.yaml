@@ -40,6 +40,7 @@ predictions:
     codes: [C3]
     weakest_assumption: No rule refers to anything beyond an agent's neighbours.
     criteria:
-      thousand: within(cooperation(N=1000), paths.clusters.q(N=1000), 0.045)
-      ten-thousand: within(cooperation(N=10000), paths.clusters.q(N=10000), 0.015)
-      hundred-thousand: within(cooperation(N=100000), paths.clusters.q(N=100000), 0.005)
+      thousand: within(cooperation(N=1000), paths.clusters.q(N=1000) * paths.clusters.gain(N=1000), 0.045)
+      ten-thousand: within(cooperation(N=10000), paths.clusters.q(N=10000) * paths.clusters.gain(N=10000), 0.015)
+      hundred-thousand: >-
+        within(cooperation(N=100000), paths.clusters.q(N=100000) * paths.clusters.gain(N=100000), 0.005)

@@ -61,6 +61,7 @@ predictions:
       thirty: consensus(epsilon=0, N=30) <= 0.15
       beyond: all(paths.neighbours.q(epsilon=0) > 0.001 or consensus(epsilon=0) <= 0.02)
       stuck: time(epsilon=0, N=100000) == sweeps and boundaries(epsilon=0, N=100000) > 0.05
+      residual: all(within(consensus(epsilon=0), paths.neighbours.q(epsilon=0) * paths.neighbours.gain(epsilon=0), 0.3))
   global-converges:
     claim: With global samples, convergence takes a small part of the budget at every size.
     level: 1
@@ -73,7 +74,7 @@ predictions:
     codes: [A4]
     weakest_assumption: The time to converge grows only as log N.
     criteria:
-      agree: all(consensus(epsilon=1) >= 0.95)
+      agree: all(within(consensus(epsilon=1), paths.everyone.q(epsilon=1) * paths.everyone.gain(epsilon=1), 0.05))
       in-time: all(time(epsilon=1) < sweeps / 4)
   rescue:
     claim: At N = 10000, a global sample in one update of five restores consensus. One in twenty does not.

@@ -71,7 +71,9 @@ predictions:
     codes: [E4]
     weakest_assumption: Eleven agents are enough for a cascade to start.
     criteria:
-      level: all(within(correct(independence=0), 0.5 + paths.cascade.gain(independence=0), 0.03))
+      level: >-
+        all(within(correct(independence=0),
+        0.5 + paths.cascade.q(independence=0) * paths.cascade.gain(independence=0), 0.03))
   wisdom:
     claim: The majority of independent votes becomes certain as N grows.
     level: 2
@@ -87,6 +89,9 @@ predictions:
       eleven: within(correct(independence=1, N=11), 0.7535, 0.03)
       hundred: within(correct(independence=1, N=101), 0.9791, 0.03)
       certain: correct(independence=1, N=1001) >= 0.99 and correct(independence=1, N=100001) >= 0.99
+      residual: >-
+        all(within(correct(independence=1),
+        0.5 + paths.signals.q(independence=1) * paths.signals.gain(independence=1), 0.04))
   rescue:
     claim: At N = 10001, independence of 0.9 restores certainty, and 0.6 only lifts the plateau to 0.77.
     level: 2

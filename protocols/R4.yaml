@@ -74,6 +74,7 @@ predictions:
     weakest_assumption: The reputation acts through its threshold alone.
     criteria:
       fades: abs(lift(arm="diluted", N=10) - lift(arm="diluted", N=1000)) >= 0.1
+      residual: all(within(lift(arm="diluted"), paths.diluted.gain(arm="diluted") * exposure(arm="diluted"), 0.05))
   per-event-holds:
     claim: Without the factor, the effect is the same at every size.
     level: 2
@@ -88,4 +89,5 @@ predictions:
     criteria:
       spread: spread(lift(arm="per-event")) < 0.05
       residual: >-
-        all(within(lift(arm="per-event"), paths.per_event.gain(arm="per-event") * exposure(arm="per-event"), 0.05))
+        all(within(lift(arm="per-event"), paths.per_event.q(arm="per-event") * paths.per_event.gain(arm="per-event"),
+        0.05))

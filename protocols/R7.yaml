@@ -124,6 +124,9 @@ predictions:
       N-24: within(lead(pool="grudger", arm="fixed", N=24), 12 / 23, 1e-9)
       N-48: within(lead(pool="grudger", arm="fixed", N=48), 26 / 47, 1e-9)
       N-96: within(lead(pool="grudger", arm="fixed", N=96), 54 / 95, 1e-9)
+      residual: >-
+        all(within(earned(pool="grudger", arm="fixed"), paths.grudger_fixed.q(pool="grudger", arm="fixed")
+        * paths.grudger_fixed.gain(pool="grudger", arm="fixed"), 1e-9))
   win-stay-budget:
     claim: Under the budget, win-stay lose-shift trails at every size, and by most at one turn a match.
     level: 2
@@ -142,6 +145,9 @@ predictions:
       N-24: within(lead(pool="win-stay", arm="budget", N=24), -18 / 23, 1e-9)
       N-48: within(lead(pool="win-stay", arm="budget", N=48), -74 / 47, 1e-9)
       N-96: within(lead(pool="win-stay", arm="budget", N=96), -146 / 95, 1e-9)
+      residual: >-
+        all(within(earned(pool="win-stay", arm="budget"), paths.win_stay_budget.q(pool="win-stay", arm="budget")
+        * paths.win_stay_budget.gain(pool="win-stay", arm="budget"), 1e-9))
   win-stay-fixed:
     claim: With six turns a match it still trails, but by less as N grows.
     level: 2
@@ -159,3 +165,6 @@ predictions:
       N-24: within(lead(pool="win-stay", arm="fixed", N=24), -8 / 23, 1e-9)
       N-48: within(lead(pool="win-stay", arm="fixed", N=48), -14 / 47, 1e-9)
       N-96: within(lead(pool="win-stay", arm="fixed", N=96), -26 / 95, 1e-9)
+      residual: >-
+        all(within(earned(pool="win-stay", arm="fixed"), paths.win_stay_fixed.q(pool="win-stay", arm="fixed")
+        * paths.win_stay_fixed.gain(pool="win-stay", arm="fixed"), 1e-9))

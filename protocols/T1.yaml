@@ -82,6 +82,9 @@ predictions:
     criteria:
       leads: all(lead(arm="budget", N=6) > 0 and lead(arm="budget", N=10) > 0 and lead(arm="budget", N=20) > 0)
       trails: all(lead(arm="budget", N=40) < 0 and lead(arm="budget", N=80) < 0)
+      residual: >-
+        all(within(earned(pool="tit-for-tat", arm="budget"), paths.shared_turns.q(pool="tit-for-tat", arm="budget")
+        * paths.shared_turns.gain(pool="tit-for-tat", arm="budget"), 1e-9))
   fixed-leads:
     claim: With ten turns a match, tit-for-tat leads at every size, and by more as N grows.
     level: 2

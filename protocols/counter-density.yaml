@@ -45,4 +45,6 @@ predictions:
     criteria:
       ten: within(lift(N=10), paths.last_move.gain(mechanism=True, N=10), 0.11)
       hundred: within(lift(N=100), paths.last_move.gain(mechanism=True, N=100), 0.035)
-      thousand: within(lift(N=1000), paths.last_move.gain(mechanism=True, N=1000), 0.012)
+      thousand: >-
+        within(lift(N=1000),
+        paths.last_move.q(mechanism=True, N=1000) * paths.last_move.gain(mechanism=True, N=1000), 0.012)

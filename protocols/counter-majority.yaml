@@ -65,3 +65,4 @@ predictions:
       ten: within(lift(rounds=10, N=10), 0.61, 0.2)
       hundred: within(lift(rounds=10, N=100), 0.47, 0.17)
       thousand: within(lift(rounds=10, N=1000), 0.2, 0.09)
+      residual: all(within(lift, paths.majorities.gain(mechanism=True) * reached, 0.15))

@@ -59,4 +59,4 @@ predictions:
       ten: lift(N=10) >= 0.9
       hundred: 0 <= lift(N=100) <= 0.4
       thousand: lift(N=1000) <= 0.03
-      residual: all(within(lift, paths.copying.q(mechanism=True), 0.25))
+      residual: all(within(lift, paths.copying.q(mechanism=True) * paths.copying.gain(mechanism=True), 0.25))

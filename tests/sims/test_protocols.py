@@ -1,0 +1,32 @@
+import re
+import shutil
+
+from tests.lab import ROOT
+
+SOCIETIES = [
+    path
+    for path in sorted((ROOT / "protocols").glob("*.yaml"))
+    if re.search(r"python: sims/(?!oscillators)", path.read_text(encoding="utf-8"))
+]
+
+
+def copy_in(lab):
+    shutil.copytree(ROOT / "sims", lab.root / "sims", ignore=shutil.ignore_patterns("__pycache__"))
+    return {path.stem: lab.write(f"protocols/{path.name}", path.read_bytes()) for path in SOCIETIES}
+
+
+def test_every_protocol_passes_check_and_has_a_seed_of_its_own(lab):
+    drafts = copy_in(lab)
+    for amended in "R3", "R5":
+        lab.study.file(drafts[amended])
+    for draft in drafts.values():
+        lab.audit("check", draft)
+
+    seeds = [re.search(r"^  seed: (\d+)$", path.read_text(encoding="utf-8"), re.MULTILINE)[1] for path in SOCIETIES]
+    assert len(set(seeds)) == len(seeds) >= 22
+
+
+def test_a_protocol_with_arms_and_a_diagnostic_is_judged(lab):
+    verdicts = lab.judge(copy_in(lab)["counter-branching"])
+
+    assert verdicts.levels == {"1": "held", "2": "held"}
