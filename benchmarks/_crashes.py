@@ -49,11 +49,16 @@ STEPS = {
 }
 
 
-def _attempt(root, command, patience=None):
-    """Whether the command was killed, with git and its workers, before it could end."""
+def _attempt(root, command, patience=None, in_commit=False):
+    """Whether the command was killed, with git and its workers, before it could end.
+
+    `patience` is in seconds from its start, or with `in_commit` from its first step towards a commit.
+    """
     environment = {**os.environ, "TRIALS_RUN": str(root / "trials.log")}
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "encoding": "utf-8"}
     with subprocess.Popen([*AUDIT, *command.split()], cwd=root, env=environment, process_group=0, **pipes) as process:
+        while in_commit and process.poll() is None and not (root / layout.PENDING).exists():
+            time.sleep(0.001)
         try:
             complaint = process.communicate(timeout=patience)[1]
         except subprocess.TimeoutExpired:
@@ -87,7 +92,7 @@ def _survive(root, command, delay):
     while not _done(root, STEPS[command]):
         recorded = {json.loads(line)["seed"] for line in _records(root).split(b"\n")[:-1]}
         before = len(_trials_run(root))
-        killed = _attempt(root, command, delay())
+        killed = _attempt(root, command, *delay())
         assert recorded.isdisjoint(map(int, _trials_run(root)[before:])), "A recorded trial was run again."
         if killed:
             among_trials = len(_trials_run(root)) > before
@@ -109,9 +114,11 @@ def kill_at_random(kills, seed):
             _prepare(root)
             for command in STEPS:
 
-                def delay(usual=seconds[command]):
-                    # The first part of a command only imports. Now and then it must get time to finish.
-                    return usual * chance.uniform(0.4, 1.05) if chance.random() < 0.85 else None
+                def delay(usual=seconds[command], trials=STEPS[command] == "Close"):
+                    # Most of a command's time goes on imports, so many kills wait for a commit.
+                    spans = [(usual, False), (0.04, True), (usual / 2, True)]
+                    longest, in_commit = chance.choices(spans, [1, 1, 4 * trials])[0]
+                    return (chance.uniform(0, longest), in_commit) if chance.random() < 0.8 else ()
 
                 tally.update(f"{command.split()[0]} {where}" for where in _survive(root, command, delay))
             assert Study(root).verify().faults == []

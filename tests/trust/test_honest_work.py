@@ -11,6 +11,7 @@ from audit.errors import AuditError
 from tests.lab import COIN_CODE, Lab
 from tests.trust.scenes import (
     EXTERNAL,
+    FRAGILE,
     TAILS,
     TOSSES,
     assert_sound,
@@ -241,3 +242,18 @@ def test_nothing_about_the_machine_reaches_the_ledger(filed):
     private += filed.git("log", "--format=%H").split()
     stored = b"".join(file.read_bytes() for file in (filed.root / "ledger").rglob("*") if file.is_file())
     assert [text for text in private if text.encode() in stored] == []
+
+
+def test_an_earlier_run_that_finishes_later_on_the_same_seeds(lab):
+    seeded = ("replicates: 200", "replicates: 200, seed: 1")
+    lab.study.file(lab.coin(seeded, code=FRAGILE))
+    interrupt(lab, after=0)
+    assert lab.judge(lab.coin(named("second"), seeded, code=FRAGILE)).standing == "prospective"
+    lab.study.run("coin")
+    assert_sound(lab)
+
+
+def test_a_repeat_of_records_that_are_kept_out_of_git(lab, tmp_path):
+    lab.judge(lab.coin(("replicates: 200}", "replicates: 200, seed: 1}\nrecords: hashed")))
+    assert lab.judge(lab.coin(named("second"), ("replicates: 200", "replicates: 99, seed: 1"))).standing == "post-hoc"
+    assert unchecked(clone_of(lab, tmp_path / "clone")) == {"hashes", "verdicts", "witnesses"}
