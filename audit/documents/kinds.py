@@ -179,6 +179,9 @@ class Names:
                 keys.remove(key)
         return shape.results[result]._replace(keys=tuple(keys))
 
+    def _is_unordered(self, key: str) -> bool:
+        return any(shape and shape.keys.get(key) == Type("text") for shape in self.shapes.values())
+
     def _call(self, node: Node, types: Sequence[Type], keys: tuple[str, ...]) -> Type:
         name, arguments = node.value, node.args
         if name not in FUNCTIONS:
@@ -197,6 +200,9 @@ class Names:
             elif function.ordered and len(keys) > 1:
                 problem = f"A trend runs along one key, and `{arguments[0].text}` has {', '.join(keys)} open."
                 raise node.error("bad-call", problem, "Select all keys but one.")
+            elif function.ordered and keys and self._is_unordered(keys[0]):
+                problem = f"A trend needs an order, and `{keys[0]}` is free text."
+                raise node.error("bad-call", problem, "List its values in order under `columns`.")
             else:
                 keys = ()
         for argument, item in zip(arguments, types, strict=True):

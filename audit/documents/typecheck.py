@@ -233,6 +233,10 @@ class Analysis:
         for place, setting in endpoint.settings.items():
             per_group = replace(names, columns=keys, elsewhere=self._per_group(names))
             _type(self.findings, (*at, *place), setting, per_group, "number")
+        if stray := [name for name in endpoint.by if name not in keys]:
+            self._report(
+                (*at, "by"), "unknown-key", f"`{stray[0]}` is not a key of the tests.", suggest(stray[0], keys)
+            )
         self._method(at, endpoint, columns)
 
         results = {name: Type("text" if name == "fit" else "number") for name in endpoint.result_names}

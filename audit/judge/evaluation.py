@@ -69,6 +69,7 @@ class Scope:
             return self._call(node)
         return self.combine(node, [self.evaluate(argument) for argument in node.args], _operator(node))
 
+    @quiet
     def links(self, node: Node) -> list[Series]:
         """Each comparison of a chain."""
         found = []

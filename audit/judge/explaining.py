@@ -155,9 +155,12 @@ class _Explainer:
         items = items or [(label(keys), value) for keys, value in self.series(node.args[0]).items()]
         sign, verb = (1, "rise") if node.value == "increasing" else (-1, "fall")
         for (here, a), (there, b) in pairwise(items):
-            if None not in (a, b) and (sign * (b - a) <= 0 or math.isclose(a, b, rel_tol=1e-12)):
+            if not {type(a), type(b)} & {str, type(None)} and (
+                sign * (b - a) <= 0 or math.isclose(a, b, rel_tol=1e-12)
+            ):
                 return f"no {verb} from {shown(a, b)} at {here} to {shown(b, a)} at {there}"
-        return f"a {verb} at every step: {_some([shown(value) for _, value in items[:8]], len(items), ', ')}"
+        start = "a" if self.value(node, at) else "not a"
+        return f"{start} {verb} at every step: {_some([shown(value) for _, value in items[:8]], len(items), ', ')}"
 
     def unknown(self, node: Node, used: Sequence[Node]) -> str:
         if faults := self.series(node).column.faults:

@@ -78,6 +78,7 @@ PAIRED = {"method": "difference", "between": {"cell": ["B", "T"]}, "test": "sign
         ({"method": "ols", "terms": {"r2": "N"}}, ("terms", "r2"), "name-clash"),
         ({"method": "ols", "terms": {"a": "N"}, "contrasts": {"c": "a * a"}}, ("contrasts", "c"), "bad-contrast"),
         ({"method": "ols", "terms": {"a": "N"}, "contrasts": {"c": "a + 1"}}, ("contrasts", "c"), "bad-contrast"),
+        ({"method": "family", "from": "give", "of": "value", "by": ["se"]}, ("by",), "unknown-key"),
         ({"method": "mixed"}, (), "missing-key"),
         ({"method": "permutation", "labels": "cell", "side": "less"}, ("side",), "bad-side"),
     ],
@@ -96,6 +97,7 @@ def test_one_mistake_is_reported_once():
 
 
 def test_names_and_order():
+    assert only_finding({"it": GIVE["give"] | {"by": ["who"]}}, ["increasing(it)"]).code == "bad-call"
     assert only_finding(GIVE, derive={"x": "N"}).code == "name-clash"
     assert only_finding({"n": GIVE["give"]}).code == "name-clash"
     assert only_finding(GIVE, exclude={"rule": "x"}).code == "wrong-type"

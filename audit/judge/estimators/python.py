@@ -17,7 +17,10 @@ def compute(endpoint: Python | Program, sample: Sample, setting: Setting) -> Res
     sent = columns if endpoint.columns is None else {name: columns[name] for name in endpoint.columns}
     if endpoint.of:
         sent = {**sent, "of": setting.scope.rows(endpoint.of, sample.source)}
-    shape = (max(sample.batch, *(len(column.data) for column in sent.values()), 1), sample.groups.size)
+    shape = (
+        max(sample.batch, *(len(column.data) for column in sent.values()), len(any_fault(sample.faults))),
+        sample.groups.size,
+    )
     spoiled = np.broadcast_to(any_fault(sample.faults), shape)
     places, requests = [], []
     for group, items in sample.parts():
