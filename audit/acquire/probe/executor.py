@@ -45,9 +45,8 @@ class ProbeExecutor(Executor):
         if self._replaying or not waiting:
             return None
         probe, stopping = probe_of(self.job.protocol), self.job.protocol.stopping
-        names = ", ".join(
-            "a scripted model" if m.provider == "scripted" else str(m.name) for m in probe.roster.values()
-        )
+        models = ("a scripted model" if m.provider == "scripted" else str(m.name) for m in probe.roster.values())
+        names = " and ".join(dict.fromkeys(models))
         if probe.prompt:
             most = len(waiting) * probe.attempts
             calls = f"{len(waiting):,} calls to {names}, and up to {most:,} if replies are unreadable."

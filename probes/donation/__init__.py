@@ -1,0 +1,1 @@
+"""The donation game, played by language models."""
