@@ -18,8 +18,9 @@ from audit.methods.mixed import random_intercept
 from audit.methods.multiplicity import benjamini_hochberg, holm
 from audit.methods.permutation import permutation
 from audit.methods.ranks import spearman
+from audit.methods.redrawing import Redraws
 from audit.methods.regression import ols
-from audit.methods.streams import Stream, bootstrap_weights
+from audit.methods.streams import Stream
 from audit.methods.summaries import weighted_mean
 from benchmarks.timing import scratch_study
 
@@ -55,7 +56,7 @@ def cluster_trial(sizes, treated, runs=RUNS):
 
 def bootstrap_covers(n):
     values = normal(n, runs=FEWER)
-    draws = [weighted_mean(own, bootstrap_weights(Stream(run), np.zeros(n), 2000)) for run, own in enumerate(values)]
+    draws = [weighted_mean(own, Redraws(Stream(run), np.array([n])).draw(2000)) for run, own in enumerate(values)]
     low, high = percentile_interval(np.transpose(draws))
     return (low <= 0) & (high >= 0)
 
@@ -87,6 +88,8 @@ def intervals():
         "6 rows with sd 3, 24 with sd 1",
         covered(ols(with_intercept(few), normal(30) * (1 + 2 * few)).estimate([0, 1])),
     )
+    robust = ols(with_intercept(few), normal(30) * (1 + 2 * few), None, np.arange(30))
+    yield "`ols`, `errors: robust`", "the same", covered(robust.estimate([0, 1]))
     for n, slope in ((30, 1), (200, 1), (20, 4)):
         x = np.linspace(-1, 1, n)
         fit = logistic(with_intercept(x), coins(special.expit(slope * x), n))
@@ -112,6 +115,9 @@ def intervals():
 
 def tests():
     yield "`welch`", "6 with sd 3, 20 with sd 1", means.welch(3 * normal(6), normal(20)).p
+    a, b = normal(100), normal(100)
+    peeked = np.min([means.welch(a[:, :n], b[:, :n]).p for n in range(20, 101, 20)], axis=0)
+    yield "`welch`", "the best of 5 looks, with no rule", peeked
     yield "`paired-t`", "8 normal pairs", means.mean(normal(8) - normal(8)).p
     yield "`sign`", "30 pairs", signs.sign(normal(30)).p
     for n in (10, 40):
@@ -184,7 +190,8 @@ def stopping():
     with scratch_study() as folder:
         run = partial(rehearse, Study(folder))
         print(
-            "| Rule | Holds without an effect | Trials saved | Holds with the effect | Trials saved |\n|---|---|---|---|---|"
+            "| Rule | Holds without an effect | Trials saved | Holds with the effect | Trials saved |\n"
+            "|---|---|---|---|---|"
         )
         for name, rule in {
             "none": {},

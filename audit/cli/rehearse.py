@@ -41,7 +41,7 @@ def command(
         out.write_bytes(to_json(summary))
     if as_json:
         return print_json(summary)
-    say(f"{summary.protocol}: {count(summary.runs, 'simulated run')} in each scenario, +/- one standard error.")
+    say(f"{summary.protocol}: {count(summary.runs, 'simulated run')} per scenario, +/- one standard error.")
     for name, scenario in summary.scenarios.items():
         say()
         _say_scenario(summary, name, scenario)
@@ -56,12 +56,12 @@ def _shares(shares: "dict[str, Average]") -> str:
 
 
 def _say_scenario(summary: "RehearsalSummary", name: str, scenario: "RehearsedScenario") -> None:
-    spent = [f"{scenario.trials.value:,.1f} trials"]
-    spent += [f"{scenario.calls.value:,.1f} calls"] if scenario.calls else []
+    spent = [f"{scenario.trials.value:,.0f} trials"]
+    spent += [f"{scenario.calls.value:,.0f} calls"] if scenario.calls else []
     spent += [f"a cost of at most {scenario.cost.value:,.4f}"] if scenario.cost else []
     say(f"{name}: on average {', '.join(spent)}")
-    if scenario.stops:
-        say(f"ends by: {_shares(scenario.stops)}", indent=2)
+    for stop, share in scenario.stops.items():
+        say(f"ends with {_shares({stop: share})}", indent=2)
     for label, prediction in scenario.predictions.items():
         say(f"{label}: {_shares(prediction.verdicts)}", indent=2)
         groups = {

@@ -33,7 +33,7 @@ class GroupSequential(Watch):
         None, description="Stop when the interval excludes this value. The default is to go by the endpoint's p-value."
     )
     futility: Annotated[float, Field(gt=0, le=0.5)] | None = Field(
-        None, description="Give up when the chance of success at the last look, on the present trend, is below this."
+        None, description="Give up when the chance of success at the last look, given the data, is below this."
     )
 
 

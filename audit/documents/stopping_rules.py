@@ -87,9 +87,8 @@ def _watch_findings(protocol: "Protocol", analysis: Analysis, watch: Watch) -> I
         yield _bad(at, "This is not an endpoint.", "Name one, such as `gap` or `fit.dose`.")
         return
     endpoint = protocol.endpoints[watch.name]
-    if isinstance(watch, Anytime) and (findings := list(_anytime_findings(protocol, watch, endpoint))):
-        yield from findings
-    elif findings := list(_custom_findings(protocol, at, watch.endpoint)):
+    findings = list(_anytime_findings(protocol, watch, endpoint)) if isinstance(watch, Anytime) else []
+    if findings := findings or list(_custom_findings(protocol, at, watch.endpoint)):
         yield from findings
     elif getattr(watch, "width", None) and endpoint.side != "both":
         yield _bad(at, "A one-sided interval has no width.", "Remove the endpoint's `side`.")
@@ -109,7 +108,7 @@ def _sources(protocol: "Protocol", name: str) -> set[str]:
     """An endpoint, and those that it is computed from."""
     endpoint, earlier = protocol.endpoints[name], list(protocol.endpoints)
     used = {used for source in endpoint.expressions for used in names_in(source)}
-    parents = (used | {endpoint.source}) & set(earlier[: earlier.index(name)])
+    parents = (used | {endpoint.source or ""}) & set(earlier[: earlier.index(name)])
     return {name}.union(*(_sources(protocol, parent) for parent in parents))
 
 
@@ -143,20 +142,28 @@ def _plain_findings(protocol: "Protocol") -> Iterator[Finding]:
     for name, endpoint in adjusted.items():
         for source in endpoint.expressions:
             yield from _plain_uses(("endpoints", name), parse(source), adjusted, endpoint.source)
+    for at, condition in _conditions(protocol):
+        try:
+            tree = parse(condition)
+        except ExpressionError:
+            continue  # reported with the other mistakes in criteria
+        yield from _plain_uses(at, tree, adjusted, None)
+        for node in _helped_by_doubt(tree, at[2] != "inconclusive_if") if at[2] != "alternatives" else ():
+            if node.value[0] in adjusted:
+                problem = f"Looks make `{node.text}` more cautious, which makes this easier to meet."
+                remedy = f"State a margin that the interval must lie within. {OPT_OUT.format(node.value[0])}"
+                yield Finding(at, "plain-inference", problem, remedy, node.offset)
+
+
+def _conditions(protocol: "Protocol") -> Iterator[tuple[Place, str]]:
     for name, prediction in protocol.predictions.items():
         for group in CONDITIONS:
-            for label, condition in getattr(prediction, group).items():
-                at = ("predictions", name, group, label)
-                try:
-                    tree = parse(condition)
-                except ExpressionError:
-                    continue  # reported with the other mistakes in criteria
-                yield from _plain_uses(at, tree, adjusted, None)
-                for node in _helped_by_doubt(tree, group != "inconclusive_if") if group != "alternatives" else ():
-                    if node.value[0] in adjusted:
-                        problem = f"Looks make `{node.text}` more cautious, which makes this easier to meet."
-                        remedy = f"State a margin that the interval must lie within. {OPT_OUT.format(node.value[0])}"
-                        yield Finding(at, "plain-inference", problem, remedy, node.offset)
+            yield from (
+                (("predictions", name, group, label), rule) for label, rule in getattr(prediction, group).items()
+            )
+    for name, path in protocol.paths.items():
+        yield from ((("paths", name, "diagnostics", code), rule) for code, rule in path.diagnostics.items())
+    yield from ((("checks", code, "holds"), check.holds) for code, check in protocol.checks.items() if check.holds)
 
 
 def _plain_uses(at: Place, tree: Node, adjusted: dict[str, methods.Endpoint], rows: str | None) -> Iterator[Finding]:

@@ -16,7 +16,7 @@ def _earlier(amounts: Array, groups: Array) -> Array:
     """For each row, the sum over the rows before it in its group."""
     order = np.argsort(groups, kind="stable")
     before = amounts[..., order].cumsum(axis=-1) - amounts[..., order]
-    found = np.empty_like(before)
+    found: Array = np.empty_like(before)
     found[..., order] = before - before[..., np.searchsorted(groups[order], groups[order])]
     return found
 
@@ -90,8 +90,8 @@ class Layout:
         rows = np.flatnonzero(wanted.any(axis=0))
         keys = {name: column.take(rows) for name, column in self.records.keys.items()}
         weight = wanted[:, rows] * (1.0 if self.records.weight is None else self.records.weight[:, rows])
-        weight = None if self.records.weight is None and weight.all() else weight
-        return replace(self.records, size=len(rows), keys=keys, weight=weight)
+        plain = self.records.weight is None and weight.all()
+        return replace(self.records, size=len(rows), keys=keys, weight=None if plain else weight)
 
     def lacking(self, size: int) -> Array:
         """(batch, cells): how many more valid records each cell needs at a size."""

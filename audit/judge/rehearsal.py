@@ -15,7 +15,7 @@ from audit.judge.engine import Engine
 from audit.judge.look_records import Layout
 from audit.judge.looks import GO_ON, LIMIT, decisions, why_outside
 from audit.judge.tables import Table, VariesError
-from audit.judge.verdicts import decide
+from audit.judge.verdicts import TRUTH, decide, judge
 from audit.methods.arrays import Array
 
 # One value for each run, under ("trials",), ("calls",), ("cost",), ("stop",), ("verdict", prediction) and
@@ -67,12 +67,41 @@ def _judged(
     count = layout.wanted(size).sum(axis=1)
     outside = np.array([stop == CAPPED or bool(why_outside(stop)) for stop in stops]) | (count < least) | (count > most)
     found["stop",] = stops
+    if protocol.checklist or protocol.paths:
+        looked = replace(context, looks=[{}] * look)
+        return found | _joined(
+            [_audited(protocol, records.data_set(run), looked, own) for run, own in enumerate(outside)]
+        )
     for name, own in decide(Engine(protocol, records, context, adjustment_at(protocol, look)), outside).items():
         found["verdict", name] = own.verdicts
         found |= {
             (group, name, label): truth for group, truths in own.truths.items() for label, truth in truths.items()
         }
     return found
+
+
+def _audited(protocol: Protocol, records: Table, context: Context, outside: bool) -> Outcomes:
+    """A scale audit adds conditions of its own, and takes one run at a time."""
+    found: Outcomes = {}
+    judgement = judge(protocol, records, replace(context, outside_rule=CAPPED if outside else None))
+    for name, own in judgement.predictions.items():
+        found["verdict", name] = np.array([own.verdict])
+        groups = {
+            "requires": own.requires | own.diagnostics,
+            "inconclusive_if": own.inconclusive_if,
+            "criteria": own.criteria,
+        }
+        for group, outcomes in groups.items():
+            found |= {(group, name, label): np.array([TRUTH[each.result]]) for label, each in outcomes.items()}
+    return found
+
+
+def _joined(parts: list[Outcomes]) -> Outcomes:
+    """A check that a run does not mention found nothing wrong."""
+    keys = dict.fromkeys(key for part in parts for key in part)
+    return {
+        key: np.concatenate([part.get(key, np.ones(len(next(iter(part.values()))))) for part in parts]) for key in keys
+    }
 
 
 def _through_the_looks(protocol: Protocol, records: Table, context: Context, billing: Billing) -> Iterator[Outcomes]:
@@ -99,4 +128,4 @@ def rehearsed(protocol: Protocol, batches: Iterable[Table], context: Context, bi
         except VariesError:
             for run in range(batch.batch):
                 parts += _through_the_looks(protocol, batch.data_set(run), context, billing)
-    return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+    return _joined(parts)

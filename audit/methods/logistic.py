@@ -4,9 +4,9 @@ import numpy as np
 from scipy import special
 
 from audit.methods.arrays import Array, floats, group_sums, quiet
-from audit.methods.regression import Fit, basis, clustered, information, inverse_root, predicted, projected, solved
+from audit.methods.regression import Fit, basis, clustered, information, inverse_root, predicted, projected
 
-CONVERGED = 1e-10
+CONVERGED = 1e-9
 PLAIN_STEPS = 12  # Newton's method needs fewer unless the data are separated, or nearly so
 MOST_STEPS = 500
 LONGEST_STEP = 5.0  # in log odds
@@ -17,7 +17,8 @@ def _rows(design: Array, sets: Array) -> Array:
 
 
 def _log_likelihood(odds: Array, hits: Array, trials: Array) -> Array:
-    return floats((hits * odds - trials * np.logaddexp(0, odds)).sum(axis=-1))
+    shortfall = np.maximum(odds, 0) * (trials - hits) + np.maximum(-odds, 0) * hits
+    return floats(-(shortfall + trials * np.log1p(np.exp(-np.abs(odds)))).sum(axis=-1))
 
 
 def _variance(odds: Array) -> Array:
@@ -47,10 +48,11 @@ def _maximise(design: Array, hits: Array, trials: Array, firth: bool, steps: int
         regular = np.linalg.slogdet(matrix)[1] > -np.inf
         matrix[~regular] = np.eye(matrix.shape[-1])
         step = np.linalg.solve(matrix, projected(design, residuals)[..., None])[..., 0]
-        length = np.abs(predicted(design, step) * (trials > 0)).max(axis=-1, initial=0)
-        done = regular & (length < CONVERGED)
+        moves = np.abs(predicted(design, step) * (trials > 0))
+        length = moves.max(axis=-1, initial=0)
+        done = regular & (moves <= CONVERGED * (1 + np.abs(odds))).all(axis=-1)
         found[sets[done]] = (coefficients + step)[done]
-        going = regular & (length >= CONVERGED)
+        going = regular & ~done & np.isfinite(length)
         if not going.any():
             break
         step *= np.minimum(1, np.maximum(LONGEST_STEP, np.abs(odds).max(axis=-1)) / length)[:, None]

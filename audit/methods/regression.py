@@ -80,12 +80,12 @@ def basis(design: Array, values: Array, weights: Array | None) -> Basis:
     rows = np.broadcast_shapes(design.shape[:-1], values.shape)
     values, weights = np.broadcast_to(values, rows), np.broadcast_to(weights, rows)
     n = weights.sum(axis=-1)
-    known = np.isfinite(design).all(axis=-1)
+    known: Array = np.asarray(np.isfinite(design).all(axis=-1))
     if not (known.all() and np.isfinite(values).all()):
         usable = known & np.isfinite(values)
         weights = weights * (usable | (weights == 0)).all(axis=-1, keepdims=True)
         design, values = np.where(known[..., None], design, 0.0), np.where(usable, values, 0.0)
-    used = weights.any(axis=tuple(range(weights.ndim - 1))) if design.ndim == 2 else weights > 0
+    used = np.asarray(weights.any(axis=tuple(range(weights.ndim - 1))) if design.ndim == 2 else weights > 0)
     design = design * used[..., None]
     padded = np.concatenate([design, np.zeros((*design.shape[:-2], terms, terms))], axis=-2)
     triangle = np.linalg.qr(padded, mode="r")

@@ -68,5 +68,9 @@ def boundaries(spending: Spending, tails: Array, fractions: Sequence[float]) -> 
 
 
 def futility_boundary(power: float, fraction: float, last_boundary: float) -> float:
-    """The z below which the present trend, if it goes on, has less than this chance of passing the last look."""
-    return math.sqrt(fraction) * (last_boundary + float(special.ndtri(power)) * math.sqrt(1 - fraction))
+    """The z below which the chance of passing the last look is less than `power`.
+
+    That is the predictive power, which averages over the effects that the data allow. Projecting the estimate alone
+    would give up on many a real effect at the first look.
+    """
+    return last_boundary * math.sqrt(fraction) + float(special.ndtri(power)) * math.sqrt(1 - fraction)

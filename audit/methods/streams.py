@@ -34,38 +34,11 @@ class Stream:
         """Strictly between 0 and 1."""
         return ((self.bits(shape) >> 12) + 0.5) * 2.0**-52
 
-    def normal(self, shape: Shape) -> Array:
-        from scipy.special import ndtri
-
-        return np.asarray(ndtri(self.uniform(shape)))
-
     def below(self, bound: int | Array, shape: Shape) -> Array:
         return (self.uniform(shape) * bound).astype(np.intp)
 
     def seed(self) -> int:
         return int(self.bits(1)[0] >> 33)
-
-
-def bootstrap_weights(stream: Stream, strata: Array, draws: int) -> Array:
-    """How often each unit is drawn, as (draws, units), when every stratum is redrawn to its own size."""
-    units = len(strata)
-    weights = np.empty((draws, units))
-    if not units:
-        return weights
-    order = np.argsort(strata, kind="stable")
-    _, starts, sizes = np.unique(strata[order], return_index=True, return_counts=True)
-    back = slice(None) if np.array_equal(order, np.arange(units)) else np.argsort(order)
-    step = max(1, min(draws, CHUNK // units))
-    size = np.repeat(sizes, sizes).astype(np.int64)
-    first = np.repeat(starts, sizes) + np.arange(step)[:, None] * units
-    for start in range(0, draws, step):
-        rows = min(step, draws - start)
-        picks = stream.words(rows, units).astype(np.int64)
-        picks *= size
-        picks >>= 32
-        picks += first[:rows]
-        weights[start : start + rows] = np.bincount(picks.ravel(), minlength=rows * units).reshape(rows, units)[:, back]
-    return weights
 
 
 def shuffles(stream: Stream, codes: Array, draws: int) -> Array:

@@ -44,7 +44,13 @@ def rehearse(
     protocol, plan = draft.protocol, _plan(draft, path, scenarios)
     runs, power = runs or plan.runs, power or plan.power
     with CustomEndpoints(root, partial(copy_of, root, draft.pins, draft.inputs)) as custom:
-        stage = _Stage(root, Context(call=custom, read=draft.pins.__getitem__), _prices(root, draft), runs, seed)
+        stage = _Stage(
+            root,
+            Context(checklist=draft.checklist, call=custom, read=draft.pins.__getitem__),
+            _prices(root, draft),
+            runs,
+            seed,
+        )
         found = {name: _scenario(stage, protocol, name, own, power) for name, own in plan.scenarios.items()}
     return RehearsalSummary(
         protocol=protocol.id,

@@ -183,6 +183,7 @@ def test_weights_count_as_repeats_and_hide_absent_rows(name):
     rng = np.random.default_rng(4)
     values, weights = rng.integers(2, size=(30, 6)).astype(float), rng.integers(3, size=(30, 6))
     weights[0] = 0
+    weights = weights.astype(np.uint8)  # as the bootstrap gives them
     for batch in (np.where(weights > 0, values, np.nan), values[0]):
         rows = np.broadcast_to(batch, weights.shape)
         singly = [KERNELS[name](np.repeat(row, counts)) for row, counts in zip(rows, weights, strict=True)]

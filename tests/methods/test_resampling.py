@@ -12,7 +12,7 @@ from audit.methods import permutation as module
 from audit.methods.distances import total_variation
 from audit.methods.permutation import permutation
 from audit.methods.signs import sign_flip
-from audit.methods.streams import Stream, bootstrap_weights, dealt_masks, shuffles
+from audit.methods.streams import Stream, dealt_masks, shuffles
 
 
 def between_means(values, labels, strata):
@@ -119,19 +119,6 @@ def test_sign_flips_match_scipy_and_the_sign_test(side, alternative):
     assert_allclose(sign_flip(differences, stream=Stream(1), side=side).p, theirs.pvalue)
     drawn = sign_flip(np.repeat([0.1, -0.1], [40, 27]), stream=Stream(1), side=side, resamples=40_000)
     assert drawn.p == pytest.approx(stats.binomtest(40, 67, alternative=alternative).pvalue, abs=0.007)
-
-
-def test_bootstrap_weights_are_multinomial_within_strata_in_any_chunks():
-    strata = np.array([5, 2, 5, 9, 5, 2, 5])
-    weights = bootstrap_weights(Stream(1, "a"), strata, 20_000)
-    for stratum, size in Counter(strata).items():
-        assert (weights[:, strata == stratum].sum(axis=1) == size).all()
-    assert (
-        stats.chisquare(np.bincount(weights[:, 0].astype(int)), 20_000 * stats.binom.pmf(range(5), 4, 0.25)).pvalue
-        > 0.001
-    )
-    stream = Stream(1, "a")
-    assert_array_equal(np.concatenate([bootstrap_weights(stream, strata, draws) for draws in (3, 7)]), weights[:10])
 
 
 def test_shuffles_are_uniform():

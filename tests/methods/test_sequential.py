@@ -28,9 +28,10 @@ def test_boundaries_spend_what_they_should_by_the_multivariate_normal(spending, 
         assert_allclose(1 - law.cdf(found[:look].T[:, None]), spent(spending, tails, fractions)[look - 1], atol=1e-5)
 
 
-def test_the_futility_boundary_has_the_conditional_power_asked_for():
-    z = futility_boundary(0.1, 0.4, 2.0)
-    assert stats.norm.sf(2.0, loc=z / np.sqrt(0.4), scale=np.sqrt(0.6)) == pytest.approx(0.1)
+def test_the_futility_boundary_has_the_predictive_power_asked_for():
+    effect = stats.norm(futility_boundary(0.1, 0.4, 2.0) / np.sqrt(0.4), 1 / np.sqrt(0.4))
+    chance = effect.expect(lambda drift: stats.norm.sf(2.0, 0.4 * effect.mean() + 0.6 * drift, np.sqrt(0.6)))
+    assert chance == pytest.approx(0.1)
 
 
 @pytest.mark.parametrize("n", [3, 50, 2000])

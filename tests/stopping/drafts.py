@@ -13,6 +13,7 @@ def trial(arm, effect, lost, seed, **others):
 """
 GAP = {"method": "difference", "of": "score", "between": {"arm": ["treated", "control"]}, "test": "welch"}
 SHARE = {"method": "rate", "of": "good", "where": 'arm == "treated"'}
+TEST = {"test": {"endpoint": "gap"}}
 WORLD = {"score": {"normal": {"mean": 'effect * (arm == "treated")'}}, "good": "score > 0"}
 
 

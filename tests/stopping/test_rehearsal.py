@@ -6,8 +6,16 @@ from scipy import special, stats
 from statsmodels.stats.power import TTestIndPower
 from statsmodels.stats.proportion import power_proportions_2indep
 
+from audit.documents.scenarios import Scenario
 from audit.errors import InputError
-from tests.stopping.drafts import CODE, WORLD, draft
+from audit.judge.context import Context
+from audit.judge.look_records import Layout
+from audit.judge.looks import replay, why_outside
+from audit.judge.rehearsal import Billing, rehearsed
+from audit.judge.verdicts import judge
+from audit.judge.worlds import World
+from audit.steps.drafting import read_draft
+from tests.stopping.drafts import CODE, TEST, WORLD, draft
 
 LATTICE = """\
 format: 1
@@ -201,3 +209,58 @@ def test_mistakes_in_a_scenario(lab, world, words):
     lab.write("broken.py", "def trial(**given):\n    return 1 / 0\n")
     with pytest.raises(InputError, match=words):
         rehearse(lab, world=world, runs=2)
+
+
+@pytest.mark.parametrize(("gain", "verdict"), [(1, "held"), ("unknown", "unidentified")])
+def test_the_scale_audit_takes_part(lab, gain, verdict):
+    claim = {"claim": "It lasts.", "level": 2, "curve": "flat", "range": {"N": [10, 100]}, "codes": ["A2"]}
+    path = {
+        "input": "E1",
+        "q": 1,
+        "q_source": "code",
+        "gain": gain,
+        "gain_source": "code",
+        "stable": True,
+        "codes": ["A2"],
+    }
+    found = rehearse(
+        lab,
+        TEST,
+        runs=5,
+        design={
+            "factors": {"arm": ["treated", "control"], "N": [10, 100]},
+            "constants": {"effect": 3, "lost": 0},
+            "replicates": 20,
+        },
+        checklist="scale-v1",
+        paths={"direct": path},
+        interactions="negligible",
+        predictions={"works": claim | {"weakest_assumption": "None.", "criteria": {"main": "gap.low > 0"}}},
+    )
+    assert found.predictions["works"].verdicts[verdict].value == 1
+
+
+@pytest.mark.parametrize("stopping", [TEST, {"valid": 30}, {"anytime": {"endpoint": "share", "against": 0.5}}])
+def test_a_batch_is_judged_as_its_runs_are_one_by_one(lab, stopping):
+    world = Scenario.model_validate({"columns": WORLD | {"score": WORLD["score"] | {"missing": 0.3}}})
+    protocol = read_draft(lab.root, draft(lab, stopping, effect=0.6, replicates=45)).protocol
+    batch, expected = World(protocol, "world", world, 0).records(range(30)), []
+    for run in map(batch.data_set, range(30)):
+        found = replay(protocol, run, Context())
+        seen, stop = Layout(protocol, run).seen(found.looks[-1]["size"]), found.looks[-1]["decision"]
+        judged = judge(protocol, seen, Context(outside_rule=why_outside(stop), looks=found.looks))
+        expected.append((seen.size, stop, judged.predictions["works"].verdict))
+    outcomes = rehearsed(protocol, [batch], Context(), Billing())
+    assert sorted(zip(outcomes["trials",], outcomes["stop",], outcomes["verdict", "works"], strict=True)) == sorted(
+        expected
+    )
+    assert len(set(expected)) > 3
+
+
+@pytest.mark.parametrize(
+    ("stopping", "keys"),
+    [(TEST, {}), ({"valid": 10}, {"replicates": 20}), ({"records": 20}, {"replicates": None, "acquire": "external"})],
+)
+def test_the_search_for_power_scales_the_rule(lab, stopping, keys):
+    needed = rehearse(lab, stopping, effect=0.8, power=0.8, runs=1000, **keys).predictions["works"].needed
+    assert needed / (2 if "records" in stopping else 1) == pytest.approx(26, abs=3)

@@ -9,9 +9,8 @@ from scipy import stats
 
 from audit.errors import BrokenOffError, InputError, RefusalError
 from tests.lab import Lab
-from tests.stopping.drafts import CODE, GAP, draft
+from tests.stopping.drafts import CODE, GAP, TEST, draft
 
-TEST = {"test": {"endpoint": "gap"}}
 OBRIEN_FLEMING = [4.8769, 3.3570, 2.6803, 2.2898, 2.0310]
 
 
