@@ -25,7 +25,8 @@ class Redraws:
         rates = np.maximum(0, 1 - 1.75 / np.sqrt(sizes))  # about one total in 30 overshoots, and is picked afresh
         chances = [np.exp(-rates) * rates**k / math.factorial(k) for k in range(MOST_COUNTED)]
         bars = (np.rint(np.cumsum(chances, axis=0) * 2**16) - 1).astype(np.uint16)
-        self._bars = [np.repeat(bar, sizes) if np.ptp(sizes) else bar[0] for bar in bars if (bar < 2**16 - 1).any()]
+        self._alike = len(set(sizes.tolist())) == 1
+        self._bars = [bar[0] if self._alike else bar.repeat(sizes) for bar in bars if (bar < 2**16 - 1).any()]
         self._total = np.uint16 if sizes.max(initial=0) < 2**14 else np.uint32
 
     def draw(self, draws: int) -> Array:
@@ -33,21 +34,26 @@ class Redraws:
         counts = np.zeros((draws, self.units), np.uint8)
         step = max(1, 2 * BLOCK // self.units)
         for start in range(0, draws, step):
-            block = counts[start : start + step]
-            words = self._counts.bits((len(block), (self.units + 3) // 4)).astype("<u8", copy=False).view("<u2")
-            for bar in self._bars:
-                block += (words[:, : self.units] > bar).view(np.uint8)
-        short = self._sizes - np.add.reduceat(counts, self._starts, axis=1, dtype=self._total)
-        if (over := short < 0).any():
-            rows = np.flatnonzero(over.any(axis=1))
-            counts[rows] *= np.repeat(~over[rows], self._sizes, axis=1)
-        short = np.where(over, self._sizes, short).ravel()
-        picks = (self._picks.bits(int(short.sum())) >> 32).view(np.int64)
-        picks *= np.repeat(np.tile(self._sizes, draws), short)
-        picks >>= 32
-        picks += np.repeat(self._starts + np.arange(draws)[:, None] * self.units, short)
-        np.add.at(counts.ravel(), picks, np.uint8(1))
+            self._fill(counts[start : start + step])
         return counts
+
+    def _fill(self, counts: Array) -> None:
+        draws, sizes = len(counts), self._sizes
+        words = self._counts.bits((draws, (self.units + 3) // 4)).astype("<u8", copy=False).view("<u2")[:, : self.units]
+        for bar in self._bars:
+            counts += (words > bar).view(np.uint8)
+        short = sizes - np.add.reduceat(counts, self._starts, axis=1, dtype=self._total)
+        over = short < 0
+        rows = np.flatnonzero(over.any(axis=1))
+        counts[rows] *= (~over[rows]).repeat(sizes, axis=1)
+        short = np.where(over, sizes, short).ravel()
+        picks = self._picks.bits(int(short.sum()))
+        picks >>= 32
+        picks = picks.view(np.int64)
+        picks *= sizes[0] if self._alike else np.tile(sizes, draws).repeat(short)
+        picks >>= 32
+        picks += (self._starts + np.arange(0, counts.size, self.units)[:, None]).repeat(short)
+        np.add.at(counts.ravel(), picks, np.uint8(1))
 
 
 def _is_redrawn(values: Array, weights: Array) -> bool:
