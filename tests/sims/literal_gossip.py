@@ -1,5 +1,7 @@
 """Gossip exactly as it is described: a dense matrix of marks and a loop per keep. Oracle and benchmark baseline."""
 
+from itertools import pairwise
+
 import numpy as np
 
 
@@ -55,3 +57,30 @@ def coverage(f, tau, N, response, seed, slots=0, rounds=150, measured=100):
                     memory.write(holder, agent)
         memory.lose(rng, 1 / tau)
     return {"informed": informed / decisions, "gives": gives / decisions}
+
+
+def slope(curves, threshold):
+    """Of log crossover on log(f * tau). `curves` maps (f, tau), then ascending N, to each seed's coverage."""
+    points = []
+    for (f, tau), curve in curves.items():
+        for (small, above), (large, below) in pairwise((N, sum(seeds) / len(seeds)) for N, seeds in curve.items()):
+            if above >= threshold > below:
+                crossover = np.log(small) + (above - threshold) / (above - below) * np.log(large / small)
+                points.append((np.log(f * tau), crossover))
+                break
+    return np.polyfit(*zip(*points, strict=True), 1)[0]
+
+
+def slope_interval(curves, threshold, resamples=1000):
+    rng, slopes = np.random.default_rng(0), []
+    for _ in range(resamples):
+        drawn = {key: {N: rng.choice(v, len(v)) for N, v in curve.items()} for key, curve in curves.items()}
+        slopes.append(slope(drawn, threshold))
+    return np.quantile(slopes, [0.025, 0.975])
+
+
+def coverage_curves(records):
+    curves = {}
+    for record in records:
+        curves.setdefault((record["f"], record["tau"]), {}).setdefault(record["N"], []).append(record["informed"])
+    return curves

@@ -1,7 +1,11 @@
+import json
 import re
 import shutil
 
+import pytest
+
 from tests.lab import ROOT
+from tests.sims.literal_gossip import coverage_curves, slope
 
 SOCIETIES = [
     path
@@ -30,3 +34,16 @@ def test_a_protocol_with_arms_and_a_diagnostic_is_judged(lab):
     verdicts = lab.judge(copy_in(lab)["counter-branching"])
 
     assert verdicts.levels == {"1": "held", "2": "held"}
+
+
+def test_the_product_law_holds_at_three_thresholds_as_the_literal_analysis_finds(lab):
+    drafts = copy_in(lab)
+    lab.study.file(drafts["R3"])
+    verdicts = lab.judge(drafts["R3prime"])
+    curves = coverage_curves(map(json.loads, lab.audit("records", "R3prime", "--format", "jsonl").stdout.splitlines()))
+    shown = lab.audit("adjudicate", "--run", "R3prime").stdout
+
+    assert verdicts.levels == {"1": "held", "2": "held"}
+    for endpoint, threshold in {"law_20": 0.2, "law": 0.3, "law_40": 0.4}.items():
+        assert slope(curves, threshold) == pytest.approx(1, abs=0.05)
+        assert f"{endpoint}.slope = {slope(curves, threshold):.4g} " in shown
