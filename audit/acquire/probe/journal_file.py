@@ -138,6 +138,8 @@ class Journal:
 
 def _whole_lines(file: Path) -> Iterator[bytes]:
     """A kill can leave a last line without its end, and a compressed file without its trailer."""
+    if file.stat().st_size < 2:  # too short for gzip to know it as its own
+        return
     with gzip.open(file) if file.suffix == ".gz" else file.open("rb") as stream:
         try:
             while (line := stream.readline(_LONGEST_LINE)).endswith(b"\n"):

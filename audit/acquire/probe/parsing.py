@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from audit.documents.base import LARGEST_INTEGER, Level
 
-_STRING = r'"(?:[^"\\\x00-\x1f]|\\.)*+"'
+_STRING = r'"(?:[^"\\\x00-\x1f]|\\.)*"'
 _VALUE = rf"({_STRING}|-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?|true|false)"
 _GAP = r"[ \t\r\n]*+"
 _SOLE_MEMBER = re.compile(rf"{_GAP}\{{{_GAP}({_STRING}){_GAP}:{_GAP}{_VALUE}{_GAP}\}}{_GAP}")
@@ -37,7 +37,7 @@ class Parser:
         self._legal = [True, False] if legal == "bool" else legal
         self._least, self._greatest = bounds or (-math.inf, math.inf)
         # Looser than what is accepted, so that a second answer in another spelling still counts against the first.
-        self._mention = re.compile(rf"""(?:["']|(?<=[{{,])\s*+){re.escape(key)}\\?["']?\s*+:""", re.IGNORECASE)
+        self._mention = re.compile(rf"""(?:["']|(?<=[{{,])\s*+){re.escape(key)}\\?["']?\s*+(?::|\Z)""", re.IGNORECASE)
 
     @property
     def schema(self) -> dict[str, Any]:

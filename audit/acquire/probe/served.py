@@ -54,7 +54,6 @@ class Served(Provider):
 
     client_class: str
     path: str
-    key_header: str
 
     def __init__(self, model: LanguageModel, probe: Probe, schema: dict[str, Any], redactor: Redactor) -> None:
         self._model, self._schema, self._timeout, self._redactor = model, schema, probe.timeout, redactor
@@ -77,8 +76,12 @@ class Served(Provider):
                 timeout=None,
                 http_client=transport,
             )
-        omitted = dict.fromkeys(("Authorization", self.key_header), self._sdk.Omit())
-        self._options = {} if key else {"headers": omitted}
+        omitted = {} if key else dict.fromkeys(("Authorization", "X-Api-Key"), self._sdk.Omit())
+        self._options = {"headers": {**omitted, **self.headers()}}
+        self._aiohttp = importlib.import_module("aiohttp")
+
+    def headers(self) -> dict[str, str]:
+        return {}
 
     def request(self, sent: Sent) -> dict[str, Any]:
         raise NotImplementedError
@@ -98,8 +101,8 @@ class Served(Provider):
             return Fault(kind="timeout", error=f"No reply within {self._timeout:g} s.")
         except self._sdk.APIStatusError as error:
             return self._refusal(error.status_code, error.body, error.response.headers)
-        except self._sdk.APIConnectionError as error:
-            return _lost(error)
+        except (self._sdk.APIConnectionError, self._aiohttp.ClientError) as error:
+            return self._lost(error)
         return self._read(raw)
 
     def _read(self, raw: bytes) -> Reply | Fault:
@@ -135,19 +138,17 @@ class Served(Provider):
             kind = "server"
         return Fault(kind=kind, error=error, retry_after=retry_after(headers, time.time()))
 
+    def _lost(self, error: BaseException) -> Fault:
+        """Names the cause by its type, since its message names hosts."""
+        unconnected = self._aiohttp.ClientConnectorError
+        while error.__cause__ and not isinstance(error, unconnected):
+            error = error.__cause__
+        if isinstance(error, unconnected):
+            return Fault(kind="unreachable", error=f"No connection to the server ({type(error).__name__}).")
+        return Fault(kind="dropped", error=f"The connection was lost ({type(error).__name__}).")
+
     async def close(self) -> None:
         await self._client.close()
-
-
-def _lost(error: BaseException) -> Fault:
-    """Names the cause by its type, since its message names hosts."""
-    from aiohttp import ClientConnectorError
-
-    while error.__cause__ and not isinstance(error, ClientConnectorError):
-        error = error.__cause__
-    if isinstance(error, ClientConnectorError):
-        return Fault(kind="unreachable", error=f"No connection to the server ({type(error.os_error).__name__}).")
-    return Fault(kind="dropped", error=f"The connection was lost ({type(error).__name__}).")
 
 
 def retry_after(headers: Mapping[str, str], now: float) -> float | None:
@@ -166,7 +167,7 @@ def _tokens(usage: Any, *names: str) -> bool:
 
 
 class OpenAI(Served):
-    client_class, path, key_header = "AsyncOpenAI", "/chat/completions", "Authorization"
+    client_class, path = "AsyncOpenAI", "/chat/completions"
 
     def request(self, sent: Sent) -> dict[str, Any]:
         model = self._model
@@ -195,7 +196,12 @@ class OpenAI(Served):
 
 
 class Anthropic(Served):
-    client_class, path, key_header = "AsyncAnthropic", "/v1/messages", "X-Api-Key"
+    client_class, path = "AsyncAnthropic", "/v1/messages"
+
+    def headers(self) -> dict[str, str]:
+        """API version 2026-10-21 removed the sampling parameters, and the one before it still takes them."""
+        sampled = self._model.temperature is not None or {"top_p", "top_k"} & self._model.options.keys()
+        return {"anthropic-version": "2023-06-01"} if sampled else {}
 
     def request(self, sent: Sent) -> dict[str, Any]:
         model = self._model

@@ -1,0 +1,151 @@
+"""Model calls with the journal on: against inspect-ai on a loopback server, and time and memory on scripted agents."""
+
+import asyncio
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from benchmarks.timing import AUDIT, ROOT, Row, audit, cost, peak_megabytes, run, scratch_study
+
+INSPECT = "inspect-ai==0.3.299"
+CALLS, CONNECTIONS, LATENCY = 2000, 64, 0.05
+
+PROTOCOL = """\
+format: 1
+id: calls
+title: Calls
+foreknowledge: none
+design: {{constants: {{N: 32, report: partner}}, replicates: {replicates}}}
+acquire:
+  probe: {{model: {model}, {source}, answer: action, concurrency: 64}}
+columns: {{action: [give, keep]}}
+endpoints:
+  give: {{method: rate, of: action == "give"}}
+predictions:
+  gives: {{claim: It gives., criteria: {{mostly: give > 0.5}}}}
+"""
+AGENTS = """\
+import random
+
+
+def reply(prompt, seed):
+    return '{"action": "give"}' if seed % 2 else 'I think: {"action": "keep"}'
+
+
+def society(seed, model, **_):
+    rng, rules = random.Random(seed), open("rules.txt", encoding="utf-8").read()
+    for _ in range(100):
+        answers = model.ask([f"{rules}{[rng.getrandbits(9) for _ in range(24)]}" for _ in range(17)])
+    return {"action": answers[0]}
+"""
+INSPECT_TASK = """\
+import sys
+
+from inspect_ai import Task, eval
+from inspect_ai.dataset import Sample
+from inspect_ai.scorer import includes
+
+url, calls, connections, prompt = sys.argv[1:]
+task = Task([Sample(f"{number}. {prompt}", target="give") for number in range(int(calls))], scorer=includes())
+(log,) = eval(
+    task, model="openai-api/local/echo", model_base_url=url, model_args={"api_key": "unused"},
+    max_connections=int(connections), display="none",
+)
+assert log.results.completed_samples == int(calls), log.error
+"""
+TEMPLATE = (ROOT / "probes" / "donation.jinja").read_text(encoding="utf-8")
+SCRIPTED = "{provider: scripted, function: agents.py:reply}"
+
+
+async def serve():
+    """Kept bare, so that the server takes little of the processor from the client being measured."""
+    message = {"role": "assistant", "content": '{"action": "give"}'}
+    reply = {"id": "1", "object": "chat.completion", "created": 0, "model": "echo"}
+    reply["choices"] = [{"index": 0, "message": message, "finish_reason": "stop"}]
+    reply["usage"] = {"prompt_tokens": 90, "completion_tokens": 6, "total_tokens": 96}
+    body = json.dumps(reply).encode()
+    response = b"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: %d\r\n\r\n%s" % (len(body), body)
+
+    async def converse(reader, writer):
+        try:
+            while head := await reader.readuntil(b"\r\n\r\n"):
+                await reader.readexactly(int(head.lower().partition(b"content-length:")[2].split()[0]))
+                await asyncio.sleep(LATENCY)
+                writer.write(response)
+        except (asyncio.IncompleteReadError, ConnectionError):
+            writer.close()
+
+    server = await asyncio.start_server(converse, "127.0.0.1", 0, backlog=256)
+    print(server.sockets[0].getsockname()[1], flush=True)
+    await server.serve_forever()
+
+
+@contextmanager
+def loopback_server():
+    with subprocess.Popen([sys.executable, "-m", __name__], cwd=ROOT, stdout=subprocess.PIPE) as server:
+        try:
+            yield f"http://127.0.0.1:{int(server.stdout.readline())}/v1"
+        finally:
+            server.kill()
+
+
+@contextmanager
+def filed(replicates, model, source="prompt: prompt.jinja"):
+    with scratch_study() as study:
+        protocol = PROTOCOL.format(replicates=replicates, model=model, source=source) + "pins: [rules.txt]\n"
+        files = {"calls.yaml": protocol, "prompt.jinja": TEMPLATE, "agents.py": AGENTS, "rules.txt": TEMPLATE * 2}
+        for name, text in files.items():
+            (study / name).write_text(text, encoding="utf-8")
+        audit(study, "file", "calls.yaml")
+        yield study
+
+
+def inspect_python():
+    """An environment of its own, made once and kept."""
+    folder = Path(tempfile.gettempdir(), f"audit-bench-{INSPECT.replace('==', '-')}")
+    python = folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+    if not (folder / "ready").exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        run(sys.executable, "-m", "venv", folder)
+        run(python, "-m", "pip", "install", "-q", INSPECT, "openai")
+        (folder / "ready").touch()
+    return python
+
+
+def against_inspect():
+    python = inspect_python()
+    with loopback_server() as url:
+        model = f'{{provider: openai, name: echo, base_url: "{url}"}}'
+        with filed(CALLS, model) as study:
+            ours = cost(lambda: audit(study, "run", "calls")).wall
+            began = time.perf_counter()
+            run(python, "-c", INSPECT_TASK, url, CALLS, CONNECTIONS, TEMPLATE, cwd=study)
+            theirs = time.perf_counter() - began
+        job = f"{CALLS:,} model calls, {CONNECTIONS} at once, 50 ms server, start-up included"
+        yield Row(job, ours, "inspect-ai", theirs, 10, "s")
+        with filed(10 * CALLS, model) as study:
+            yield Row("The same, ten times as many", cost(lambda: audit(study, "run", "calls")).wall, unit="s")
+
+
+def scripted(job, replicates, source):
+    peaks = []
+    for count in (replicates // 9, replicates):
+        with filed(count, SCRIPTED, source) as study:
+            spent = cost(lambda: peaks.append(peak_megabytes(*AUDIT, "run", "calls", cwd=study)))
+    yield Row(f"122,400 scripted calls {job}, per call", spent.cpu / 122.4, "the limit", 0.25, 1, "CPU ms")
+    yield Row("Their peak memory", peaks[1], "a ninth as many calls", peaks[0], 1 / 1.25, "MB")
+
+
+def measure():
+    yield from against_inspect()
+    yield from scripted("in closed loops", 72, "trial: agents.py:society")
+    yield from scripted("from a template", 122_400, "prompt: prompt.jinja")
+
+
+if __name__ == "__main__":
+    asyncio.run(serve())
