@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -119,17 +118,23 @@ def inspect_python():
 
 def against_inspect():
     python = inspect_python()
+
+    def ours(calls):
+        with filed(calls, f'{{provider: openai, name: echo, base_url: "{url}"}}') as study:
+            return cost(lambda: audit(study, "run", "calls"))
+
+    def theirs(calls):
+        with tempfile.TemporaryDirectory() as folder:
+            return cost(lambda: run(python, "-c", INSPECT_TASK, url, calls, CONNECTIONS, TEMPLATE, cwd=folder))
+
     with loopback_server() as url:
-        model = f'{{provider: openai, name: echo, base_url: "{url}"}}'
-        with filed(CALLS, model) as study:
-            ours = cost(lambda: audit(study, "run", "calls")).wall
-            began = time.perf_counter()
-            run(python, "-c", INSPECT_TASK, url, CALLS, CONNECTIONS, TEMPLATE, cwd=study)
-            theirs = time.perf_counter() - began
-        job = f"{CALLS:,} model calls, {CONNECTIONS} at once, 50 ms server, start-up included"
-        yield Row(job, ours, "inspect-ai", theirs, 10, "s")
-        with filed(10 * CALLS, model) as study:
-            yield Row("The same, ten times as many", cost(lambda: audit(study, "run", "calls")).wall, unit="s")
+        (our_start, their_start), (we, they) = ((ours(calls), theirs(calls)) for calls in (1, CALLS))
+        job = f"{CALLS:,} model calls, {CONNECTIONS} at once, on a 50 ms server"
+        yield Row(job, we.wall, "inspect-ai", they.wall, 10, "s")
+        rest = we.wall - our_start.wall, they.wall - their_start.wall
+        yield Row("The same, less a run of one call", rest[0], "inspect-ai", rest[1], 10, "s")
+        yield Row("The same, whole, in processor time", we.cpu, "inspect-ai", they.cpu)
+        yield Row("Ten times as many", ours(10 * CALLS).wall, unit="s")
 
 
 def scripted(job, replicates, source):

@@ -98,6 +98,7 @@ def test_a_change_of_model_is_labelled(tmp_path):
         ("gpt-4o", "gpt-4o-2024-08-06", True),
         ("claude-3-5-haiku-latest", "claude-3-5-haiku-20241022", True),
         ("llama3", "llama3:latest", True),
+        ("/opt/smol.gguf", "smol.gguf", True),
         ("gpt-4o", "gpt-4o-mini", False),
         ("gpt-4o-2024-05-13", "gpt-4o-2024-08-06", False),
         ("claude-sonnet-4", "claude-sonnet-4-6", False),

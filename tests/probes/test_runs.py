@@ -138,10 +138,13 @@ def test_a_journal_edited_or_removed_after_a_kill_refuses_the_resume(lab, server
     journal.write_bytes(journal.read_bytes().replace(b"keep", b"give"))
     with pytest.raises(RefusalError, match="journal-edited"):
         lab.study.run("ask")
+    edited = journal.read_bytes()
     journal.unlink()
     with pytest.raises(RefusalError, match="gone from its journal"):
         lab.study.run("ask")
     assert len(server.requests) == 5
+    journal.write_bytes(edited)
+    assert lab.study.abandon("ask", "The journal was damaged.").state == "abandoned"
 
 
 def test_models_and_temperatures_as_factors(lab, server):

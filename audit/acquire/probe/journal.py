@@ -13,6 +13,7 @@ from audit.acquire.executor import Summary
 from audit.acquire.probe.budget import Budget
 from audit.acquire.probe.journal_file import Fault, Journal, Reply
 from audit.acquire.probe.parsing import Parser, Reading
+from audit.acquire.probe.redaction import without_folders
 from audit.documents.base import Level
 from audit.documents.design import Trials
 from audit.documents.probe import COUNTS, LanguageModel, Probe
@@ -124,7 +125,8 @@ def _labels(level: str, model: LanguageModel, answerers: dict[tuple[str, str], _
 
 def is_named_model(asked: str, answered: str) -> bool:
     """An alias is answered by one of its dated snapshots. Any other difference makes it another model."""
-    asked, answered = (re.sub(r"^models/|[-:]latest$", "", name.casefold()) for name in (asked, answered))
+    names = (without_folders(asked), answered)
+    asked, answered = (re.sub(r"^models/|[-:]latest$", "", name.casefold()) for name in names)
     return bool(re.fullmatch(re.escape(asked) + _SNAPSHOT, answered))
 
 

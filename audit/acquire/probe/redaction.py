@@ -3,12 +3,19 @@
 import os
 import re
 from collections.abc import Iterable
+from pathlib import PureWindowsPath
 
 _HIDDEN = "[hidden]"
 # Shorter keys are placeholders for servers that want none, and hiding one could rewrite an answer.
 _SHORTEST_KEY = 8
 _SECRET_VARIABLE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$")
 _PATH = re.compile(r"""(?<![\w:/.])(?:/|[A-Za-z]:\\)(?:[^\s/\\"']+[/\\]+)+""")
+
+
+def without_folders(model: str) -> str:
+    """llama.cpp and vLLM may name a model by its absolute path. Windows' rules read either kind."""
+    path = PureWindowsPath(model)
+    return path.name if path.root else model
 
 
 class Redactor:

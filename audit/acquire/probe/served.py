@@ -8,7 +8,6 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from pathlib import PureWindowsPath
 from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
@@ -17,7 +16,7 @@ import msgspec
 
 from audit.acquire.probe.journal_file import LONGEST_TEXT, Fault, FaultKind, Reply, Sent
 from audit.acquire.probe.providers import Provider
-from audit.acquire.probe.redaction import Redactor
+from audit.acquire.probe.redaction import Redactor, without_folders
 from audit.documents.probe import LanguageModel, Probe
 from audit.errors import InputError
 
@@ -113,10 +112,8 @@ class Served(Provider):
             # Written afresh, so that an escape can neither disguise a key nor leave half a character.
             plain = json.dumps(json.loads(text), ensure_ascii=False)
             body = msgspec.json.decode(self._redactor.text(plain).encode(errors="replace"))
-            name = body.get("model")
-            if name and PureWindowsPath(name).root:
-                # llama.cpp and vLLM name a model by its path.
-                body["model"] = name = PureWindowsPath(name).name
+            if name := body.get("model"):
+                body["model"] = name = without_folders(name)
             reply = msgspec.convert({**self.reply(body), "model": name or None, "body": body}, Reply)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError, msgspec.DecodeError):
             return Fault(kind="garbled", error=self._redactor.error(f"Not a reply of this API: {text}"))
