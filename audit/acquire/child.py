@@ -91,6 +91,8 @@ class Parent:
     def _leave(self) -> None:
         for program in list(self.programs):
             program.kill()
+        for process in sys.modules["multiprocessing"].active_children() if "multiprocessing" in sys.modules else ():
+            process.kill()
         os._exit(0)
 
     def __iter__(self) -> Iterator[Any]:

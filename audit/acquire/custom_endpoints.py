@@ -31,7 +31,7 @@ class CustomEndpoints(ExitStack):
 
     @classmethod
     def frozen(cls, ledger: Ledger, filed: Filed) -> Self:
-        return cls(ledger.root, lambda: private_copy(ledger, filed))
+        return cls(ledger.root, lambda: private_copy(ledger, filed, needs_inputs=False))
 
     @cached_property
     def _copy(self) -> Path:

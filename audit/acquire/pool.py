@@ -12,6 +12,7 @@ import msgspec
 
 from audit.acquire.child import Child, Inbox
 from audit.acquire.executor import Executor, Finished, Job
+from audit.acquire.program import was_told_to_stop
 from audit.acquire.record import RecordEncoder
 from audit.errors import AuditError, BrokenOffError, InputError, RefusalError
 
@@ -28,8 +29,8 @@ def cores() -> int:
 def unpinned_code(path: str) -> RefusalError:
     return RefusalError(
         "unpinned-code",
-        f"The module {path} was loaded from the study's folder, around the private copy.",
-        f"Add {path} to `pins`, import it by its path from the study's folder, and file the amendment.",
+        f"{path} was loaded from the study's own folder, around the private copy.",
+        f"Add {path} to `pins` or `inputs`, reach it by a relative path, and file the amendment.",
     )
 
 
@@ -65,6 +66,7 @@ class PoolExecutor(Executor):
         setup = {
             "copy": str(job.copy),
             "study": str(job.study),
+            "since": job.since,
             "function": acquire.python and str(acquire.python),
             "command": acquire.command and list(acquire.command),
             "cells": job.trials.cells,
@@ -137,7 +139,9 @@ class PoolExecutor(Executor):
         if not (slot := self._slots.get(child)):
             return
         if not lines and not stopping:
-            self._replace(child, f"Its process ended with status {child.stop()}.")
+            if was_told_to_stop(status := child.stop()):
+                raise BrokenOffError("interrupted", "The run was interrupted.", "")
+            self._replace(child, f"Its process ended with status {status}.")
         now = time.monotonic()
         self._busy += now - slot.heard if slot.ready else 0
         slot.heard = now
@@ -170,6 +174,8 @@ class PoolExecutor(Executor):
     def _failed(self, slot: _Slot, code: str, problem: str) -> None:
         if code == "unpinned-code":
             raise unpinned_code(problem)
+        if code == "interrupted":
+            raise BrokenOffError(code, "The run was interrupted.", "")
         if not slot.trials:
             raise BrokenOffError(code, f"The trial code could not be loaded.\n{problem}", "Resume once that is mended.")
         index = slot.trials.popleft()

@@ -12,6 +12,15 @@ from typing import Any
 class ProgramError(Exception):
     """The command failed, or did not print JSON."""
 
+    def __init__(self, problem: str, status: int = 0) -> None:
+        super().__init__(problem)
+        self.status = status
+
+
+def was_told_to_stop(status: int) -> bool:
+    """Whether a process ended by a hang-up, Ctrl-C or a scheduler's termination, which are no fault of its trial."""
+    return status in (-1, -2, -15)
+
 
 def find_program(name: str) -> str:
     """A program of the private copy, on PATH, or in this Python's environment even if that is not activated."""
@@ -44,7 +53,9 @@ def run_program(
         running.discard(process)
     if process.returncode:
         said = complaint.decode(errors="replace").replace(os.getcwd() + os.sep, "").strip()[-4000:]
-        raise ProgramError(f"`{' '.join(command)}` exited with status {process.returncode}.\n{said}".strip())
+        raise ProgramError(
+            f"`{' '.join(command)}` exited with status {process.returncode}.\n{said}".strip(), process.returncode
+        )
     return _values(output.decode("utf-8-sig", errors="replace").strip())
 
 

@@ -89,10 +89,11 @@ class RecordEncoder:
         record = dict(label)
         for name, check in self._checks.items():
             value = given[name]
-            if hasattr(value, "dtype") and getattr(value, "size", 0) == 1:
-                value = value.item()
+            if hasattr(value, "tolist"):
+                value = value.item() if getattr(value, "size", 0) == 1 else value.tolist()
             try:
-                record[name] = None if value is None or value != value else check(value)
+                # NaN and NaT differ from themselves, and pandas' NA cannot say.
+                record[name] = None if value is None or (value == value) is not True else check(value)
             except (ValueError, OverflowError):
                 kind = self._columns[name]
                 wanted = _WANTED.get(kind, "a date and time") if isinstance(kind, str) else f"one of {kind}"

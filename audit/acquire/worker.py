@@ -5,7 +5,6 @@ is `{"code", "problem"}`.
 """
 
 import math
-import os
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from pathlib import Path
@@ -15,8 +14,9 @@ import msgspec
 
 from audit.acquire import frozen_code
 from audit.acquire.child import Parent, connect
-from audit.acquire.program import ProgramError, find_program, run_program
+from audit.acquire.program import ProgramError, find_program, run_program, was_told_to_stop
 from audit.acquire.record import NOT_FINITE, RecordEncoder, RecordMismatchError
+from audit.acquire.seeding import SeededCalls, seed_shared_generators
 
 
 def _trouble(error: BaseException) -> dict[str, str]:
@@ -24,6 +24,8 @@ def _trouble(error: BaseException) -> dict[str, str]:
         return {"code": "unpinned-code", "problem": str(error)}
     if isinstance(error, RecordMismatchError):
         return {"code": "record-mismatch", "problem": str(error)}
+    if isinstance(error, ProgramError) and was_told_to_stop(error.status):
+        return {"code": "interrupted", "problem": str(error)}
     told = str(error) if isinstance(error, ProgramError) else frozen_code.user_traceback(error)
     return {"code": "trial-failed", "problem": told}
 
@@ -34,10 +36,10 @@ class _Worker:
         self._setup = setup
         self.goes_on = setup.get("on_error") == "missing"
         self._encoder = RecordEncoder(setup.get("columns", {}))
-        self._seeded = frozen_code.SeededCalls()
         self._function: Callable[..., Any] | None = None
-        copy, study, reference = Path(setup["copy"]), Path(setup["study"]), setup.get("function")
-        frozen_code.enter(copy, study, [reference.rpartition(":")[0]] if reference else [])
+        copy, reference = frozen_code.own_copy(Path(setup["copy"])), setup.get("function")
+        entries = [reference.rpartition(":")[0]] if reference else []
+        self._check_guard = frozen_code.enter(copy, setup["study"], entries, setup.get("since"))
         if reference:
             self._function = function = frozen_code.load_function(copy, reference)
             if any(isinstance(value, list) for value in setup.get("constants", {}).values()):
@@ -45,12 +47,8 @@ class _Worker:
                 self._function = lambda **arguments: function(**deepcopy(arguments))
         else:
             find_program(setup["command"][0])
-            # The guard cannot follow into another program, so its way to the study's modules is redirected.
-            paths = [path for path in os.environ.pop("PYTHONPATH", "").split(os.pathsep) if path]
-            outside = [path for path in paths if not Path(path).resolve().is_relative_to(study)]
-            os.environ["PYTHONPATH"] = os.pathsep.join(
-                [str(copy), *frozen_code.relocated(paths, copy, study), *outside]
-            )
+        self._check_guard()
+        self._seeded = SeededCalls(str(copy))
 
     def _program(self, requests: list[Any]) -> list[Any]:
         timeout = self._setup.get("timeout")
@@ -63,10 +61,13 @@ class _Worker:
         batch = self._batch(given) if self._setup.get("batch") else []
         for position, (index, cell, replicate, seed) in enumerate(tasks):
             try:
-                if function:
-                    returned = self._seeded(function, given[position])
-                else:
-                    returned = batch[position] if batch else self._alone(given[position])
+                try:
+                    if function:
+                        returned = self._seeded(function, given[position])
+                    else:
+                        returned = batch[position] if batch else self._alone(given[position])
+                finally:
+                    self._check_guard()
                 lines = self._encoder.lines({**cells[cell], "replicate": replicate, "seed": seed}, returned)
             except BaseException as error:
                 yield _trouble(error)
@@ -89,10 +90,11 @@ class _Worker:
     def endpoint(self, request: dict[str, Any]) -> Any:
         try:
             if self._function:
-                frozen_code.seed_shared_generators(request["seed"] % (1 << 31))
+                seed_shared_generators(request["seed"] % (1 << 31))
                 returned = self._function(request["columns"], request["seed"], **request.get("arguments", {}))
             else:
                 returned = next(iter(self._program([request])), None)
+            self._check_guard()
             plain = msgspec.to_builtins(returned, enc_hook=lambda value: value.tolist())
             for name, value in plain.items() if isinstance(plain, dict) else ():
                 if isinstance(value, float) and not math.isfinite(value):

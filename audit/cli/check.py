@@ -32,7 +32,7 @@ def command(file: Path, prompts: int, as_json: bool) -> None:
     Example:
       audit check coin.yaml
     """
-    checked = study().check(file, prompts=prompts)
+    checked = study(file).check(file, prompts=prompts)
     if as_json:
         return print_json(checked)
     warned = f", with {count(len(checked.warnings), 'warning')}" if checked.warnings else ""

@@ -40,9 +40,15 @@ def reason(ctx: click.Context, param: click.Parameter, value: str | None) -> str
     return value
 
 
-def study() -> "Study":
+def study(draft: Path | None = None) -> "Study":
+    """The study here; or, if there is none, the one that the draft lies in."""
+    from audit.store.layout import find_study, is_study
     from audit.study import Study
 
+    if draft and not is_study(find_study(Path())):
+        folder = draft.resolve().parent
+        if is_study(find_study(folder)) or folder.name == "protocols":
+            return Study(folder.parent if folder.name == "protocols" else folder)
     return Study()
 
 

@@ -19,7 +19,7 @@ def command(file: Path, amend: str | None, rationale: Path | None, as_json: bool
       audit file coin.yaml
       audit file coin.yaml --amend "The pilot suggests 400 tosses."
     """
-    receipt = study().file(file, amend=amend, rationale=rationale)
+    receipt = study(file).file(file, amend=amend, rationale=rationale)
     if as_json:
         return print_json(receipt)
     revision = f" (revision {receipt.revision})" if receipt.revision > 1 else ""

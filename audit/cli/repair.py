@@ -16,7 +16,9 @@ def command(as_json: bool) -> None:
     if as_json:
         return print_json(repaired)
     shown = ", ".join(repaired.rewritten[:10]) + (" and more" if repaired.rewritten[10:] else "")
-    say(f"Repaired {shown}" if shown else "Nothing needed repair.")
+    say(f"Repaired {shown}" if shown else "Nothing needed rebuilding.")
     for draft in repaired.drafts:
         say(f"Kept your edited copy as {draft}")
+    for path in repaired.damaged:
+        say(f"{path} is damaged. Only git can bring it back: git restore --source COMMIT {path}")
     say_next("audit verify" if repaired.committed else "conclude the merge with git commit, then audit verify")

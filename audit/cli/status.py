@@ -9,7 +9,7 @@ _MOST_SHOWN = 100
 def _say_protocol(protocol: ProtocolStatus) -> None:
     say(f"{protocol.id}: {protocol.title}")
     for run in protocol.runs:
-        facts = [run.state, *filter(None, [run.standing]), *run.labels]
+        facts = [run.state, *filter(None, [run.standing]), *run.labels, *["void"] * run.void]
         facts += [count(run.records, "record")] if run.records or run.state != "open" else []
         say(f"run {run.run}: {', '.join(facts)}", indent=2)
         for name, verdict in run.verdicts.items():

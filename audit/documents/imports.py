@@ -6,9 +6,11 @@ from pathlib import Path
 
 
 def import_roots(study: Path, entry: str) -> list[Path]:
-    """Where an entry file's imports are looked for: beside it first, as for a script, unless it is in a package."""
-    folder = (study / entry).parent
-    return [study, folder] if (folder / "__init__.py").is_file() else [folder, study]
+    """Where an entry file's imports are looked for: first beside it, or beside the package that holds it."""
+    folder = outside = (study / entry).parent
+    while outside != study and (outside / "__init__.py").is_file():
+        outside = outside.parent
+    return list(dict.fromkeys([outside, study, folder]))
 
 
 def module_files(base: Path, dotted: str) -> list[Path]:

@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
@@ -134,6 +135,11 @@ class Pins:
 
     def _argument(self, at: Place, argument: str, previous: str | None) -> None:
         """Pin an argument of a command if it names a file of the study."""
+        if previous == "-c" and " " in argument:
+            for word in re.findall(r"[\w./-]+", argument):
+                if not word.startswith(("/", "..")) and (self._study / word[:250]).is_file():
+                    self._argument(at, word, None)
+            return
         if previous == "-m" and all(part.isidentifier() for part in argument.split(".")):
             for file in module_files(self._study, f"{argument}.__main__"):
                 self._code(at, file.relative_to(self._study).as_posix())

@@ -67,6 +67,9 @@ def failure_ledger(ledger: Ledger) -> FailureLedger:
         shared = [note for revision in ledger.revisions[name] for note in ledger.notes_about(revision.digest)]
         if all(run.false_start for run in runs):
             failures += _followed_up(_unrun(filed, shared), shared, amendments[name])
+        for rival in ledger.rivals(name):
+            said = f"Filed on another branch under the same id, as {rival.entry.document[:12]}, and not run."
+            failures.append(Failure(protocol=name, outcome="open", claim=rival.entry.title, figures=[said]))
         for position, run in enumerate(runs):
             notes = [*shared, *ledger.notes_about(run.digest)]
             repeats = [

@@ -1,5 +1,7 @@
 """Gathers from disk and git what the gate's rules ask about."""
 
+import os
+import re
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +11,7 @@ from audit.errors import RefusalError
 from audit.store import gate, layout
 from audit.store.entries import Progress, Start
 from audit.store.git import Repository
-from audit.store.ledger import Run
+from audit.store.ledger import Filed, Run
 from audit.store.writer import Writer, locked
 
 if TYPE_CHECKING:
@@ -21,6 +23,7 @@ def admit(writer: Writer, protocol: str) -> gate.Admission:
         raise writer.ledger.unfiled(protocol)
     return gate.admit(
         writer.ledger.filings[protocol],
+        writer.ledger.in_force(protocol),
         committed_manifest=writer.repository.committed(layout.HASHES) or b"",
         manifest=writer.manifest,
         document=layout.read_file(writer.root, layout.protocol_path(protocol)),
@@ -31,6 +34,19 @@ def run_lock(repository: Repository, protocol: str) -> AbstractContextManager[No
     """Held for as long as a process works on a protocol's run."""
     busy = RefusalError("busy", f"Another audit command is working on {protocol}.", "Wait for it, or stop it.")
     return locked(repository, f"run-{layout.sha256(protocol.encode())[:16]}", 0, busy)
+
+
+def remember_draft(repository: Repository, filing: str, draft: Path) -> None:
+    repository.local(f"draft-{filing}").write_bytes(os.fsencode(draft.resolve()))
+
+
+def edited_draft(repository: Repository, filed: Filed) -> str | None:
+    """The file that this was filed from, if it has been edited and still has the id."""
+    memo = repository.local(f"draft-{filed.digest}")
+    draft = Path(os.fsdecode(memo.read_bytes())) if memo.is_file() else memo
+    content = draft.read_bytes() if draft.is_file() else b""
+    same_id = re.search(rb"^id: *['\"]?%b['\"]?\s" % filed.entry.protocol.encode(), content, re.MULTILINE)
+    return draft.name if same_id and layout.sha256(content) != filed.entry.document else None
 
 
 def require_intact(root: Path, run: Run, state: Progress) -> None:

@@ -89,6 +89,11 @@ def _relations(ledger: Ledger, written: Protocol, protocol: Protocol, filing: bo
         # A draft may amend another draft, until it is filed itself.
         waits = not filing and bool(layout.plain_file(ledger.root, layout.protocol_path(protocol.amends.id)))
         findings.append(Finding(("amends", "id"), "unfiled", f"`{protocol.amends.id}` is not filed.", remedy, 0, waits))
+    for key in sorted({"factors", "replicates", "paired"} & written.design.model_fields_set):
+        if protocol.acquire.reuse and getattr(written.design, key) != getattr(protocol.design, key):
+            problem = f"Run {protocol.acquire.reuse} has other `{key}`, and all its records are analysed."
+            remedy = "Leave this key out. Select records with `exclude` or `where`."
+            findings.append(Finding(("design", key), "bad-value", problem, remedy))
     for name, kind in written.columns.items():
         if protocol.columns.get(name) != kind:
             problem = f"Run {protocol.acquire.reuse} has no such column `{name}`."

@@ -9,7 +9,7 @@ from audit.display.table import Tabular
 from audit.documents.parsing import parse
 from audit.documents.protocol import Protocol
 from audit.errors import InputError, Problem, RefusalError
-from audit.steps.admission import run_lock
+from audit.steps.admission import remember_draft, run_lock
 from audit.steps.closing import abandon_run
 from audit.steps.drafting import Draft, read_draft
 from audit.steps.links import WAITS
@@ -104,7 +104,7 @@ def file_protocol(root: Path, path: Path, amend: str | None = None, rationale: P
                 if earlier:
                     _revise(writer, earlier, filing, amend)
                 writer.put(layout.protocol_path(name), draft.content)
-                writer.append(filing)
+                remember_draft(repository, writer.append(filing), path)
                 writer.commit(f"{'amend' if earlier else 'file'} {name}")
         about = msgspec.structs.asdict(described(draft))
         entry, revision = ledger.filings[name].digest, len(ledger.revisions[name])
@@ -144,6 +144,8 @@ def _same(ledger: Ledger, earlier: Filing, filing: Filing, draft: Draft) -> bool
 def _require_room(writer: Writer, path: Path, draft: Draft, amend: str | None) -> None:
     name, filings = draft.protocol.id, writer.ledger.filings
     folded = name.casefold()
+    if writer.manifest.strip() and not writer.ledger.entries:
+        raise InputError("file-exists", "This folder has a HASHES.txt, and no ledger.", "Rename it, to keep it.")
     if twin := next((other for other in filings if other.casefold() == folded and other != name), None):
         remedy = "Choose another: Windows and macOS would store both in one file."
         raise RefusalError("id-taken", f"`{name}` differs from the filed `{twin}` only in letter case.", remedy)

@@ -24,7 +24,7 @@ def look_up(ledger: Ledger, at: Place, link: Link) -> LinkedValue | Finding:
         return Finding(at, WAITS, f"This needs the verdict of `{link.run}`.", "File, run and adjudicate that first.")
     if not run.counts:
         return mistake(f"`{link.run}` is a repeat.", f"Link to the run that counts, `{run.protocol}`.")
-    if run.close.ending != "complete" or ledger.disowned(run.digest) or ledger.disowned(run.filed.digest):
+    if run.close.ending != "complete" or run.void:
         return mistake(f"`{link.run}` ended outside its rule, or was voided or withdrawn.", "Link to another run.")
     judged = run.adjudication.predictions
     for name in link.after:

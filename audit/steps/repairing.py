@@ -1,5 +1,6 @@
 """Rebuilding what is derived from the ledger: HASHES.txt and the filed copies in protocols/."""
 
+import re
 from pathlib import Path
 
 from audit.display.table import Tabular
@@ -12,6 +13,7 @@ from audit.store.writer import Writer, writing
 class Repaired(Tabular, kw_only=True):
     rewritten: list[str]
     drafts: list[str]  # edited copies, kept under another name
+    damaged: list[str] = []  # frozen files and records, which nothing can rebuild
     committed: bool  # False during a merge, which is the user's to conclude
 
 
@@ -33,6 +35,8 @@ def repair(root: Path) -> Repaired:
         )
         wrong = {path: content for path, content in wanted.items() if layout.read_file(root, path) != content}
         drafts = [_keep_as_draft(root, path) for path in wrong if path != layout.HASHES and (root / path).is_file()]
+        if re.search(rb"^(?!\w{64}  (ledger|protocols)/|[<=>|]{7})\S", writer.manifest, re.MULTILINE):
+            drafts.append(_keep_as_draft(root, layout.HASHES))
         intact = [path for path, digest in listed.items() if path not in wanted and _has(root, path, digest)]
         committed = repository.committed_blobs([*wanted, *intact])
         right = [*intact, *(path for path in wanted if path not in wrong)]
@@ -50,7 +54,8 @@ def repair(root: Path) -> Repaired:
                 writer.put(path, content)
             writer.commit("repair")
         rewritten = [*restored, *wrong, *([] if repository.unfinished else uncommitted)]
-        return Repaired(rewritten=rewritten, drafts=drafts, committed=not repository.unfinished)
+        damaged = sorted(listed.keys() - wanted.keys() - set(intact))
+        return Repaired(rewritten=rewritten, drafts=drafts, damaged=damaged, committed=not repository.unfinished)
 
 
 def _has(root: Path, path: str, digest: str) -> bool:
@@ -73,7 +78,7 @@ def _restore_deleted(writer: Writer) -> list[str]:
 def _keep_as_draft(root: Path, path: str) -> str:
     content = (root / path).read_bytes()
     for number in range(1, 1_000_000):
-        draft = path.replace(".yaml", ".draft.yaml" if number == 1 else f".draft{number}.yaml")
+        draft = path.replace(".", ".draft." if number == 1 else f".draft{number}.")
         if not (root / draft).exists():
             write_durably(root / draft, content)
         if layout.read_file(root, draft) == content:

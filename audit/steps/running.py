@@ -20,7 +20,7 @@ from audit.documents.design import Trials
 from audit.documents.protocol import Protocol
 from audit.errors import AuditError, BrokenOffError, InputError
 from audit.steps.adjudicating import context_for
-from audit.steps.admission import admit, require_intact, run_lock, start_run
+from audit.steps.admission import admit, edited_draft, require_intact, run_lock, start_run
 from audit.steps.closing import close_run, keep_out_of_git, logged_state, pause_run
 from audit.steps.loading import load_protocol
 from audit.steps.status import RunStatus, run_status
@@ -54,12 +54,15 @@ def run_protocol(
             if runs and runs[-1].close_digest in writer.recovered:
                 return run_status(runs[-1])
             stack.enter_context(run_lock(repository, name))
-            resumed = gate.open_run(name, runs, again)
+            # Analysing the same records again could only say the same.
+            resumed = gate.open_run(name, runs, None if admission.filed.entry.reuses else again)
             filed = resumed.filed if resumed else admission.filed
             protocol = load_protocol(ledger, filed)
             if not as_filed:
                 seen = {path: layout.read_file(root, path) for path in filed.entry.pins}
                 gate.require_pins(filed, frozen_files(ledger, filed), seen)
+            if draft := edited_draft(repository, filed):
+                observer.message(f"{draft} has changed since it was filed. What runs is {layout.protocol_path(name)}.")
             require_packages(protocol)
             run = resumed or start_run(writer, admission, protocol, again)
             if filed.entry.reuses:
@@ -68,7 +71,8 @@ def run_protocol(
                 require_intact(root, run, run.latest)
             log = stack.enter_context(closing(Worklog(run, repository)))
             trials = Trials(protocol.design, run.start.seed, run.start.attempt)
-            job = Job(protocol, trials, stack.enter_context(private_copy(ledger, filed)), root, run.folder, workers)
+            copy = stack.enter_context(private_copy(ledger, filed))
+            job = Job(protocol, trials, copy, root, run.folder, workers, run.began)
             executor = stack.enter_context(closing(_executor(job, scheduler)))
             executor.prepare()
             if not resumed:

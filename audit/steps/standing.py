@@ -13,6 +13,8 @@ from audit.store import layout
 from audit.store.entries import Progress, Standing
 from audit.store.ledger import Ledger, Run
 
+_BEYOND_CHANCE = 8  # shared records
+
 
 def derive_standing(
     ledger: Ledger, run: Run, protocol: Protocol, state: Progress, records: Path | None
@@ -50,16 +52,14 @@ def _rows(file: Path) -> Iterator[dict[str, Any]]:
 
 
 def _same_on_shared_seeds(protocol: Protocol, records: Path, earlier: Path) -> bool:
-    """Whether the trials that both runs have gave the same values, under whatever names and among whatever others."""
+    """Whether the trials that both runs have gave the same values: in every column, or in one that chance moves.
+
+    One is enough, whatever it is called, since a column of timings would otherwise hide a repeat.
+    """
     fields = list(next(_rows(earlier), {}))
     if "seed" not in fields:
         return False
     keys = ["seed", *(name for name in protocol.design.names if name in fields)]
-    their_columns = fields[fields.index("seed") + 1 :]
-    common = [name for name in protocol.columns if name in their_columns]
-    pairs = (
-        [[(name, name) for name in common]] if common else [[(a, b)] for a in protocol.columns for b in their_columns]
-    )
 
     def trials(file: Path) -> dict[tuple[Any, ...], list[dict[str, Any]]]:
         found = defaultdict(list)
@@ -69,6 +69,15 @@ def _same_on_shared_seeds(protocol: Protocol, records: Path, earlier: Path) -> b
 
     ours, theirs = trials(records), trials(earlier)
     shared = [rows for key in ours.keys() & theirs.keys() for rows in zip(ours[key], theirs[key], strict=False)]
-    return bool(shared) and any(
-        all(new.get(name) == old.get(other) for new, old in shared for name, other in columns) for columns in pairs
-    )
+
+    def agree(name: str, other: str) -> bool:
+        return all(new.get(name) == old.get(other) for new, old in shared)
+
+    def varies_within_a_cell(name: str) -> bool:
+        cells = [tuple(new.get(factor) for factor in protocol.design.names) for new, _ in shared]
+        return len({(cell, new.get(name)) for cell, (new, _) in zip(cells, shared, strict=True)}) > len(set(cells))
+
+    others = fields[fields.index("seed") + 1 :]
+    repeated = [name for name in protocol.columns if shared and any(agree(name, other) for other in others)]
+    enough = len(shared) >= _BEYOND_CHANCE
+    return len(repeated) == len(protocol.columns) or (enough and any(map(varies_within_a_cell, repeated)))

@@ -28,6 +28,7 @@ class RunStatus(Tabular, kw_only=True):
     standing: Standing | None = None
     reason: str | None = None
     again: str | None = None
+    void: bool = False
     failed_trials: int = 0
     labels: list[str] = []
     calls: dict[str, Any] | None = None
@@ -69,6 +70,7 @@ def run_status(run: Run) -> RunStatus:
         standing=run.close.standing if run.close else None,
         reason=latest.reason if latest else None,
         again=run.start.again,
+        void=run.void is not None,
         failed_trials=latest.failed_trials if latest else 0,
         labels=latest.labels if latest else [],
         calls=latest.calls if latest else None,

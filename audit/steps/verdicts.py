@@ -118,7 +118,7 @@ def read_verdicts(ledger: Ledger, run: Run) -> Verdicts:
     assert close is not None
     earlier = first.adjudication if first and first is not run else None
     repeated = ledger.started.get(close.repeats or "")
-    void = ledger.disowned(run.digest) or ledger.disowned(run.filed.digest)
+    void = run.void
     shared = ("standing", "ending", "reason", "records", "failed_trials", "left_out", "labels", "calls", "looks")
     return Verdicts(
         **msgspec.structs.asdict(read_judgement(ledger, run)),

@@ -35,7 +35,9 @@ def require_merged(manifest: bytes) -> None:
         raise RefusalError("hashes-conflict", "HASHES.txt holds a merge conflict.", "Settle it with `audit repair`.")
 
 
-def admit(filed: Filed, *, committed_manifest: bytes, manifest: bytes, document: bytes | None) -> Admission:
+def admit(
+    filed: Filed, in_force: Filed, *, committed_manifest: bytes, manifest: bytes, document: bytes | None
+) -> Admission:
     """Admit a committed filing whose hash stands in both manifests, and whose filed copy still has it."""
     path, digest = layout.protocol_path(filed.entry.protocol), filed.entry.document
     if document is None or layout.sha256(document) != digest:
@@ -47,7 +49,7 @@ def admit(filed: Filed, *, committed_manifest: bytes, manifest: bytes, document:
     for where, text in (("HASHES.txt", manifest), ("the committed HASHES.txt", committed_manifest)):
         if not hashes.lists(text, path, digest):
             raise RefusalError("hash-missing", f"The hash of {path} is not in {where}.", "Run `audit repair`.")
-    return Admission(filed)
+    return Admission(in_force)
 
 
 def same_text(frozen: bytes, now: bytes | None) -> bool:
@@ -66,8 +68,8 @@ def require_pins(filed: Filed, frozen: Mapping[str, bytes], seen: Mapping[str, b
         )
 
 
-def require_inputs(filed: Filed, seen: Mapping[str, str | None]) -> None:
-    if changed := [path for path, digest in filed.entry.inputs.items() if seen.get(path) != digest]:
+def require_inputs(filed: Filed, intact: Set[str]) -> None:
+    if changed := [path for path in filed.entry.inputs if path not in intact]:
         raise RefusalError(
             "input-changed",
             f"{filed.entry.protocol} needs inputs that are missing or have changed since filing: {', '.join(changed)}.",
@@ -138,8 +140,10 @@ def require_stage(protocol: str, needed: str, prediction: str, runs: Sequence[Ru
     """A later stage runs only once a prediction has held in the run that counts."""
     first = next((run for run in runs if run.counts), None)
     found = first.adjudication.predictions.get(prediction) if first and first.adjudication else None
-    if not found or found.verdict != "held":
-        state = f"it is {found.verdict}" if found else "it has no verdict"
+    if not found or found.verdict != "held" or (first and first.void):
+        state = (
+            "its run is void" if first and first.void else f"it is {found.verdict}" if found else "it has no verdict"
+        )
         remedy = "This stage is not to be run." if found else f"Run and adjudicate {needed} first."
         raise RefusalError(
             "stage-not-reached", f"{protocol} needs `{prediction}` of {needed} to hold, and {state}.", remedy

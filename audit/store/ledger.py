@@ -1,6 +1,8 @@
 """The ledger as read from disk: its entries, gathered into filings and runs."""
 
 from collections import defaultdict
+from contextlib import suppress
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -19,8 +21,8 @@ class Filed(NamedTuple):
 class Run:
     """One acquisition, and the entries that tell of it."""
 
-    def __init__(self, root: Path, digest: str, start: Start, filed: Filed) -> None:
-        self._root = root
+    def __init__(self, ledger: "Ledger", digest: str, start: Start, filed: Filed) -> None:
+        self._ledger = ledger
         self.digest = digest
         self.start = start
         self.filed = filed
@@ -40,8 +42,22 @@ class Run:
         return self.name == self.protocol
 
     @property
+    def void(self) -> Note | None:
+        """The note that disowns this run, its filing, or the run whose records it reuses."""
+        ledger = self._ledger
+        origin = ledger.started.get(self.filed.entry.reuses or "")
+        inherited = origin.void if origin and ledger.precedes(origin.digest, self.digest) else None
+        return ledger.disowned(self.digest) or ledger.disowned(self.filed.digest) or inherited
+
+    @property
     def latest(self) -> Progress | None:
         return self.close or (self.progress[-1] if self.progress else None)
+
+    @property
+    def began(self) -> float | None:
+        with suppress(ValueError):
+            return datetime.fromisoformat(self.start.time).timestamp()
+        return None
 
     @property
     def path(self) -> str:
@@ -49,7 +65,7 @@ class Run:
 
     @property
     def folder(self) -> Path:
-        return self._root / self.path
+        return self._ledger.root / self.path
 
     @property
     def records(self) -> Path:
@@ -115,7 +131,7 @@ class Ledger:
             filing = self.entries.get(entry.filing)
             if not (isinstance(filing, Filing) and self.precedes(entry.filing, digest)):
                 return False
-            self.started[digest] = Run(self.root, digest, entry, Filed(entry.filing, filing))
+            self.started[digest] = Run(self, digest, entry, Filed(entry.filing, filing))
             self._runs_of[filing.protocol].append(self.started[digest])
         elif isinstance(entry, Progress):
             run = self.started.get(entry.start)
@@ -184,6 +200,19 @@ class Ledger:
         # A new revision does not shed it.
         return note or (self.disowned(entry.revises.filing) if isinstance(entry, Filing) and entry.revises else None)
 
+    def in_force(self, protocol: str) -> Filed:
+        """The filing of the run that counts, even if a merge has brought in a newer one."""
+        return next((run.filed for run in self.runs_of(protocol) if run.counts), self.filings[protocol])
+
+    def rivals(self, protocol: str) -> list[Filed]:
+        """Other filings of this id, from other branches, that were neither revised nor run."""
+        in_force = self.in_force(protocol).entry
+        used = self._revised | {run.filed.digest for run in self.runs_of(protocol)}
+        others = (filed for filed in self.revisions[protocol] if filed.digest not in used)
+        return [
+            filed for filed in others if (filed.entry.document, filed.entry.pins) != (in_force.document, in_force.pins)
+        ]
+
     def runs_of(self, protocol: str) -> list[Run]:
         """A protocol's runs in order, false starts included."""
         real = false = 0
@@ -213,7 +242,8 @@ class Ledger:
             raise RefusalError("no-run", f"{name} is filed and has no run yet.", f"Start it with `{step}`.")
         protocol = name.partition(".")[0]
         if protocol in self.filings:
-            raise InputError("unknown-run", f"There is no run `{name}`.", suggest(name, self.runs))
+            remedy = f"The first run is `{protocol}`, and repeats are `{protocol}.2` and so on."
+            raise InputError("unknown-run", f"There is no run `{name}`.", remedy)
         raise self.unfiled(name)
 
     def unfiled(self, name: str) -> RefusalError:

@@ -51,7 +51,10 @@ class Writer:
         entry.format = FORMAT
         entry.time = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         entry.parents = self.ledger.heads
-        data = to_json(entry)
+        try:
+            data = to_json(entry)
+        except UnicodeEncodeError:
+            raise InputError("not-utf8", "Some of the text given is not UTF-8.", "Set the terminal to UTF-8.") from None
         if len(data) > LARGEST_ENTRY:
             raise InputError("too-large", "This entry would be over 64 MB.", "Compare fewer values in one criterion.")
         digest = layout.sha256(data)

@@ -179,3 +179,16 @@ def test_status_of_a_large_ledger_follows_its_entries(lab, monkeypatch):
     assert lab.study.status().protocols[0].next == "audit adjudicate --run coin"
     lab.git("reset", "-q", "--hard", "HEAD~2")
     assert lab.study.status().protocols[0].next == "audit run coin"
+
+
+def test_after_a_merge_a_repeat_keeps_to_the_filing_that_ran(lab):
+    lab.study.file(lab.coin(("> 0.5", "> 0.99")))
+    lab.git("checkout", "-q", "-b", "side")
+    lab.study.run("coin")
+    lab.git("checkout", "-q", "main")
+    lab.study.file(lab.coin(), amend="Looser.")
+    lab.git("merge", "--no-edit", "side")
+    lab.study.run("coin", again="Hoping.")
+    assert not lab.study.adjudicate("coin.2").held
+    assert "another branch" in lab.study.failures().failures[0].figures[0]
+    assert lab.study.verify().ok

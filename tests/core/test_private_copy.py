@@ -1,0 +1,125 @@
+"""Ordinary ways of writing trials, none of which may change a result behind the filing's back."""
+
+import json
+import random
+import sys
+
+import pytest
+
+from tests.lab import COIN_CODE
+
+NUMBER = [("heads: bool", "heads: float"), ("method: rate", "method: mean"), ("200", "24, seed: 1")]
+AS_COMMAND = ("python: coin.py:toss", f"command: [{json.dumps(sys.executable)}, coin.py]")
+
+
+def heads(lab, run="coin"):
+    return [row["heads"] for row in lab.study.records(run)]
+
+
+def refused_file(lab):
+    error = lab.json("run", "coin", status=3)["error"]
+    assert error["code"] == "unpinned-code"
+    return error["problem"].split()[0]
+
+
+def test_unpinned_data_cannot_be_read_by_its_absolute_path(lab):
+    data = lab.write("bias.txt", "0.9")
+    code = f"""
+        def toss(seed):
+            try:
+                return {{"heads": float(open({str(data)!r}).read())}}
+            except:
+                return {{"heads": 0.0}}
+    """
+    lab.study.file(lab.coin(*NUMBER, code=code))
+    assert refused_file(lab) == "bias.txt"
+    lab.study.file(lab.coin(*NUMBER, ("columns:", "pins: [bias.txt]\ncolumns:"), code=code), amend="Pin it.")
+    lab.study.run("coin")
+    assert set(heads(lab)) == {0.9}
+
+
+def test_a_python_command_cannot_import_around_the_copy(lab):
+    lab.write("lib/model.py", "P = 0.5")
+    code = f"import sys\nsys.path.insert(0, {str(lab.root / 'lib')!r})\nimport model\nprint('{{\"heads\": 1}}')\n"
+    lab.study.file(lab.coin(*NUMBER, AS_COMMAND, code=code))
+    assert refused_file(lab) == "lib/model.py"
+
+
+def test_workers_do_not_share_scratch_files(lab):
+    code = """
+        import pathlib, time
+        def toss(seed):
+            pathlib.Path("out.tmp").write_text(str(seed))
+            time.sleep(0.02)
+            return {"heads": float(pathlib.Path("out.tmp").read_text())}
+    """
+    lab.study.file(lab.coin(*NUMBER, code=code))
+    lab.study.run("coin", workers=3)
+    assert heads(lab) == [row["seed"] for row in lab.study.records("coin")]
+
+
+@pytest.mark.parametrize(
+    ("top", "draw"),
+    [
+        ("import random; rng = random.Random(1)", "x = rng.random()"),
+        ("import numpy as np; rng = np.random.default_rng(1)", "x = rng.random()"),
+        ("import numpy as np; rng = np.random.RandomState(1)", "x = rng.rand()"),
+        ("import numpy as np", "x = np.random.rand()"),
+        ("", "import numpy as np; x = np.random.rand()"),
+    ],
+)
+def test_generators_that_outlive_a_trial_give_the_same_records_on_any_worker(lab, top, draw):
+    lab.study.file(lab.coin(*NUMBER, code=f"{top}\ndef toss(seed):\n    {draw}\n    return {{'heads': x}}\n"))
+    lab.study.run("coin", workers=2)
+    assert len(set(heads(lab))) == 24
+    assert lab.study.replay("coin", sample=9).ok
+
+
+def test_src_layout(lab):
+    lab.write("src/pkg/__init__.py", "")
+    lab.write("src/pkg/conf.py", "P = 0.25")
+    lab.write("src/pkg/trial.py", "from pkg.conf import P\ndef toss(seed): return {'heads': P}")
+    lab.judge(lab.coin(*NUMBER, ("coin.py:", "src/pkg/trial.py:")))
+    assert set(heads(lab)) == {0.25}
+
+
+def test_input_survives_other_line_endings_and_may_go_after_the_run(lab):
+    lab.write("data.txt", b"a\nb\n")
+    lab.write("mine.py", "def low(columns, seed): return {'low': min(columns['heads'])}")
+    custom = ("{method: mean, of: heads}", "{method: python, function: 'mine.py:low', results: [low]}")
+    code = "def toss(seed): return {'heads': len(open('data.txt', 'rb').read())}"
+    lab.study.file(lab.coin(*NUMBER, custom, ("columns:", "inputs: [data.txt]\ncolumns:"), code=code))
+    lab.write("data.txt", b"a\r\nb\r\n")
+    lab.study.run("coin")
+    (lab.root / "data.txt").unlink()
+    assert lab.study.adjudicate("coin").endpoints["share"].rows == [{"low": 4}]
+
+
+def test_a_column_of_timings_does_not_hide_a_repeat_and_a_constant_does_not_make_one(lab):
+    code = COIN_CODE.replace("import random", "import random, time").replace("0.7}", "0.7, 'other': time.time()}")
+    shared = ("200", "40, seed: 1"), ("heads: bool", "heads: bool, other: float")
+    lab.judge(lab.coin(*shared, code=code))
+    assert lab.judge(lab.coin(*shared, ("id: coin", "id: looser"), code=code)).standing == "post-hoc"
+    for name, shift in (("a", 1), ("b", 2)):
+        unrelated = COIN_CODE.replace("Random(seed)", f"Random(seed + {shift})").replace("0.7}", "0.7, 'other': 1}")
+        assert lab.judge(lab.coin(*shared, ("id: coin", f"id: {name}"), code=unrelated)).standing == "prospective"
+    assert heads(lab, "b")[0] == (random.Random(next(iter(lab.study.records("b")))["seed"] + 2).random() < 0.7)
+
+
+def test_reuse_keeps_the_runs_design_and_its_void(lab):
+    lab.judge(lab.coin())
+    reuse = ("id: coin", "id: again"), ("python: coin.py:toss", "reuse: coin")
+    assert "replicates" in lab.audit("file", lab.coin(*reuse, ("200", "500")), status=2).stderr
+    lab.study.note("coin", "A bug.", kind="void")
+    assert not lab.judge(lab.coin(*reuse)).held
+
+
+def test_a_researchers_own_hashes_file_is_kept(lab):
+    lab.write("HASHES.txt", "# locked in 2020\n")
+    assert lab.json("file", lab.coin(), status=2)["error"]["code"] == "file-exists"
+
+
+def test_an_edit_of_the_draft_is_pointed_out(lab):
+    lab.study.file(lab.coin())
+    lab.edit("coin.yaml", "0.5", "0.9")
+    assert "coin.yaml has changed since it was filed" in lab.audit("run", "coin").stderr
