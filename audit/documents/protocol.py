@@ -109,7 +109,7 @@ class Protocol(ScaleAudit):
 
     _digest: str = PrivateAttr("0" * 64)
     _linked: dict[Place, str] = PrivateAttr({})
-    _imported: bool = PrivateAttr(False)
+    _origin: "Protocol | None" = PrivateAttr(None)
 
     @property
     def root_seed(self) -> int:
@@ -121,9 +121,14 @@ class Protocol(ScaleAudit):
         return self._linked
 
     @property
+    def acquirer(self) -> "Protocol":
+        """The protocol under which the records were acquired: this one, unless it reuses a run."""
+        return self._origin.acquirer if self._origin else self
+
+    @property
     def imported(self) -> bool:
         """Whether each record is a trial of its own. If not, its factors and `replicate` name its trial."""
-        return self.acquire.external is not None or self._imported
+        return self.acquirer.acquire.external is not None
 
     @property
     def hashed(self) -> bool:

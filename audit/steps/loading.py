@@ -45,7 +45,7 @@ def resolved(
     if protocol := salvage(Protocol, document):
         protocol._digest = digest
         protocol._linked = {tuple(link.at): ledger.name_of(link.adjudication) for link in links}
-        protocol._imported = bool(origin and origin.imported)
+        protocol._origin = origin
     return protocol
 
 
