@@ -1,6 +1,6 @@
 """The scale audit's part of a protocol: the path table, the protocol checks, and what a prediction says about scale."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -95,6 +95,16 @@ class ScaleClaim(Model):
 
     def in_range(self, keys: Mapping[str, Any]) -> bool:
         return all(keys.get(key) is None or low <= keys[key] <= high for key, (low, high) in self.range.items())
+
+    def shortfall(self, sizes: Collection[float]) -> str | None:
+        """How these sizes fall short of the range, in words."""
+        if not (self.size and sizes):
+            return None
+        low, high = self.range[self.size]
+        if min(sizes) <= low and high <= max(sizes):
+            return None
+        tested = " to ".join(f"{end:.12g}" for end in sorted({max(low, min(sizes)), min(high, max(sizes))}))
+        return f"claims {self.size} = {low:.12g} to {high:.12g}, and is tested only at {self.size} = {tested}"
 
 
 class ScaleAudit(Model):

@@ -25,15 +25,31 @@ def scale_findings(protocol: Protocol, checklist: Checklist | None) -> Iterator[
         return
     if checklist:
         yield from Rules(table, checklist).findings()
-    for name in table.active:
-        if parts := table.untested[name]:
-            problem = f"`{name}` has its {' and '.join(parts)} declared but untested."
-            remedy = f"To test it, use `paths.{name}.{parts[0]}` in a criterion."
-            yield Finding(("paths", name, parts[0]), "untested", problem, remedy, warning=True)
+    for name, claim in protocol.predictions.items():
+        yield from _reach(table, name, claim)
     if table.applies and table.obstacles:
         problem = f"Level 2 is unidentified: {'; '.join(table.obstacles)}."
         remedy = "It cannot count as a success. Level 1 is judged as usual."
         yield Finding(("paths",) if protocol.paths else (), "unidentified", problem, remedy, warning=True)
+
+
+def _reach(table: PathTable, name: str, claim: Prediction) -> Iterator[Finding]:
+    """A prediction must be about something that the design has."""
+    at, constants = ("predictions", name), table.protocol.constants
+    cells = table.covered(claim.model_copy(update={"range": {}}), claim.range)
+    if not cells:
+        yield Finding((*at, "where"), "no-cells", "No cell of the design passes this.", "Correct it, or add cells.")
+    elif not any(claim.in_range({**constants, **cell}) for cell in cells):
+        problem = f"No cell {'that passes `where`' if claim.where else 'of the design'} lies in this range."
+        yield Finding((*at, "range"), "no-cells", problem, "Add sizes in it, or give the range that is tested.")
+    elif claim.path and claim.path not in table.paths_of(claim.model_copy(update={"path": None})):
+        problem = f"`{claim.path}` is not active in any cell that `{name}` is about."
+        yield Finding((*at, "path"), "inactive-path", problem, "Name an active path, or correct its `active`.")
+    else:
+        sizes = {cell.get(claim.size or "", constants.get(claim.size or "")) for cell in cells}
+        if short := claim.shortfall([float(size) for size in sizes if size is not None]):
+            remedy = "The verdict will say so. Add sizes, or narrow the range."
+            yield Finding((*at, "range"), "untested-range", f"`{name}` {short}.", remedy, warning=True)
 
 
 class Rules:

@@ -100,6 +100,11 @@ class Stopping(Model):
         return bool(self.watch or self.valid or self.abort)
 
     @property
+    def adjusts(self) -> bool:
+        """Whether intervals and p-values must allow for the looks."""
+        return bool(self.test or self.anytime)
+
+    @property
     def watch(self) -> Watch | None:
         return self.test or self.anytime or self.precision
 
@@ -112,6 +117,15 @@ class Stopping(Model):
         if isinstance(self.records, list):
             return self.records[0], self.records[1]
         return (self.records, self.records) if self.records else None
+
+
+def is_watched(protocol: "Protocol", name: str) -> bool:
+    """Whether the rule that stopped the records watched this endpoint. A reuse may give it another name."""
+    source = protocol.acquirer
+    if not (watch := source.stopping.watch) or source is protocol:
+        return bool(watch and watch.name == name)
+    ours, theirs = protocol.endpoints[name], source.endpoints[watch.name]
+    return ours.model_dump(exclude={"confidence", "side"}) == theirs.model_dump(exclude={"confidence", "side"})
 
 
 def counts_records(protocol: "Protocol") -> bool:

@@ -6,9 +6,19 @@ from typing import TYPE_CHECKING
 
 from audit.documents import endpoints as methods
 from audit.documents.base import Finding, Place
-from audit.documents.expression import ExpressionError, Node, names_in, parse
-from audit.documents.stopping import RULES, Anytime, Watch, counts_records, largest_size, look_sizes, stop_condition
-from audit.documents.typecheck import CONDITIONS, Analysis
+from audit.documents.expression import names_in, parse
+from audit.documents.stopping import (
+    RULES,
+    Anytime,
+    Watch,
+    counts_records,
+    is_watched,
+    largest_size,
+    look_sizes,
+    stop_condition,
+)
+from audit.documents.stopping_inference import peeking_findings, plain_findings, sources
+from audit.documents.typecheck import Analysis
 from audit.errors import suggest
 
 if TYPE_CHECKING:
@@ -16,7 +26,6 @@ if TYPE_CHECKING:
 
 MOST_LOOKS = 1000
 MOST_TEST_LOOKS = 25
-OPT_OUT = "If `{}` is unrelated to what the rule watches, list it under `stopping.unadjusted`."
 
 
 def _bad(key: str | Place, problem: str, remedy: str) -> Finding:
@@ -30,12 +39,15 @@ def stopping_findings(protocol: "Protocol") -> Iterator[Finding]:
         return
     if protocol.id in rule.after:
         yield _bad(("after", protocol.id), "A protocol cannot wait for itself.", "Name an earlier stage.")
-    if rule.unadjusted and not (rule.test or rule.anytime):
+    if rule.unadjusted and not protocol.acquirer.stopping.adjusts:
         yield _bad("unadjusted", "Only `test` and `anytime` adjust anything.", "Remove it.")
     for key in ("looks", "every", "least"):
         if getattr(rule, key) and not (rule.watch or rule.abort):
             yield _bad(key, "There is nothing to look for.", "Add `test`, `anytime`, `precision` or `abort`.")
+    yield from _record_findings(protocol)
     if not rule.sequential:
+        if protocol.acquirer.stopping.adjusts and not Analysis(protocol).findings:
+            yield from list(_exemption_findings(protocol)) or plain_findings(protocol)
         return
     yield from _schedule_findings(protocol)
     analysis = Analysis(protocol)
@@ -46,7 +58,18 @@ def stopping_findings(protocol: "Protocol") -> Iterator[Finding]:
         yield from analysis.check_row(("stopping", "valid", "where"), rule.valid.where, "truth")
     if rule.watch and not analysis.findings:
         findings = list(_watch_findings(protocol, analysis, rule.watch))
-        yield from findings or (_plain_findings(protocol) if rule.test or rule.anytime else ())
+        yield from findings or (plain_findings(protocol) if rule.adjusts else peeking_findings(protocol))
+
+
+def _record_findings(protocol: "Protocol") -> Iterator[Finding]:
+    """Every trial gives a record at least, so some totals rule out every run."""
+    rule = protocol.stopping
+    if not rule.record_range or protocol.imported or protocol.acquire.reuse:
+        return
+    fewest = protocol.design.cell_count * (1 if rule.valid else look_sizes(protocol)[0 if rule.watch else -1])
+    if rule.record_range[1] < fewest:
+        problem = f"The run makes at least {fewest:,} records, so it would end outside its rule whatever they show."
+        yield _bad("records", problem, "`records` checks a total and stops nothing. Lower `design.replicates` instead.")
 
 
 def _schedule_findings(protocol: "Protocol") -> Iterator[Finding]:
@@ -97,23 +120,20 @@ def _watch_findings(protocol: "Protocol", analysis: Analysis, watch: Watch) -> I
             yield _bad(at, f"`{watch.endpoint}` has no p-value.", "Give `against`, the value to exclude.")
         else:
             yield _bad(at, f"`{watch.endpoint}` has no interval.", "Name an estimate, or give it a `bootstrap`.")
-    for index, name in enumerate(rule.unadjusted):
+    yield from _exemption_findings(protocol)
+
+
+def _exemption_findings(protocol: "Protocol") -> Iterator[Finding]:
+    watched = [sources(protocol, name) for name in protocol.endpoints if is_watched(protocol, name)]
+    for index, name in enumerate(protocol.stopping.unadjusted):
         if name not in protocol.endpoints:
             yield _bad(("unadjusted", index), f"There is no endpoint `{name}`.", suggest(name, protocol.endpoints))
-        elif name in _sources(protocol, watch.name):
+        elif any(name in chain for chain in watched):
             yield _bad(("unadjusted", index), f"The rule watches `{name}`.", "Remove it from this list.")
 
 
-def _sources(protocol: "Protocol", name: str) -> set[str]:
-    """An endpoint, and those that it is computed from."""
-    endpoint, earlier = protocol.endpoints[name], list(protocol.endpoints)
-    used = {used for source in endpoint.expressions for used in names_in(source)}
-    parents = (used | {endpoint.source or ""}) & set(earlier[: earlier.index(name)])
-    return {name}.union(*(_sources(protocol, parent) for parent in parents))
-
-
 def _custom_findings(protocol: "Protocol", at: Place, source: str) -> Iterator[Finding]:
-    used = [_sources(protocol, name) for name in names_in(source) if name in protocol.endpoints]
+    used = [sources(protocol, name) for name in names_in(source) if name in protocol.endpoints]
     for name in sorted(set().union(*used)):
         if isinstance(protocol.endpoints[name], methods.Custom):
             problem = f"`verify` repeats every look without running your code, and this one needs `{name}`."
@@ -122,7 +142,7 @@ def _custom_findings(protocol: "Protocol", at: Place, source: str) -> Iterator[F
 
 def _anytime_findings(protocol: "Protocol", watch: Anytime, endpoint: methods.Method) -> Iterator[Finding]:
     least, most = watch.bounds or (0, 1)
-    if endpoint.method not in ("mean", "rate") or endpoint.bootstrap or len(_sources(protocol, watch.name)) > 1:
+    if endpoint.method not in ("mean", "rate") or endpoint.bootstrap or len(sources(protocol, watch.name)) > 1:
         problem = "`anytime` watches a `rate` or `mean` of the records alone, without a bootstrap."
         yield _bad(("anytime", "endpoint"), problem, "For anything else, use `test`.")
     elif endpoint.unit and set(endpoint.unit) <= set(protocol.design.names):
@@ -134,62 +154,3 @@ def _anytime_findings(protocol: "Protocol", watch: Anytime, endpoint: methods.Me
         yield _bad("anytime", "Nothing says when to stop.", "Give `against`, `width` or both.")
     elif watch.against is not None and not least < watch.against < most:
         yield _bad(("anytime", "against"), f"This is not between {least:g} and {most:g}.", "Correct it.")
-
-
-def _plain_findings(protocol: "Protocol") -> Iterator[Finding]:
-    """Intervals and p-values are adjusted for the looks. Nothing else that could stand for a test may slip past."""
-    adjusted = {name: own for name, own in protocol.endpoints.items() if name not in protocol.stopping.unadjusted}
-    for name, endpoint in adjusted.items():
-        for source in endpoint.expressions:
-            yield from _plain_uses(("endpoints", name), parse(source), adjusted, endpoint.source)
-    for at, condition in _conditions(protocol):
-        try:
-            tree = parse(condition)
-        except ExpressionError:
-            continue  # reported with the other mistakes in criteria
-        yield from _plain_uses(at, tree, adjusted, None)
-        for node in _helped_by_doubt(tree, at[2] != "inconclusive_if") if at[2] != "alternatives" else ():
-            if node.value[0] in adjusted:
-                problem = f"Looks make `{node.text}` more cautious, which makes this easier to meet."
-                remedy = f"State a margin that the interval must lie within. {OPT_OUT.format(node.value[0])}"
-                yield Finding(at, "plain-inference", problem, remedy, node.offset)
-
-
-def _conditions(protocol: "Protocol") -> Iterator[tuple[Place, str]]:
-    for name, prediction in protocol.predictions.items():
-        for group in CONDITIONS:
-            yield from (
-                (("predictions", name, group, label), rule) for label, rule in getattr(prediction, group).items()
-            )
-    for name, path in protocol.paths.items():
-        yield from ((("paths", name, "diagnostics", code), rule) for code, rule in path.diagnostics.items())
-    yield from ((("checks", code, "holds"), check.holds) for code, check in protocol.checks.items() if check.holds)
-
-
-def _plain_uses(at: Place, tree: Node, adjusted: dict[str, methods.Endpoint], rows: str | None) -> Iterator[Finding]:
-    for node in tree.walk():
-        if node.op != "name":
-            continue
-        owner = node.value[0] if node.value[0] in adjusted and (len(node.value) > 1 or rows is None) else rows
-        if owner not in adjusted or (at[0] == "endpoints" and len(node.value) == 1 and rows is None):
-            continue
-        if isinstance(adjusted[owner], methods.Custom):
-            problem = f"`{node.text}` comes from your own analysis, which knows nothing of the looks."
-            yield Finding(at, "plain-inference", problem, OPT_OUT.format(owner), node.offset)
-        elif node.value[-1] in ("z", "se") and node.value[-1] not in adjusted[owner].by:
-            problem = f"A test on `{node.text}` would ignore that the data decide when to stop."
-            remedy = f"Use `p`, `low` or `high`, which allow for the looks. {OPT_OUT.format(owner)}"
-            yield Finding(at, "plain-inference", problem, remedy, node.offset)
-
-
-def _helped_by_doubt(node: Node, wanted: bool) -> Iterator[Node]:
-    """The p-values and bounds in a condition that bring it to the wanted truth by being large or wide."""
-    for index, op in enumerate(node.value if node.op == "compare" else ()):
-        if op in ("<", "<=", ">", ">="):
-            lesser, greater = node.args[index : index + 2][:: 1 if op.startswith("<") == wanted else -1]
-            for side, results in ((lesser, ("low",)), (greater, ("high", "p", "margin_p"))):
-                if side.op == "name" and len(side.value) > 1 and side.value[-1] in results:
-                    yield side
-    if node.op in ("and", "or", "not") or (node.op == "call" and node.value in ("all", "any")):
-        for argument in node.args:
-            yield from _helped_by_doubt(argument, wanted != (node.op == "not"))

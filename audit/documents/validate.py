@@ -10,6 +10,7 @@ from audit.documents.lint import lint_findings
 from audit.documents.probe import probe_findings
 from audit.documents.protocol import Protocol
 from audit.documents.scale_rules import scale_findings
+from audit.documents.scenario_rules import scenario_findings
 from audit.documents.stopping_rules import stopping_findings
 from audit.documents.typecheck import analysis_findings
 from audit.errors import suggest
@@ -31,6 +32,8 @@ def protocol_findings(protocol: Protocol, checklist: Checklist | None) -> list[F
         *analysis_findings(protocol),
         *scale_findings(protocol, checklist),
     ]
+    if protocol.rehearsal and all(finding.warning for finding in findings):
+        findings += scenario_findings(protocol, protocol.rehearsal, ("rehearsal",))
     return findings if any(not finding.warning for finding in findings) else [*findings, *lint_findings(protocol)]
 
 

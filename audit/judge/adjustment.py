@@ -14,7 +14,7 @@ from scipy import special
 
 from audit.documents.endpoints import Permutation
 from audit.documents.protocol import Protocol
-from audit.documents.stopping import look_sizes
+from audit.documents.stopping import is_watched, look_sizes
 from audit.methods import spending
 from audit.methods.arrays import Array, floats
 from audit.methods.betting import confidence_sequence
@@ -43,7 +43,7 @@ class Adjustment:
 
     def _curve(self, name: str) -> tuple[Array, Array]:
         """Critical values of z for one look alone, and what they become at this look."""
-        rule, sizes = self.protocol.stopping.test, tuple(look_sizes(self.protocol))
+        rule, sizes = self.protocol.acquirer.stopping.test, tuple(look_sizes(self.protocol.acquirer))
         filed = [1 - endpoint.confidence for endpoint in self.protocol.endpoints.values()]
         tails = {float(f"{chance:.12g}") for chance in (*TAILS, *filed, *(alpha / 2 for alpha in filed))}
         falling = tuple(sorted(tails, reverse=True))
@@ -75,8 +75,8 @@ class Adjustment:
 
     def sequence(self, name: str) -> Callable[..., Estimate] | None:
         """The method that replaces this endpoint's own."""
-        rule = self.protocol.stopping.anytime
-        if rule is None or rule.name != name:
+        rule = self.protocol.acquirer.stopping.anytime
+        if rule is None or not is_watched(self.protocol, name):
             return None
         least, most = rule.bounds or (0, 1)
         return partial(confidence_sequence, bounds=(least, most))
@@ -88,12 +88,13 @@ class Adjustment:
             return None
         if self._plain(name):
             return "As filed, this endpoint is not adjusted for the looks."
-        return f"Intervals and p-values are repeated ones, for look {self.look} of {len(look_sizes(self.protocol))}."
+        looks = len(look_sizes(self.protocol.acquirer))
+        return f"Intervals and p-values are repeated ones, for look {self.look} of {looks}."
 
 
 def adjustment_at(protocol: Protocol, look: int) -> Adjustment | None:
-    """None if the rule leaves plain results valid."""
-    return Adjustment(protocol, look) if protocol.stopping.test or protocol.stopping.anytime else None
+    """None if the rule leaves plain results valid. Reused records stay under the rule that stopped them."""
+    return Adjustment(protocol, look) if protocol.acquirer.stopping.adjusts else None
 
 
 def adjustment(protocol: Protocol, looks: Sequence[dict[str, Any]]) -> Adjustment | None:

@@ -17,6 +17,7 @@ from audit.store.scale_report import CheckResult, Composition, PathStatus, Scale
 
 # A label cannot hold a space, so these never collide with a protocol's own.
 CURVE = "observed curve"
+RANGE = "filed range"
 
 
 @dataclass
@@ -38,6 +39,7 @@ class ScaleJudge:
         self.checks = Checks(self.table, engine)
         self.check_codes = checklist.of_kind("check") if checklist else {}
         self._checked = {name: self._check(name, claim) for name, claim in self.protocol.predictions.items()}
+        self._sizes = {name: self.checks.sizes(own) for name, own in self.protocol.predictions.items() if own.range}
 
     def prediction(self, name: str) -> Additions:
         claim, added = self.protocol.predictions[name], Additions()
@@ -51,6 +53,9 @@ class ScaleJudge:
             for path in paths:
                 label = f"{code} on {path}" if paths[1:] else code
                 added.diagnostics[label] = self.outcome(self.table.paths[path].diagnostics[code])
+        if claim.range and not self._sizes[name][1]:
+            rule = " and ".join(f"{low:.12g} <= {key} <= {high:.12g}" for key, (low, high) in claim.range.items())
+            added.criteria[RANGE] = Outcome(result="undetermined", rule=rule, explanation="no record lies in it")
         if claim.observed:
             self._curve(claim, claim.observed, added)
         return added
@@ -72,6 +77,9 @@ class ScaleJudge:
             rows, notes = list[Composition](), [f"The aggregate is unidentified: {'; '.join(table.obstacles)}."]
         else:
             rows, notes = composition(table, self.engine.scope)
+        for name, (sizes, inside) in self._sizes.items():
+            if inside and (short := self.protocol.predictions[name].shortfall(sizes)):
+                notes.append(f"`{name}` {short}.")
         return ScaleReport(
             checklist=self.protocol.checklist,
             identified=not table.obstacles,

@@ -50,6 +50,17 @@ class Checks:
         rows = [(keys, value) for keys, value in series.items() if tuple(keys[key] for key in shared) in wanted]
         return [(keys, value) for keys, value in rows if claim.in_range(keys)]
 
+    def sizes(self, claim: Prediction) -> tuple[list[float], bool]:
+        """The sizes in the records that a prediction could use, and whether any of those records is in its range."""
+        records, scope = self.engine.records, self.engine.scope
+        kept = np.ones(records.size, bool) if records.included is None else records.included.data[0] != 0
+        if claim.where:
+            kept = kept & (scope.rows(self.table.inlined(claim.where), records).data[0] != 0)
+        values = {key: np.broadcast_to(scope.rows(key, records).data[0], records.size)[kept] for key in claim.range}
+        inside = [(low <= values[key]) & (values[key] <= high) for key, (low, high) in claim.range.items()]
+        sizes = np.unique(values[claim.size or ""])
+        return sizes[~np.isnan(sizes)].tolist(), bool(np.all(inside, axis=0).any())
+
     def outcomes(self, computation: Computation | None, check: Check, claim: Prediction) -> Iterator[Outcome]:
         """What can be computed of a check for one prediction. Nothing, if it is only declared."""
         size = claim.size or self.table.size

@@ -1,6 +1,7 @@
 """Draws the records of imagined runs, a batch at a time."""
 
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 from scipy import special
@@ -60,9 +61,11 @@ def _quantile(draw: Draw, u: Array, given: list[Array], declared: ColumnType | N
         case "choice":
             total = sum(given, np.zeros(1))
             require(*(weight >= 0 for weight in given), total > 0, rule="weights of 0 or more, and not all 0")
-            picks = (np.cumsum(np.broadcast_arrays(*given), axis=0)[:-1] / total <= u).sum(axis=0) + 0 * total
+            picks = np.zeros(u.shape, np.intp)
+            for reached in accumulate(given[:-1]):
+                picks += reached / total <= u
             values = column_of(choices(draw, declared))
-            return replace(values, data=decoded(picks, values.data[0].tolist()))
+            return replace(values, data=values.data[0].take(picks) + 0 * total)
     from scipy import stats
 
     if draw.binomial:
@@ -95,6 +98,8 @@ def _as_declared(column: Column, declared: ColumnType) -> Column:
     if strays := [label for label in labels if label not in declared]:
         raise ValueError(f"gives {strays[0]!r}, which is not one of {declared}")
     meanings = column_of(labels, declared)
+    if (meanings.data[0] == np.arange(len(labels))).all():
+        return replace(meanings, data=column.data)
     return Column(decoded(column.data, meanings.data[0].tolist()), meanings.kind, meanings.labels)
 
 

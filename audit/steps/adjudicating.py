@@ -23,11 +23,13 @@ def context_for(ledger: Ledger, run: Run, call: Call) -> Any:
     from audit.judge.context import Context
     from audit.steps.loading import load_checklist
 
-    close = run.close
+    close, acquired = run.close, run
+    while acquired.filed.entry.reuses:
+        acquired = ledger.started[acquired.filed.entry.reuses]
     return Context(
         outside_rule=(close.reason or close.ending) if close and close.ending != "complete" else None,
         checklist=load_checklist(ledger, run.filed),
-        looks=close.looks if close else (),
+        looks=acquired.close.looks if acquired.close else (),
         call=call,
         read=lambda path: ledger.read_object(run.filed.entry.pins[path]),
     )

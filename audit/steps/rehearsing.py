@@ -74,17 +74,16 @@ def _plan(draft: Draft, path: Path, scenarios: Path | None) -> Rehearsal:
     if draft.protocol.acquire.reuse:
         raise InputError("bad-scenario", "These records exist already.", "Rehearse a protocol that acquires its own.")
     if scenarios is None:
-        document, plan = Document(draft.content, path.name), draft.protocol.rehearsal
-        if plan is None:
+        if draft.protocol.rehearsal is None:
             remedy = "Add `rehearsal: {scenarios: ...}`, or give `--scenarios FILE`."
             raise InputError("no-scenarios", f"{path.name} has no scenarios.", remedy)
-    elif scenarios.is_file():
-        with scenarios.open("rb") as stream:
-            document = Document(stream.read(LARGEST_DOCUMENT + 1), scenarios.name)
-        plan = salvage(Rehearsal, document)
-    else:
+        return draft.protocol.rehearsal
+    if not scenarios.is_file():
         raise InputError("missing-file", f"There is no file {scenarios}.", "Give the path of a YAML file of scenarios.")
-    findings = scenario_findings(draft.protocol, plan, () if scenarios else ("rehearsal",)) if plan else ()
+    with scenarios.open("rb") as stream:
+        document = Document(stream.read(LARGEST_DOCUMENT + 1), scenarios.name)
+    plan = salvage(Rehearsal, document)
+    findings = scenario_findings(draft.protocol, plan, ()) if plan else ()
     if (problems := [*document.problems, *map(document.locate, findings)]) or plan is None:
         raise invalid(document.file, problems)
     return plan

@@ -107,7 +107,7 @@ def test_no_residual_is_made_up(judged):
 
 def test_what_no_criterion_uses_is_untested(lab, judged):
     assert judged({}).scale.paths["gossip"].untested == ["gain"]
-    assert [warning.code for warning in lab.study.check("town.yaml").warnings] == ["untested"]
+    assert not lab.study.check("town.yaml").warnings
     assert judged({"reach.criteria.q": "min(informed) > 0"}).scale.paths["gossip"].untested == ["q", "gain"]
     through_endpoint = {"endpoints.lift.of": "y - paths.gossip.gain * seen"}
     assert judged(through_endpoint).scale.paths["gossip"].untested == []
@@ -216,3 +216,24 @@ def test_final_rounds_must_be_set_apart(judged, changes, verdict):
     changes = {"columns.turn": "int", "checks.C4.final": "turn == 3", **changes}
     judgement = judged(changes, rows=lambda cell, lift: [{"y": lift, "turn": turn} for turn in (1, 2, 3)])
     assert judgement.predictions["fades"].verdict == verdict
+
+
+def test_a_range_past_the_tested_sizes_is_said_at_filing_and_with_the_verdict(lab, judged):
+    said = "`fades` claims N = 10 to 100000, and is tested only at N = 10 to 80."
+    assert said in judged({"fades.range": {"N": [10, 100_000]}}).scale.notes
+    assert [warning.problem for warning in lab.study.check("town.yaml").warnings] == [said]
+    assert not any("tested only" in note for note in judged({}).scale.notes)
+    assert any("only at N = 10 to 40" in note for note in judged({"exclude": {"large": "N == 80"}}).scale.notes)
+
+
+@pytest.mark.parametrize(
+    ("changes", "verdict"),
+    [
+        ({"fades.range": {"seen": [2, 3]}}, "inconclusive"),
+        ({"fades.range": {"seen": [0.1, 0.8]}}, "held"),
+        ({"fades.range": {"N": [40, 80]}, "exclude": {"large": "N > 20"}}, "inconclusive"),
+        ({"fades.range": {"N": [40, 80]}, "exclude": {"large": "N > 40"}}, "held"),
+    ],
+)
+def test_a_prediction_cannot_hold_with_no_record_in_its_range(judged, changes, verdict):
+    assert judged({**changes, "fades.criteria.small": "lift(N=10) > 0"}).predictions["fades"].verdict == verdict

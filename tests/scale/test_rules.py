@@ -132,3 +132,24 @@ def test_the_checklist_has_the_21_codes_and_explains_each(lab):
     assert all(code in lab.audit("checklist").stdout for code in codes)
     assert "without E4" in " ".join(lab.audit("checklist", "b3").stdout.split())
     assert "closed list" in lab.audit("checklist", "Z9", status=2).stderr
+
+
+CUT = {**ARMS, "gossip.active": 'arm == "full"'}
+
+
+@pytest.mark.parametrize(
+    ("code", "refused", "twin"),
+    [
+        ("no-cells", {"fades.range": {"N": [5000, 10**6]}}, {"fades.range": {"N": [80, 10**6]}}),
+        ("no-cells", {"fades.range": {"N": [11, 19]}}, {"fades.range": {"N": [11, 20]}}),
+        ("no-cells", {"fades.where": "N > 80"}, {"fades.where": "N > 20"}),
+        ("no-cells", {"fades.where": "N > 20", "fades.range": {"N": [10, 20]}}, {"fades.range": {"N": [10, 20]}}),
+        ("no-cells", *({"design.constants.M": size, "fades.range.M": [1, 5]} for size in (6, 5))),
+        ("inactive-path", {"gossip.active": False}, {"gossip.active": "N < 40"}),
+        ("inactive-path", *({**CUT, "reach.where": f'arm == "{arm}"'} for arm in ("cut", "full"))),
+        ("inactive-path", *({"board": {**BOARD, "active": on}, "fades.path": "board"} for on in (False, True))),
+    ],
+)
+def test_a_prediction_must_be_about_something_in_the_design(lab, code, refused, twin):
+    assert f"[{code}]" in refusal(lab, refused)
+    lab.study.check(draft(lab, twin))

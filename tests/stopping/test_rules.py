@@ -197,6 +197,64 @@ OWN = {"own": {"method": "python", "function": "arms.py:trial", "results": ["pva
 FIT = {"fit": {"method": "ols", "of": "score", "terms": {"dose": 'arm == "treated"'}}}
 
 
+FOUND = {"found": {"method": "rate", "from": "gap", "of": "p < 0.05"}}
+BOTH = {
+    "all_p": {"method": "family", "tests": {"a": "gap.p"}},
+    "both": {"method": "mean", "from": "all_p", "of": "value"},
+}
+
+
+@pytest.mark.parametrize(
+    "criterion",
+    [
+        "gap.low * gap.high > 0",
+        "2 * gap.p < 0.05 and not missing(gap.low)",
+        "max(abs(gap.low), abs(gap.high)) < 0.3",
+        "within(share.low, 0.5, 0.1) and within(share.high, 0.5, 0.1)",
+        "gap.high - gap.low < 1",
+        "gap.low > 0 if gap > 0 else gap.high < 0",
+        "found > 0.5 and both < 0.05",
+    ],
+)
+def test_what_doubt_can_only_hinder_can_be_filed(lab, criterion):
+    assert lab.study.check(draft(lab, TEST, criterion, endpoints=FOUND | BOTH)).id == "arms"
+
+
+@pytest.mark.parametrize(
+    "watched",
+    [
+        {"of": "score * (gap.low <= 0)"},
+        {"of": "score", "where": "gap.p > 0.05 or good"},
+        {"of": "score * found"},
+        {"of": "value / se", "from": "share"},
+    ],
+)
+def test_precision_cannot_watch_a_test_in_disguise(lab, watched):
+    def check(keys):
+        stopping = {"precision": {"endpoint": "w", "width": 0.1}, "least": 30}
+        return lab.study.check(draft(lab, stopping, endpoints=FOUND | {"w": {"method": "mean", **keys}}))
+
+    with pytest.raises(InputError, match="would decide when the run stops"):
+        check(watched)
+    check({"of": "score - share"})
+
+
+@pytest.mark.parametrize(("rule", "fewest"), [({}, 200), (TEST, 40), ({"abort": {"a": "share < 0"}}, 200)])
+def test_a_total_that_no_run_can_keep_to_is_refused(lab, rule, fewest):
+    with pytest.raises(InputError, match=f"at least {fewest} records"):
+        lab.study.check(draft(lab, rule | {"records": [1, fewest - 1]}))
+    lab.study.check(draft(lab, rule | {"records": [1, fewest]}))
+
+
+def test_check_finds_a_mistake_in_a_scenario(lab):
+    def scenarios(mean):
+        return {"scenarios": {"null": {"columns": {"score": {"normal": {"mean": mean}}, "good": "score > 0"}}}}
+
+    with pytest.raises(InputError, match="Did you mean `effect`"):
+        lab.study.check(draft(lab, {}, rehearsal=scenarios("efect")))
+    lab.study.check(draft(lab, {}, rehearsal=scenarios("effect")))
+
+
 @pytest.mark.parametrize(
     ("criterion", "endpoints"),
     [
@@ -207,6 +265,15 @@ FIT = {"fit": {"method": "ols", "of": "score", "terms": {"dose": 'arm == "treate
         ("gap.p > 0.05", {}),
         ("not gap.p < 0.05", {}),
         ("fit.dose.low <= 0 <= fit.dose.high", FIT),
+        ("min(gap.p, 1) > 0.05", {}),
+        ("gap.low * gap.high < 0", {}),
+        ("1 - gap.p < 0.95", {}),
+        ("-2 * log(gap.p) < 6", {}),
+        ("abs(gap.low) > 0.1", {}),
+        ("(gap.p < 0.05) == False", {}),
+        ("gap > 9 if gap.p < 0.05 else True", {}),
+        ("found < 0.5", FOUND),
+        ("both > 0.05", BOTH),
     ],
 )
 def test_plain_inference_cannot_be_filed(lab, criterion, endpoints):
@@ -257,3 +324,30 @@ def test_other_methods_can_be_watched(lab, watched, endpoints, criterion):
     verdicts = lab.judge(draft(lab, stopping, criterion, effect=0.8, endpoints=endpoints))
     assert (decided(verdicts)[-1], verdicts.predictions["works"].verdict) == ("rule met", "held")
     assert verdicts.records < 200
+
+
+def reuse(lab, run, name, criterion="gap.p < 0.05", stopping=None, **keys):
+    return draft(lab, stopping or {}, criterion, id=name, acquire={"reuse": run}, foreknowledge="seen", **keys)
+
+
+@pytest.mark.parametrize("rule", [TEST, {"anytime": {"endpoint": "share", "against": 0.5}}, {}])
+def test_reused_records_stay_under_the_rule_that_stopped_them(lab, rule):
+    first = lab.judge(draft(lab, rule, effect=0.9))
+    assert (first.records < 200) == bool(rule)
+    for run, name in (("arms", "again"), ("again", "thrice")):
+        assert lab.judge(reuse(lab, run, name)).endpoints == first.endpoints
+    plain = welch(records(lab), 100).confidence_interval().low
+    assert (first.endpoints["gap"].rows[0]["low"] == pytest.approx(plain)) == (not rule)
+    lab.audit("verify")
+
+
+def test_a_reuse_cannot_file_plain_inference_on_stopped_records(lab):
+    lab.judge(draft(lab, TEST, effect=0.9))
+    for criterion in ("share / share.se > 1.96", "gap.p > 0.05"):
+        with pytest.raises(InputError, match="unadjusted"):
+            lab.study.check(reuse(lab, "arms", "again", criterion))
+    with pytest.raises(InputError, match="The rule watches `alias`"):
+        lab.study.check(reuse(lab, "arms", "again", stopping={"unadjusted": ["alias"]}, endpoints={"alias": GAP}))
+    exempt = lab.judge(reuse(lab, "arms", "again", "share.se < 1", {"unadjusted": ["share"]}))
+    assert exempt.held
+    assert "not adjusted" in exempt.endpoints["share"].notes[0]
