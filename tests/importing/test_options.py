@@ -30,9 +30,21 @@ def test_a_header_and_a_superseded_line_are_left_out_whatever_they_hold(tmp_path
 
 
 def test_where_sees_undeclared_levels_and_counts_missing_values_apart(tmp_path):
-    intake = Reader(tmp_path, ACTION, """{where: 'action != "timeout"'}""").intake(LOG, name="a.jsonl")
+    design = "design: {factors: {cell: [a]}, replicates: 2}"
+    reader = Reader(tmp_path, "{action: [give, keep]}", """{where: 'action != "timeout"'}""", design)
+    intake = reader.intake(LOG, name="a.jsonl")
     assert intake.records.height == 2
     assert intake.left_out == {"`where` is false": 1, "`where` is undetermined": 1}
+
+
+@pytest.mark.parametrize("design", ["design: {replicates: 2}", "design: {factors: {g: [a]}, replicates: 2}"])
+def test_where_drops_a_missing_answer_only_if_the_protocol_says_so(tmp_path, design):
+    data = "g,y\na,1\na,\na,-1\n"
+    problem = Reader(tmp_path, "{y: int}", "{where: y > 0}", design).refusal(data)
+    assert (problem.code, problem.line) == ("undetermined-where", 3)
+    for where, rest, kept in (("y > 0", "missing: drop", [1]), ("missing(y) or y > 0", "", [1, None])):
+        reader = Reader(tmp_path, "{y: int}", f"{{where: {where}}}", f"{design}\n{rest}")
+        assert reader.intake(data).records["y"].to_list() == kept
 
 
 def test_where_does_not_hide_a_cell_that_it_cannot_read(tmp_path):

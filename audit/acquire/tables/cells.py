@@ -35,6 +35,7 @@ class Cells(NamedTuple):
     quotes_text: bool = False  # the format tells the text "NA" from a missing value
     keyed: bool = False  # each row names its own columns, as in JSON
     total_row: int | None = None  # a last row that looks like a sum of the others
+    gaps: Sequence[int] = ()  # rows of `frame` that are empty: spacing, or else records with no answer
 
 
 class TableError(Exception):

@@ -79,7 +79,8 @@ def _tidy_grid(rows: Iterator[list[str]], header: list[str], number: int, separa
         for row in rows:
             number += 1
             if not "".join(row).strip() and (len(header) > 1 or len(row) != 1 or row[0]):
-                block.append([None] * named)
+                # A line without the table's separators is only white space, and not a row of empty cells.
+                block.append([" "] * named if len(header) > max(len(row), 1) else [None] * named)
                 continue
             width = width or len(row)
             if len(row) != width or width < named or "".join(row[len(header) :]).strip():

@@ -58,12 +58,17 @@ def under_header(
     # With one column, `""` is how a missing value is told from an empty line.
     empty = [pl.nth(1).is_null()] if grid.width == 1 else [_blank(name) for name in grid.columns]
     repeated = [pl.col(name) == cell for name, cell in zip(grid.columns, header, strict=False) if cell]
-    for reason, tests in (("empty row", empty), ("repeated header", repeated)):
-        if len(found := _rows_where(grid, tests)):
-            keep = pl.repeat(True, grid.height, eager=True).scatter(found, False)
-            grid, rows, left_out[reason] = grid.filter(keep), rows.filter(keep), len(found)
+    blank, headers = _rows_where(grid, empty), _rows_where(grid, repeated)
+    gaps = blank
+    if len(blank) or len(headers):
+        keep = pl.repeat(True, grid.height, eager=True).scatter(pl.concat([blank, headers]), False)
+        hollow = _rows_where(grid, [pl.col(name).is_null() for name in grid.columns])
+        between = hollow.filter(hollow < keep.arg_true().max()) if keep.any() else hollow.clear()
+        gaps, keep = rows.gather(between), keep.scatter(between, True)
+        grid, rows = grid.filter(keep), rows.filter(keep)
+    left_out |= {"empty row": len(blank) - len(gaps), "repeated header": len(headers)}
     frame = pl.DataFrame({ROW: rows.cast(pl.Int64)} | {name: grid.to_series(at) for name, at in places.items()})
-    return Cells(frame, header, left_out, total_row=_total_row(grid, rows))
+    return Cells(frame, header, left_out, total_row=_total_row(grid, rows), gaps=gaps.to_list())
 
 
 def _blank(name: str) -> pl.Expr:

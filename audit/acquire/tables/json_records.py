@@ -73,7 +73,7 @@ def _plain_block(block: bytes, count: int, wanted: Collection[str], keys: dict[s
     if len(block) < _SMALL:
         return None
     try:
-        if _Twice in _DECODER.decode(block[: block.find(b"\n")].decode()).values():
+        if _repeats_a_key(block, wanted):
             return None
         frame = pl.read_ndjson(block, schema=dict.fromkeys(wanted, pl.String))
         nested = pl.all().str.starts_with("[") | pl.all().str.starts_with("{")
@@ -90,6 +90,17 @@ def _plain_block(block: bytes, count: int, wanted: Collection[str], keys: dict[s
         return None
     keys |= seen | {column.name: None for column in frame if column.null_count() < count}
     return frame
+
+
+def _repeats_a_key(block: bytes, wanted: Collection[str]) -> bool:
+    """Decodes only the lines that spell a wanted key twice, or any key with an escape."""
+    keys = [pl.escape_regex(json.dumps(name, ensure_ascii=False)) + r"[ \t]*:" for name in wanted]
+    pattern = "|".join([*(f"{key}.*{key}" for key in keys), r'\\u[^"\n]*"[ \t]*:'])
+    text = pl.Series([block]).cast(pl.String)
+    if not text.str.contains(pattern).item():
+        return False
+    lines = text.str.split("\n").explode()
+    return any(_Twice in _DECODER.decode(line).values() for line in lines.filter(lines.str.contains(pattern)))
 
 
 def _decode(data: bytes, line: int) -> Any:

@@ -35,15 +35,18 @@ def read_tables(protocol: Protocol, paths: Sequence[Path], notation: Notation, c
     options, rows = options_of(protocol), Rows(protocol, notation)
     sources = [rows.read(path) for path in paths]
     frame = _joined(rows, sources, options) if options.join else _stacked(rows, sources, list(rows.columns), options)
+    frame = _without_spacing(rows, frame, protocol)
+    factors = [name for name in protocol.design.names if name in rows.columns]
     if options.where:
         rows.require_sound(frame, readable=names_in(options.where))
         taken = condition(options.where, frame)
+        if taken.null_count() and protocol.missing != "drop":
+            _require_decided(rows, frame.filter(taken.is_null()), factors)
         rows.left_out.update({"`where` is false": int((~taken).sum()), "`where` is undetermined": taken.null_count()})
         frame = frame.filter(taken)
     if options.unique:
         frame = _unique(rows, frame, options.unique)
     rows.require_sound(frame)
-    factors = [name for name in protocol.design.names if name in rows.columns]
     _require_filled(rows, frame, [*factors, *options.count_columns])
     frame = _counted(rows, frame, options, protocol)
     _require_cells(rows, frame, protocol)
@@ -110,6 +113,36 @@ def _joined(rows: Rows, sources: Sequence[Source], options: External) -> pl.Data
     cause = f"has a {', '.join(f'`{name}`' for name in options.join)} that {lookup.path} does not have"
     rows.flag(None, Fault(frame[JOINED].is_null(), "unmatched-key", cause, "Add it there."), frame[INDEX])
     return frame
+
+
+def _without_spacing(rows: Rows, frame: pl.DataFrame, protocol: Protocol) -> pl.DataFrame:
+    """With no factor or key to fill in, an empty row may be a record with no answer. The planned size tells."""
+    if not (gaps := [index for source in rows.sources for index in source.gaps]):
+        return frame
+    least, most = protocol.stopping.record_range or (protocol.design.trial_count,) * 2
+    as_records, as_spacing = least <= frame.height <= most, least <= frame.height - len(gaps) <= most
+    if protocol.stopping.sequential or options_of(protocol).where:
+        as_records = as_spacing = True
+    if as_records and not as_spacing:
+        return frame
+    if as_records and (lone := [source for source in rows.sources if source.gaps and len(source.header) == 1]):
+        file, row = rows.place(lone[0].gaps[0])
+        problem = f"Row {row} is empty. In a table of one column, that could be a missing answer or a blank line."
+        remedy = 'Remove it, write `""` for a missing answer, or add a column that is never empty.'
+        raise refusal([Problem("ambiguous-row", problem, remedy, file, row)], sum(len(own.gaps) for own in lone))
+    rows.left_out["empty row"] += len(gaps)
+    return frame.filter(~pl.col(INDEX).is_in(gaps))
+
+
+def _require_decided(rows: Rows, undecided: pl.DataFrame, factors: Sequence[str]) -> None:
+    """A missing value must not drop a record unasked. A line with none of the factors is no record."""
+    if factors:
+        undecided = undecided.filter(pl.any_horizontal(pl.col(factors).is_not_null()))
+    if undecided.height:
+        file, row = rows.place(undecided[INDEX][0])
+        problem = f"Row {row} leaves `where` undetermined, and there is no `missing: drop`."
+        remedy = "Amend `where` to say what becomes of such rows, as in `missing(x) or x > 0`."
+        raise refusal([Problem("undetermined-where", problem, remedy, file, row)], undecided.height)
 
 
 def _require_filled(rows: Rows, frame: pl.DataFrame, names: Sequence[str]) -> None:

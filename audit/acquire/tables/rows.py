@@ -30,6 +30,7 @@ class Source(NamedTuple):
     header: Sequence[str]
     is_json: bool
     frame: pl.DataFrame  # INDEX, ROW and the columns that this file has
+    gaps: Sequence[int]  # the INDEX of each empty row that could be a record
 
 
 class _Faulty(NamedTuple):
@@ -46,6 +47,8 @@ class Rows:
         self.left_out: Counter[str] = Counter()
         self._missing_values = options_of(protocol).missing_values
         self._labels = mentioned_labels(protocol)
+        options = options_of(protocol)
+        self._needs_key = bool(protocol.design.names or options.unique or options.join or options.counts)
         self._notation = notation
         self._starts = [0]
         self._faulty: list[_Faulty] = []
@@ -61,7 +64,13 @@ class Rows:
             raise error.in_file(str(path)) from None
         del data
         self.left_out.update(cells.left_out)
-        self.sources.append(Source(path, digest, cells.header, cells.keyed, self._typed(cells)))
+        gap = cells.frame[ROW].is_in(cells.gaps)
+        if cells.gaps and self._needs_key:
+            self.left_out["empty row"] += len(cells.gaps)
+            cells = cells._replace(frame=cells.frame.filter(~gap), gaps=())
+        frame = self._typed(cells)
+        gaps = frame[INDEX].filter(gap).to_list() if cells.gaps else []
+        self.sources.append(Source(path, digest, cells.header, cells.keyed, frame, gaps))
         self._starts.append(self._starts[-1] + cells.frame.height)
         return self.sources[-1]
 
