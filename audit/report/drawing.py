@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 from matplotlib import rc_context
@@ -19,7 +20,7 @@ ImageFormat = Literal["svg", "pdf", "png"]
 
 # Okabe and Ito's colours, which stay apart under colour blindness, and two more.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#8c6d31", "#7f7f7f")
-BAND = "#d6ebd9"
+BAND = "#c9e7ce"
 FILED: dict[str, Any] = {"linestyle": "--", "linewidth": 0.9, "marker": "_", "markersize": 6}
 _WIDTH = 5.2
 _STYLE: dict[Any, Any] = {
@@ -77,7 +78,7 @@ def inline_svg(figure: Figure) -> str:
     return re.sub(r'<svg[^>]*(viewBox="[^"]*")[^>]*>', r'<svg role="img" \1>', svg[svg.index("<svg") :], count=1)
 
 
-def canvas(height: float = 3.0) -> tuple[Figure, Axes]:
+def canvas(height: float = 3.2) -> tuple[Figure, Axes]:
     figure = Figure(figsize=(_WIDTH, height), layout="tight")
     return figure, figure.subplots()
 
@@ -100,7 +101,8 @@ def size_axis(axes: Axes, name: str, values: list[float]) -> None:
         axes.xaxis.set_minor_locator(NullLocator())
         steps = (1, 2, 5) if levels[-1] / levels[0] < 300 else (1,)
         rounded = [step * 10.0**power for power in range(-12, 13) for step in steps]
-        levels = levels if len(levels) <= 6 else [tick for tick in rounded if levels[0] <= tick <= levels[-1]]
+        gap = min(math.log(above / below) for below, above in pairwise(levels)) / math.log(levels[-1] / levels[0])
+        levels = levels if gap > 0.11 else [tick for tick in rounded if levels[0] <= tick <= levels[-1]]
         axes.set_xticks(levels)
         axes.xaxis.set_major_formatter(FuncFormatter(lambda tick, _: f"{tick:,.10g}"))
     elif len(levels) <= 8:

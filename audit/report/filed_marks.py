@@ -36,6 +36,27 @@ def endpoints_used(protocol: Protocol, prediction: Prediction) -> list[str]:
     return list(dict.fromkeys(each for name in named for each in (name, protocol.endpoints[name].source) if each))
 
 
+def rows_concerned(protocol: Protocol, prediction: Prediction, endpoint: str, rows: list[Row]) -> list[Row]:
+    """Without the labels, such as another arm, that every mention of the endpoint leaves out."""
+    nodes = (node for rule in prediction.criteria.values() for node in parse(rule).walk())
+    mentions = [node for node in nodes if node.op == "name" and node.value[0] == endpoint]
+    wanted = [
+        Band(
+            endpoint,
+            None,
+            {key: level for key, level in _selection(protocol, node).items() if isinstance(level, str)},
+            0,
+            0,
+        )
+        for node in mentions
+    ]
+    return [row for row in rows if any(each.covers(row) for each in wanted)] or rows
+
+
+def _selection(protocol: Protocol, node: Node) -> Row:
+    return {key: fixed_value(level, protocol.constants) for key, level in zip(node.keys, node.args, strict=True)}
+
+
 def bands(protocol: Protocol, prediction: Prediction) -> list[Band]:
     """Bounds on one quantity are joined, so that `a <= x <= b` is one band."""
     joined: dict[str, Band] = {}
@@ -44,8 +65,7 @@ def bands(protocol: Protocol, prediction: Prediction) -> list[Band]:
             name, *rest = node.value
             term = rest.pop(0) if rest and rest[0] in getattr(protocol.endpoints[name], "coefficients", ()) else None
             if not rest or rest[0] in _ON_THE_AXIS:
-                levels = (fixed_value(level, protocol.constants) for level in node.args)
-                band = Band(name, term, dict(zip(node.keys, levels, strict=True)), low, high)
+                band = Band(name, term, _selection(protocol, node), low, high)
                 earlier = joined.get(key := repr(band[:3]), band)
                 joined[key] = band._replace(low=max(low, earlier.low), high=min(high, earlier.high))
     return [band for band in joined.values() if band.low <= band.high]

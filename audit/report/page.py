@@ -1,11 +1,12 @@
 """The report: one HTML page that needs nothing else."""
 
+import re
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from audit import __version__
 from audit.display.table import Table, Tabular
@@ -119,6 +120,11 @@ def _html(table: Table, most: int) -> Markup:
     return Markup(Table(table.title + more, table.columns, table.rows[:most])._repr_html_())
 
 
+def _code(text: str) -> Markup:
+    """Messages put names in backticks."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
 def _templates() -> Environment:
     environment = Environment(
         loader=PackageLoader("audit.report"),
@@ -127,5 +133,5 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(html=partial(_html, most=_MOST_ROWS), conditions=conditions)
+    environment.filters.update(html=partial(_html, most=_MOST_ROWS), conditions=conditions, code=_code)
     return environment

@@ -39,17 +39,19 @@ def plots_of(protocol: Protocol, verdicts: Verdicts, name: str) -> Iterator[Plot
         ):
             fitted |= {protocol.endpoints[endpoint].source} if plot.name.endswith("-fit") else set()
             yield plot
-    if prediction.level == 2 and verdicts.scale and prediction.size:
-        cells = [
-            cell for cell in verdicts.scale.composition if prediction.size in cell.cell and cell.effect is not None
-        ]
-        rows = [{**cell.cell, "value": cell.effect, "filed": cell.predicted} for cell in cells]
-        others = [key for key in cells[0].cell if key != prediction.size] if cells else []
-        if cells and len(_groups(rows, others)) <= len(COLOURS):
-            figure, axes = drawing.canvas()
-            _lines(axes, rows, prediction.size, others, [])
-            axes.set_ylabel("effect E")
-            yield Plot("composition", figure, "The observed effect, and dashed, the sum over the filed paths.")
+    if prediction.level == 2 and (protocol.effect or "").strip() not in protocol.endpoints:
+        yield from _composition(verdicts, prediction.size or "")
+
+
+def _composition(verdicts: Verdicts, size: str) -> Iterator[Plot]:
+    cells = [each for each in (verdicts.scale.composition if verdicts.scale else ()) if each.effect is not None]
+    rows = [{**each.cell, "value": each.effect, "filed": each.predicted} for each in cells if size in each.cell]
+    others = [key for key in cells[0].cell if key != size] if rows else []
+    if rows and len(_groups(rows, others)) <= len(COLOURS):
+        figure, axes = drawing.canvas()
+        _lines(axes, rows, size, others, [])
+        axes.set_ylabel("effect E")
+        yield Plot("composition", figure, "The observed effect, and dashed, the sum over the filed paths.")
 
 
 def _groups(rows: list[Row], keys: list[str]) -> dict[str, list[Row]]:
@@ -57,6 +59,11 @@ def _groups(rows: list[Row], keys: list[str]) -> dict[str, list[Row]]:
     for row in rows:
         groups.setdefault(_label(row, keys), []).append(row)
     return groups
+
+
+def _are_curves(groups: dict[str, list[Row]], along: str) -> bool:
+    sizes = [len(group) for group in groups.values()]
+    return max(sizes) > 2 and (along == "N" or 2 * sizes.count(1) < len(sizes))
 
 
 def _label(row: Row, keys: list[str]) -> str:
@@ -84,11 +91,15 @@ def _lines(axes: Axes, rows: list[Row], along: str, others: list[str], bands: li
     for band in bands:
         if along in band.selection:
             sizes = sorted({row[along] for row in rows if band.covers(row)})
-            axes.vlines(sizes, max(band.low, bottom), min(band.high, top), color=BAND, linewidth=12, zorder=0)
+            least = (top - bottom) / 80  # so that an exact value shows
+            low_end, high_end = max(band.low, bottom), min(band.high, top)
+            spare = max(0, 2 * least - (high_end - low_end)) / 2
+            axes.vlines(sizes, low_end - spare, high_end + spare, color=BAND, linewidth=14, zorder=0)
         else:
             drawing.shade(axes, "y", band.low, band.high)
     if len(groups) > 1:
-        axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+        columns = max(1, min(len(groups), 60 // (max(map(len, groups)) + 5)))
+        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, columnspacing=1, borderaxespad=0.2)
 
 
 class _Plotter:
@@ -98,8 +109,10 @@ class _Plotter:
         self._protocol, self._verdicts, self._prediction = protocol, verdicts, prediction
         self._name, self._bands = name, bands
         self._spec = protocol.endpoints[name]
-        self._rows, self._keys = verdicts.endpoints[name].rows, verdicts.endpoints[name].by
-        self._measure = drawing.legible(f"{name} ({getattr(self._spec, 'of', None) or self._spec.method})", 44)
+        self._rows = filed_marks.rows_concerned(protocol, prediction, name, verdicts.endpoints[name].rows)
+        self._keys = verdicts.endpoints[name].by
+        of = getattr(self._spec, "of", None) or self._spec.method
+        self._measure = drawing.legible(f"{name} ({of})" if len(name + of) < 34 and of != "value" else name, 40)
 
     def _plot(self, figure: Figure, what: str, *more: str, suffix: str = "") -> Plot:
         bounded = any(key.endswith(("low", "high")) and value is not None for key, value in self._rows[0].items())
@@ -121,12 +134,12 @@ class _Plotter:
         along = next((key for key in (self._prediction.size, "N") if key in numeric), None)
         along = along or max(numeric, key=lambda key: len(levels[key]), default=None)
         others = [key for key in keys if key != along and len(levels[key]) > 1]
-        lattice = len(numeric) == len(keys) == 2 and all(3 <= len(levels[key]) <= 12 for key in keys)
+        lattice = len(numeric) == len(others) + 1 == 2 and all(3 <= len(levels[key]) <= 12 for key in numeric)
         if along and lattice and len(rows) == math.prod(map(len, levels.values())) and not self._bands:
             figure, axes = drawing.canvas()
             drawing.heat_map(axes, rows, along, others[0], self._measure)
             yield Plot(self._name, figure, f"{self._name}: each cell's value, over its interval.")
-        elif along and len(levels[along]) > 2 and len(_groups(rows, others)) <= min(len(COLOURS), len(rows) / 2):
+        elif along and len(groups := _groups(rows, others)) <= len(COLOURS) and _are_curves(groups, along):
             yield self._curves(along, others) if len(rows) <= _MOST_POINTS else self._spread()
         elif len(rows) > _MOST_ROWS:
             yield self._spread()
@@ -145,7 +158,10 @@ class _Plotter:
         curve = filed_marks.filed_curve(self._protocol, self._prediction, self._name)
         if curve and (filed := filed_marks.on_rows(self._protocol, curve, rows)):
             rows = [{**row, "filed": value} for row, value in zip(rows, filed, strict=True)]
-        if "filed" in rows[0]:
+        elif self._verdicts.scale and (self._protocol.effect or "").strip() == self._name:
+            sums = {frozenset(each.cell.items()): each.predicted for each in self._verdicts.scale.composition}
+            rows = [{**row, "filed": sums.get(frozenset((key, row[key]) for key in self._keys))} for row in rows]
+        if any(row.get("filed") is not None for row in rows):
             notes.append("Dashed: the filed curve.")
         _lines(axes, rows, along, others, self._bands)
         if turning := self._prediction.turning.get(along):
@@ -153,7 +169,8 @@ class _Plotter:
                 axes.axvline(end, color="0.55", linewidth=0.8, linestyle=":", zorder=0)
             notes.append("Dotted: the filed turning region.")
         axes.set_ylabel(self._measure)
-        return self._plot(figure, f"{self._spec.method} along {along}", *notes)
+        fixed = _label(rows[0], [key for key in self._keys if key not in (along, *others)])
+        return self._plot(figure, f"{self._spec.method} along {along}" + (f" ({fixed})" if fixed else ""), *notes)
 
     def _spread(self) -> Plot:
         figure, axes = drawing.canvas()

@@ -55,7 +55,7 @@ class Verdicts(Judgement, kw_only=True):
         for what, counts in (("Rows left out at import", self.left_out), ("Records excluded", self.excluded)):
             if counts:
                 yield f"{what}: {', '.join(f'{name} {number:,}' for name, number in counts.items())}."
-        if dropped := [f"{name} {each.dropped:,}" for name, each in self.endpoints.items() if each.dropped]:
+        if dropped := [f"{each.dropped:,} in {name}" for name, each in self.endpoints.items() if each.dropped]:
             yield f"Missing values dropped: {', '.join(dropped)}."
 
     def remarks(self) -> list[str]:
