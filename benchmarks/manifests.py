@@ -32,13 +32,14 @@ def seconds(folder, *command):
 
 
 def measure():
+    # Not told the algorithm, rhash computes every one with 256 bits.
     for name, sizes, *targets in CASES:
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             write_files(folder, sizes)
             run(*AUDIT, "manifest", ".", "--output", "SUMS", cwd=folder)
             ours = seconds(folder, *AUDIT, "verify")
-            for command, target in zip(["rhash -c --skip-ok", "sha256sum -c --quiet"], targets, strict=True):
+            for command, target in zip(["rhash --sha256 -c --skip-ok", "sha256sum -c --quiet"], targets, strict=True):
                 program, *options = command.split()
                 if shutil.which(program):
                     yield Row(f"Check {name}", ours, program, seconds(folder, program, *options), target, "s")
