@@ -202,3 +202,15 @@ def test_a_backdated_close_that_hides_a_verdict(failed):
     failed.study.repair()
     assert "closed twice" in failed.audit("verify").stdout
     assert failed.study.verify().graph.status == "not checked"
+
+
+def test_a_run_of_a_revision_that_had_been_replaced(filed):
+    filed.study.file(filed.coin(TAILS), amend="Second thoughts.")
+    filed.study.run("coin")
+    first = []
+
+    def filing(entry):
+        first.append(entry.get("revises", {}).get("filing"))
+
+    forge(filed, filing=filing, start=lambda entry: entry.update(filing=first[-1]))
+    assert found(filed)["graph"] == {"superseded"}

@@ -93,18 +93,23 @@ class _Rules:
                 yield "run-open", f"{name} was revised while run {run.name} was open."
 
     def _start(self, run: Run) -> Iterator[Breach]:
-        if self._before(self._revisions[run.filed.digest], run.digest):
-            yield "superseded", f"This run of {run.protocol} uses a revision that had been replaced."
         if self._before(self._withdrawals[run.filed.digest], run.digest):
             yield "withdrawn", f"{run.protocol} had been withdrawn."
-        attempt = 1
+        earlier = []  # without false starts
         for other in self._ledger.runs_of(run.protocol):
             if self._ledger.precedes(other.digest, run.digest):
                 closes = [state for state in self._states_before(other.digest, run.digest) if isinstance(state, Close)]
                 if not closes:
                     yield "run-open", f"This run started while run {other.name} was open."
-                empty = closes and not closes[0].records and not closes[0].calls
-                attempt += not (empty and self._before(self._revisions[other.filed.digest], run.digest))
+                empty = closes and not closes[0].records
+                if not (empty and self._before(self._revisions[other.filed.digest], run.digest)):
+                    earlier.append(other)
+        # A repeat keeps to the first run's filing, even if a merge has brought in a newer one.
+        if earlier and earlier[0].filed.digest != run.filed.digest:
+            yield "other-filing", f"This repeat of {run.protocol} uses another filing than its first run."
+        elif not earlier and self._before(self._revisions[run.filed.digest], run.digest):
+            yield "superseded", f"This run of {run.protocol} uses a revision that had been replaced."
+        attempt = len(earlier) + 1
         if attempt > 1 and not run.start.again:
             yield "already-run", f"{run.protocol} had been run, and this repeat gives no reason."
         if run.start.attempt != attempt:
