@@ -123,3 +123,14 @@ def test_mistakes_show_before_filing(lab, keys, said):
     with pytest.raises(InputError, match=said) as error:
         lab.study.check(drafts.write(lab, **keys))
     assert "pasted" not in str(error.value)
+
+
+def test_a_rule_on_unreadable_replies_stops_the_calls_at_a_look(lab):
+    endpoints = {**drafts.draft()["endpoints"], "unreadable": {"method": "rate", "of": "invalid > 0"}}
+    stopping = {"abort": {"replies": "unreadable.low > 0.7"}, "every": 3}
+    top = {"endpoints": endpoints, "stopping": stopping}
+    drafts.file(lab, replicates=30, agent="def reply(prompt, seed):\n    return 'give'\n", top=top)
+    status = lab.study.run("ask")
+    # Wilson's lower bound is 0.61 for 6 of 6, and 0.76 for 12 of 12.
+    assert (status.state, status.records, status.calls["calls"]) == ("outside-rule", 12, 36)
+    lab.audit("verify")
