@@ -50,6 +50,17 @@ class Attainable:
             return Range(0, 1 - reach) if last == "low" else Range(reach, 1)
         return whole if last in ("value", "low", "high", "q1", "q3", "min", "max") else ANYTHING
 
+    def redrawn_units(self, name: str) -> float:
+        """The most units that a bootstrap of this endpoint can draw from in one cell."""
+        endpoint, replicates = self.protocol.endpoints[name], self.protocol.design.replicates or 1
+        while endpoint.source and not endpoint.unit:
+            endpoint = self.protocol.endpoints[endpoint.source]
+        if endpoint.unit not in ([], ["trial"]):
+            return self._most_units(endpoint)
+        if replicates > 1:
+            return replicates
+        return self._most_rows(endpoint.model_copy(update={"by": self.protocol.endpoints[name].by}))
+
     def _is_plain_count(self, endpoint: methods.Method) -> bool:
         return self.protocol.imported and not (
             endpoint.unit or endpoint.source or endpoint.bootstrap or self.protocol.design.paired

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from audit.documents.base import Level
 from audit.documents.expression import Node, parse
 from audit.documents.functions import FUNCTIONS
-from audit.documents.kinds import same_level
+from audit.documents.kinds import same_value
 
 
 class Range(NamedTuple):
@@ -147,7 +147,7 @@ def _truth(part: Range) -> Range:
 
 
 def _equal(a: Any, b: Any) -> bool:
-    return same_level(a, b) if math.inf not in (a, b) and -math.inf not in (a, b) else False
+    return same_value(a, b) if math.inf not in (a, b) and -math.inf not in (a, b) else False
 
 
 def _compare(op: str, a: Range, others: Sequence[Range]) -> Range:

@@ -24,6 +24,11 @@ PAIRED_TESTS = ("paired-t", "sign", "sign-flip")
 TERM_RESULTS = ("value", "se", "z", "low", "high", "p")
 
 
+def is_inferential(result: str) -> bool:
+    """Whether it is an error, an interval or a test, and so depends on which rows are independent."""
+    return result.rpartition(".")[2] in ("se", "z", "low", "high", "p", "margin_p")
+
+
 class Input(NamedTuple):
     """An expression that a method evaluates on every row. `want` is `number`, `binary` or `anything`."""
 
@@ -48,6 +53,11 @@ class Method(Model):
     )
 
     gives: ClassVar[tuple[str, ...]] = ()
+
+    @property
+    def counts_trials(self) -> bool:
+        """Whether its default unit is the single trial even where `design.paired` joins several."""
+        return isinstance(self, Reducing | Distance) and not isinstance(self, Permutation)
 
     @property
     def inputs(self) -> dict[str, Input]:
@@ -139,7 +149,8 @@ class Summary(Reducing):
 class Difference(Reducing):
     """The mean of a minus the mean of b, with a test. Paired tests pair by `unit`, or by `design.paired`, and `n` then
     counts pairs. Without `between` they test `of` itself against zero. `newcombe` and `fisher` compare proportions
-    and give Newcombe's interval. `sign` and `sign-flip` give the paired t interval."""
+    and give Newcombe's interval. `sign` and `sign-flip` give the paired t interval. A two-sided `sign` test has no `p`
+    if it would be 0.1 or less while most differences have the opposite sign to their mean."""
 
     method: Literal["difference"]
     between: Between | None = Field(None, description="A column and two of its levels: `{column: [a, b]}`.")
@@ -165,6 +176,10 @@ class Difference(Reducing):
         return "binary" if self.test in ("newcombe", "fisher") else "number"
 
     @property
+    def counts_trials(self) -> bool:
+        return not (self.between and self.test in PAIRED_TESTS)
+
+    @property
     def splits(self) -> dict[Place, str]:
         return {("between", name): name for name in self.between or ()}
 
@@ -175,7 +190,7 @@ class Difference(Reducing):
 
 class Crossing(Reducing):
     """Where the means of `of` first cross a threshold, interpolated between two values of `along`. Going down, that is
-    the first pair with v1 >= at > v2. Without a crossing the value is missing."""
+    the first pair with v1 >= at > v2. The value is missing without a crossing, or if an empty point comes first."""
 
     method: Literal["crossing"]
     along: Name = Field(description="The numeric column to move along.")
@@ -211,7 +226,7 @@ class Regression(Measured):
 
 
 class Ols(Regression):
-    """Least squares, with Student's t. Errors are clustered on the unit where a unit has several rows."""
+    """Least squares, with Student's t. Errors are clustered on the unit (CR2) where a unit has several rows."""
 
     method: Literal["ols"]
     errors: Literal["classical", "robust"] = Field(
@@ -222,7 +237,8 @@ class Ols(Regression):
 
 class Logistic(Regression):
     """Logistic regression, with Wald tests. Under separation it is Firth's fit, and `fit` says so. Errors are clustered
-    on the unit where a unit has several rows. `r2` is McFadden's."""
+    on the unit (CR2, with Student's t) where a unit has several rows, and Firth's fit then weighs each unit as one
+    observation. `r2` is McFadden's."""
 
     method: Literal["logistic"]
     gives = ("r2", "n", "fit")
@@ -296,7 +312,7 @@ class Spearman(Reducing):
 class Family(Method):
     """P-values adjusted for multiple tests; `value` and `p` both hold them. With `from`, each row of that endpoint is
     a test and keeps its keys, and `by` separates families. With `tests`, rows have the key `test`. A test without a
-    p-value still counts towards its family's size."""
+    p-value still counts towards its family's size. `where` can name keys and `n`, but no other result."""
 
     method: Literal["family"]
     of: Expression = Field("p", description="The p-value on each row of `from`.")
@@ -321,7 +337,8 @@ class Family(Method):
 
 class Select(Measured):
     """Picks one row of an earlier endpoint per group. Its results are that row's keys and results. Ties go to the
-    first row: numbers ascending, text as declared. With no row left by `where`, the results are missing."""
+    first row: numbers ascending, text as declared. With no row left by `where`, the results are missing. A row that is
+    picked for its results has no `low`, `high` or `z`, and its p-values are multiplied by the number of candidates."""
 
     method: Literal["select"]
     source: Name = Field(alias="from", description="The endpoint to pick from.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from audit.documents.base import Level
+from audit.documents.base import LARGEST_INTEGER, Level
 from audit.documents.expression import Node
 from audit.documents.functions import FUNCTIONS
 from audit.errors import suggest
@@ -34,6 +34,7 @@ class Shape(NamedTuple):
 
     keys: dict[str, Type]
     results: dict[str, Type]
+    withheld: Mapping[str, str] = {}  # results that it might be expected to have, and what to do instead
 
     @property
     def columns(self) -> dict[str, Type]:
@@ -44,10 +45,19 @@ class FaultyError(Exception):
     """The expression depends on a mistake that is reported elsewhere."""
 
 
-def same_level(a: Level, b: Level) -> bool:
+def same_value(a: Level, b: Level) -> bool:
     if isinstance(a, str) or isinstance(b, str):
         return a == b
     return abs(a - b) <= TOLERANCE * max(abs(a), abs(b))
+
+
+def is_whole(level: Level) -> bool:
+    return not isinstance(level, str) and abs(level) <= LARGEST_INTEGER and level % 1 == 0
+
+
+def same_level(a: Level, b: Level) -> bool:
+    """Whole numbers match exactly, since long identifiers can lie within the tolerance of each other."""
+    return a == b if is_whole(a) and is_whole(b) else same_value(a, b)
 
 
 def type_of_levels(levels: Sequence[Level]) -> Type:
@@ -165,7 +175,8 @@ class Names:
         owner, result = ".".join(node.value[: len(node.value) - len(path)]), result_name(path, shape.results)
         if result is None:
             wanted = ".".join(path) or "value"
-            raise node.error("unknown-result", f"`{owner}` has no result `{wanted}`.", suggest(wanted, shape.results))
+            remedy = shape.withheld.get(wanted) or suggest(wanted, shape.results)
+            raise node.error("unknown-result", f"`{owner}` has no result `{wanted}`.", remedy)
         keys = list(shape.keys)
         for key, argument in zip(node.keys, node.args, strict=True):
             if key not in shape.keys:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from audit.documents.attainable import Attainable
 from audit.documents.base import Finding, Place
 from audit.documents.bounds import Range, range_of
+from audit.documents.doubt import helped_by_noise
 from audit.documents.expression import Node, names_in, parse, references
 from audit.documents.path_table import PathTable
 from audit.documents.typecheck import CONDITIONS, Analysis
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from audit.documents.protocol import Prediction, Protocol
 
 MOST_CASES = 500
+FEWEST_TO_REDRAW = 10
 _RANK = {"low": -1, "high": 1}
 
 
@@ -31,6 +33,11 @@ def lint_findings(protocol: "Protocol") -> Iterator[Finding]:
                     yield foregone
                 elif group == "criteria":
                     yield from _accepted_nulls(analysis, at, rule, prediction)
+    scale: dict[Place, str] = {("checks", code, "holds"): c.holds for code, c in protocol.checks.items() if c.holds}
+    for name, path in protocol.paths.items():
+        scale |= {("paths", name, "diagnostics", code): rule for code, rule in path.diagnostics.items()}
+    yield from filter(None, (_foregone(analysis, at, rule) for at, rule in scale.items()))
+    yield from _narrow_bootstraps(analysis, rules)
     used = {word for rule in rules for word in names_in(rule)}
     for name, endpoint in reversed(protocol.endpoints.items()):
         if name in used:
@@ -39,6 +46,17 @@ def lint_findings(protocol: "Protocol") -> Iterator[Finding]:
         if name not in used:
             remedy = "It is reported, but tests nothing. Add a criterion if it should."
             yield Finding(("endpoints", name), "unused-endpoint", f"No criterion uses `{name}`.", remedy, warning=True)
+
+
+def _narrow_bootstraps(analysis: Analysis, rules: list[str]) -> Iterator[Finding]:
+    bounded = {node.value[0] for rule in rules for node in references(rule) if node.value[-1] in _RANK}
+    for name, endpoint in analysis.protocol.endpoints.items():
+        if endpoint.bootstrap and name in bounded:
+            units = Attainable(analysis).redrawn_units(name)
+            if units < FEWEST_TO_REDRAW:
+                problem = f"A percentile interval from {units:g} units in a cell is too narrow, so it passes too often."
+                remedy = f"Plan at least {FEWEST_TO_REDRAW}, or use the method's own interval."
+                yield Finding(("endpoints", name, "bootstrap"), "few-units", problem, remedy, warning=True)
 
 
 def _foregone(analysis: Analysis, at: Place, rule: str) -> Finding | None:
@@ -61,7 +79,7 @@ def _foregone(analysis: Analysis, at: Place, rule: str) -> Finding | None:
         limited = [(text, ends) for text, ends in ranges.items() if math.isfinite(ends.low) or math.isfinite(ends.high)]
         facts = "".join(f" `{text}` lies between {ends.low:.4g} and {ends.high:.4g}." for text, ends in limited[:3])
         return Finding(at, code, f"This can never {never}.{facts}", "Change the rule, or the design.", warning=True)
-    if not observed and at[2] == "criteria":
+    if not observed and at[2] in ("criteria", "diagnostics"):
         problem = "This uses no endpoint, so no data can change its outcome."
         return Finding(at, "cannot-fail", problem, "Compare an endpoint with something.", warning=True)
     return None
@@ -95,23 +113,6 @@ def _owner(name: Node, endings: tuple[str, ...] = ("value", "low", "high")) -> t
     return *path, name.keys, tuple(level.text for level in name.args)
 
 
-def _helped_by_noise(node: Node, wanted: bool = True) -> Iterator[tuple[Node, bool]]:
-    """Each p-value, z or end of an interval that is compared, and whether less data would help the rule to pass."""
-    if node.op != "compare":
-        for argument in node.args:
-            yield from _helped_by_noise(argument, wanted != (node.op == "not"))
-        return
-    for op, pair in zip(node.value, pairwise(node.args), strict=True):
-        for side, large in zip(pair, (op[0] == ">", op[0] == "<"), strict=True) if op[0] in "<>" else ():
-            size = side.op == "call" and side.value == "abs"
-            name = side.args[0] if side.op == "call" and side.value in ("abs", "min", "max") else side
-            last = name.value[-1] if name.op == "name" and name.value[1:] else None
-            if last == "z" and size:
-                yield name, large != wanted
-            elif last in ("p", "margin_p", "high", "low") and not size:
-                yield name, (large == wanted) != (last == "low")
-
-
 def _accepted_nulls(analysis: Analysis, at: Place, rule: str, prediction: "Prediction") -> Iterator[Finding]:
     endings = ("value", "low", "high", "p", "margin_p", "z", "se")
     guards = [*prediction.requires.values(), *prediction.inconclusive_if.values(), *prediction.criteria.values()]
@@ -120,7 +121,7 @@ def _accepted_nulls(analysis: Analysis, at: Place, rule: str, prediction: "Predi
         width = node.op == "-" and [part.value[-1] for part in node.args if part.op == "name"] == ["high", "low"]
         if width or (node.op == "name" and node.value[-1] == "se"):
             precise.add(_owner(node.args[0] if width else node, endings))
-    for name, helped in _helped_by_noise(parse(rule)):
+    for name, helped in helped_by_noise(parse(rule)):
         if helped and name.value[0] in analysis.shapes and _owner(name, endings) not in precise:
             what = "a wide interval" if name.value[-1] in _RANK else "a test that finds nothing"
             problem = f"This accepts a null from {what}: the fewer the data, the likelier it is to pass."

@@ -1,13 +1,13 @@
 """Checks the names, types and levels in a protocol's analysis, before any record exists."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from audit.documents import endpoints as methods
 from audit.documents.base import Finding, Place
-from audit.documents.expression import ExpressionError, Node, names_in, parse
+from audit.documents.expression import ExpressionError, Node, names_in, parse, references
 from audit.documents.kinds import NUMERIC, FaultyError, Names, Shape, Type, check_level, type_of_levels
 from audit.errors import suggest
 
@@ -84,6 +84,20 @@ def keys_of(endpoint: methods.Method, source_keys: Sequence[str]) -> list[str]:
     if isinstance(endpoint, methods.Family):
         return ["test"] if endpoint.tests else list(source_keys)
     return endpoint.by
+
+
+def reads_results(source: str | None, keys: Container[str], constants: Container[str]) -> bool:
+    """Whether an expression over an endpoint's rows depends on how the data came out. A count does not."""
+    names = (node.value for node in references(source or "True"))
+    return any(name[0] not in keys and name[0] not in constants and name[-1] != "n" for name in names)
+
+
+def picks_by_results(endpoint: methods.Select, keys: Container[str], constants: Container[str]) -> bool:
+    return any(reads_results(source, keys, constants) for source in endpoint.expressions)
+
+
+def flatters_winner(result: str) -> bool:
+    return result.rpartition(".")[2] in ("low", "high", "z")
 
 
 def _type(found: list[Finding], at: Place, source: str, names: Names, want: str) -> Type | None:
@@ -222,11 +236,16 @@ class Analysis:
         if endpoint.source:
             lost = dict.fromkeys(self.columns, f"`{endpoint.source}` does not keep it. Add it to that endpoint's `by`.")
             names.elsewhere = {**names.elsewhere, **lost}
+        constants, earlier = self.protocol.constants, len(self.findings)
         if endpoint.where:
             _type(self.findings, (*at, "where"), endpoint.where, names, "truth")
         for item in endpoint.inputs.values():
             want = "binary" if getattr(endpoint, "reduce", None) in ("any", "all") else item.want
             _type(self.findings, (*at, *item.at), item.source, names, want)
+        readable = len(self.findings) == earlier
+        if readable and isinstance(endpoint, methods.Family) and reads_results(endpoint.where, source.keys, constants):
+            problem = "This chooses the family's tests by their results, which undoes the adjustment."
+            self._report((*at, "where"), "chosen-family", problem, "Choose them by their keys, or remove `where`.")
         if unknown or any(columns[name].kind == "faulty" for name in named.values()):
             return None
         keys = {name: columns[name] for name in keys_of(endpoint, list(source.keys))}
@@ -244,6 +263,10 @@ class Analysis:
             results |= dict.fromkeys(endpoint.results, Type("unknown"))
         if isinstance(endpoint, methods.Select):
             results = source.results | {name: kind for name, kind in source.keys.items() if name not in keys}
+            if readable and picks_by_results(endpoint, source.keys, constants):
+                remedy = "The best of several looks too good. Use its `p`, which allows for that, or a `family`."
+                withheld = dict.fromkeys(filter(flatters_winner, results.keys() - source.keys.keys()), remedy)
+                return Shape(keys, {name: kind for name, kind in results.items() if name not in withheld}, withheld)
         return Shape(keys, results)
 
     def _per_group(self, names: Names) -> dict[str, str]:

@@ -9,6 +9,7 @@ import numpy as np
 from audit.documents import endpoints as methods
 from audit.documents.expression import names_in, parse
 from audit.judge import operators
+from audit.judge.dependence import Lineage
 from audit.judge.samples import Sample
 from audit.judge.tables import (
     Column,
@@ -31,9 +32,14 @@ if TYPE_CHECKING:
     from audit.judge.engine import Engine
 
 MOST_FAILED = 0.05
+FEWEST_UNITS = 4
 CHUNK = 1 << 21  # weights in hand at one time
 _BEYOND_THE_ESTIMATE = {"se", "z", "low", "high", "p", "margin_p", "fit", "sd", "q1", "q3", "min", "max", "sum"}
 _LONELY = "a cell has a single unit, which a bootstrap cannot vary; name the `unit` that was sampled"
+_FEW = f"a bootstrap needs at least {FEWEST_UNITS} units; use the method's own interval, or more units"
+_INFLATED = (
+    "redrawing inflates a distance, even between equal groups; show a difference with the `p` of a `permutation`"
+)
 _REGROUPED = "a bootstrap cannot follow groups that depend on results"
 
 
@@ -73,6 +79,7 @@ class Bootstrap:
         opaque = any(isinstance(item, methods.Custom) and item.source for item in self.endpoints.values())
         self.layouts: dict[str, _Layout] = {}
         self.widest = 1
+        self.inflated = False  # whether the draws vary the rows between which a distance is taken
         self.in_full = opaque or bool(words & _BEYOND_THE_ESTIMATE)
 
     def run(self) -> tuple[dict[str, Column], str]:
@@ -95,13 +102,30 @@ class Bootstrap:
             too_many = (failed > MOST_FAILED * count) & ~any_fault(faults)
             doubts = {**faults, f"over 5% of the draws of `{self.name}` failed": too_many}
             for end, bound in ((f"{prefix}low", low), (f"{prefix}high", high)):
+                beyond = operators.compare(">" if bound is low else "<", Column(bound[None]), value).data == 1
+                inflated = self.inflated and (bound is low or not self._grows_with_distance())
+                one_end = {_INFLATED: known} if inflated else {f"the draws of `{self.name}` miss its estimate": beyond}
                 # Draws that never vary say nothing of the error. A proportion then keeps its own interval.
                 own = table.results[end].data if getattr(endpoint, "want", "") == "binary" else np.nan
                 data = np.where(known, np.where(still, own, bound), np.nan)
                 unvaried = {f"every draw of `{self.name}` gave the same value": np.isnan(data) & still & (failed == 0)}
-                spoiling = {cause: mask & known for cause, mask in (doubts | unvaried).items()}
+                spoiling = {cause: mask & known for cause, mask in (doubts | unvaried | one_end).items()}
                 ends[end] = Column(data).spoiled(merged([value.faults, spoiling]))
         return ends, f"Intervals are from {count} bootstrap draws of {what}; {most_failed} failed."
+
+    def _grows_with_distance(self) -> bool:
+        """Whether inflated distances can only raise the result, which leaves `high` on the safe side."""
+        return all(
+            isinstance(item, methods.Distance | methods.Permutation)
+            or (isinstance(item, methods.Mean | methods.Summary) and item.of == "value")
+            for item in self.endpoints.values()
+        )
+
+    def _units_behind(self, name: str | None, owners: Array) -> Lineage | None:
+        if name is None:
+            return Lineage.of_records(owners)
+        earlier = self._units_behind(self.endpoints[name].source, owners) if name in self.samples else None
+        return earlier and earlier.through(self.samples[name])
 
     def _unit(self) -> list[str]:
         """The nearest `unit` up the chain; else sampled keys that the chain averages over; else the trial."""
@@ -142,8 +166,8 @@ class Bootstrap:
         owners = np.zeros(records.size, np.intp)
         order = np.argsort(strata, kind="stable")
         owners[rows] = members(order, count)[ids]
-        what = "trials" if unit == self.engine.trial_columns() else " and ".join(f"`{name}`" for name in unit)
-        return owners, np.bincount(strata), what or "records"
+        what = "trials" if unit == self.engine.trial_columns() else "units of " + " and ".join(f"`{n}`" for n in unit)
+        return owners, np.bincount(strata), what if unit else "records"
 
     def _strata(self, unit: list[str], rows: Array, ids: Array, count: int) -> Array:
         """The cells that the chain compares, divided by other factors unless that leaves a unit alone."""
@@ -179,7 +203,12 @@ class Bootstrap:
                     faults[_LONELY] = np.isin(np.arange(base.size), ours[column.faults[_LONELY][0]])[None]
             # The first draw shows how much memory each one takes.
             start, step = start + step, max(1, CHUNK // max(self.widest, redraws.units))
-        return draws, faults, what
+        if behind := self._units_behind(self.name, owners):
+            units = np.bincount(behind.rows, minlength=base.size)
+            faults[_FEW] = (units < FEWEST_UNITS)[None] & ~any_fault(faults)
+            if 0 < (fewest := units.min(where=units > 0, initial=redraws.units)) < redraws.units:
+                what += f", with as few as {fewest:,} behind a result"
+        return draws, faults, f"{redraws.units:,} {what}"
 
     def _redrawn(self, weights: Array, of_records: Array, lonely: Array) -> Table:
         """An endpoint whose groups each lie inside one unit stays as it is, and passes its units' weights on."""
@@ -212,6 +241,7 @@ class Bootstrap:
             else:
                 sample = engine.sample(endpoint, engine.source(endpoint, scope), scope)
                 self.widest = max(self.widest, sample.source.size)
+            self.inflated |= isinstance(endpoint, methods.Distance | methods.Permutation)
             tables[name] = engine.estimate(name, sample, scope, name == self.name or not self.in_full)
             changed.add(name)
         return tables[self.name]

@@ -15,13 +15,13 @@ from audit.judge import operators
 from audit.judge.adjustment import Adjustment
 from audit.judge.bootstrap import Bootstrap
 from audit.judge.context import Context
+from audit.judge.dependence import Lineage, pooled_pairs, with_errors_of_pairs, without_shared_trials
 from audit.judge.evaluation import Scope
+from audit.judge.expected import UNKNOWN, expected_groups, expected_points
 from audit.judge.samples import Results, Sample, Setting
 from audit.judge.sampling import draw_sample
 from audit.judge.tables import Column, Table, column_of, group_ids, members, unknown_column
-from audit.methods.arrays import quiet
-
-_UNKNOWN = "it depends on the data"
+from audit.methods.arrays import Array, quiet
 
 
 class Engine:
@@ -42,20 +42,42 @@ class Engine:
         self.excluded = {name: int((rule.data[0] == 1).sum()) for name, rule in rules.items()}
         included = operators.negate(operators.logical("or", list(rules.values()))) if rules else None
         self.records = replace(records, included=included)
-        if trial := self.trial_columns():
-            units = group_ids((records.keys[name].fixed for name in trial), records.size)[0]
-            self.records = replace(self.records, units=units)
+        self._lineages: dict[str | None, Lineage] = {}
+        if self.trial_columns():
+            units = self._numbered(self.trial_columns())
+            trials = self._numbered(self.trial_columns(joining_pairs=False)) if protocol.design.paired else None
+            self.records = replace(self.records, units=units, trials=trials)
+            self._lineages[None] = Lineage.of_records(units if trials is None else trials)
+
+    def _numbered(self, columns: list[str]) -> Array:
+        size = self.records.size
+        return group_ids([self.records.keys[name].fixed for name in columns] or [np.arange(size)], size)[0]
 
     def compute(self, only: Collection[str] | None = None) -> Mapping[str, Table]:
         """Computes all endpoints, or some and those that they use. They then stand in `scope`."""
         for name in self.protocol.endpoints if only is None else self.chain(only):
             if name not in self.tables:
-                endpoint = self.protocol.endpoints[name]
-                sample = self.sample(endpoint, self.source(endpoint, self.scope), self.scope)
-                self.tables[name] = self.estimate(name, sample, self.scope)
-                if endpoint.bootstrap:
+                self.tables[name] = self._analysed(name)
+                if self.protocol.endpoints[name].bootstrap:
                     self.tables[name] = Bootstrap.intervals(self, name)
         return self.tables
+
+    def _analysed(self, name: str) -> Table:
+        endpoint = self.protocol.endpoints[name]
+        source = self.source(endpoint, self.scope)
+        sample = self.sample(endpoint, source, self.scope)
+        table = self.estimate(name, sample, self.scope)
+        if any(map(methods.is_inferential, endpoint.own_results)) and (pooled := pooled_pairs(endpoint, sample)).any():
+            pairs = self.estimate(name, self.sample(endpoint, replace(source, trials=None), self.scope), self.scope)
+            table = with_errors_of_pairs(endpoint, table, pairs, pooled)
+        trials = self._lineages.get(endpoint.source) if endpoint.source or source is self.records else None
+        if trials is None:
+            return table
+        # A `unit` that is the record, or that each row of the results lies within, takes the place of the trial.
+        replaced = endpoint.unit == ["record"] or (endpoint.unit and table.units is not None)
+        if not replaced and any(other.source == name for other in self.protocol.endpoints.values()):
+            self._lineages[name] = trials.through(sample)
+        return without_shared_trials(endpoint, table, sample, trials) if endpoint.source else table
 
     def uses(self, name: str) -> list[str]:
         """The earlier endpoints that one reads from or names."""
@@ -95,7 +117,8 @@ class Engine:
         if endpoint.unit == ["trial"] and "trial" not in source.columns:
             endpoint = endpoint.model_copy(update={"unit": self.trial_columns(joining_pairs=False) or ["record"]})
         drop = (endpoint.missing or self.protocol.missing) == "drop"
-        return draw_sample(endpoint, source, self._planned(endpoint, source, scope), scope, drop)
+        groups, points = (expected(self, endpoint, source, scope) for expected in (expected_groups, expected_points))
+        return draw_sample(endpoint, source, groups, points, scope, drop)
 
     @quiet
     def estimate(self, name: str, sample: Sample, scope: Scope, estimate_only: bool = False) -> Table:
@@ -130,33 +153,19 @@ class Engine:
     def cells(self) -> Table:
         """The design's cells, with the columns that follow from the factors alone. The others are unknown."""
         design = self.protocol.design
-        columns = {name: unknown_column(len(design.cells), _UNKNOWN) for name in self.protocol.record_columns}
-        columns |= {name: column_of([c[name] for c in design.cells], levels) for name, levels in design.levels.items()}
-        return self._derived(Table(len(design.cells), columns))
+        factors = {name: column_of([c[name] for c in design.cells], levels) for name, levels in design.levels.items()}
+        return self.knowing_only(factors, len(design.cells))
 
-    def _derived(self, table: Table) -> Table:
+    def knowing_only(self, known: Mapping[str, Column], size: int) -> Table:
+        """Records with these columns and what follows from them."""
+        unknown = dict.fromkeys(self.protocol.record_columns, unknown_column(size, UNKNOWN))
+        return self._derived(Table(size, {**unknown, **known}), known)
+
+    def _derived(self, table: Table, given: Collection[str] = ()) -> Table:
         for name, source in self.protocol.derive.items():
-            table = replace(table, keys={**table.keys, name: self.scope.rows(source, table)})
+            if name not in given:
+                table = replace(table, keys={**table.keys, name: self.scope.rows(source, table)})
         return table
-
-    def _planned(self, endpoint: methods.Method, source: Table, scope: Scope) -> Table | None:
-        if isinstance(endpoint, methods.Filed):
-            from audit.judge.estimators.filed import filed_table
-
-            return filed_table(endpoint, source, self.context)
-        if isinstance(endpoint, methods.Family) or not endpoint.by or not self.protocol.design.names:
-            return None
-        cells = self.cells
-        if endpoint.source:
-            cells = Table(
-                source.size, source.keys, dict.fromkeys(source.results, unknown_column(source.size, _UNKNOWN))
-            )
-        rows = np.arange(cells.size)
-        if endpoint.where:
-            rows = np.flatnonzero((scope.rows(endpoint.where, cells).data != 0).any(axis=0))
-        known = [name for name in endpoint.by if name in cells.keys and name in self.cells.keys]
-        known = [name for name in known if _UNKNOWN not in self.cells.keys[name].faults]
-        return Table(len(rows), {name: cells.keys[name].take(rows) for name in known})
 
     def _designed(self, node: Node) -> Table:
         """A factor, or a path's `q` or `gain`, over the levels of the factors that it mentions."""

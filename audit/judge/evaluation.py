@@ -64,7 +64,8 @@ class Scope:
         if node.op == "name":
             return self._name(node)
         if node.op == "compare":
-            return self.combine(node, self.links(node), lambda *links: operators.logical("and", links))
+            links = self.links(node)
+            return self.combine(node, links, lambda *each: operators.logical("and", each)) if links[1:] else links[0]
         if node.op == "call":
             return self._call(node)
         return self.combine(node, [self.evaluate(argument) for argument in node.args], _operator(node))
@@ -152,7 +153,7 @@ class Scope:
             levels = fixed_value(argument, self.constants)
             key = keys[name] if isinstance(levels, list) else keys.pop(name)
             listed = levels if isinstance(levels, list) else [levels]
-            equal = [operators.compare("==", key, column_of([level])).data[0] == 1 for level in listed]
+            equal = [operators.has_level(key, level).data[0] == 1 for level in listed]
             chosen &= np.any(equal, axis=0)
             hits += equal
         found = replace(series, keys=keys).take(np.flatnonzero(chosen))

@@ -5,13 +5,15 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
+from audit.documents.endpoints import is_inferential
 from audit.documents.expression import Node, parse, references
 from audit.documents.kinds import is_fixed
 from audit.judge.evaluation import Scope, Series
-from audit.judge.regressions import FIRTH
+from audit.judge.regressions import FIRTH, UNEQUAL_SPREAD
 from audit.store.judgement import Outcome, Result
 
 SHOWN = 3  # keys named in an explanation
+DETAILED = 2  # keys whose figures are given
 OBSERVED = 200  # a longer series is left to its endpoint's table
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -43,6 +45,9 @@ def outcome_of(rule: str, scope: Scope) -> Outcome:
         fit = scope.endpoints[name].results.get("fit") if name in scope.endpoints else None
         if fit and FIRTH in fit.values():
             explanation += f"; `{name}` uses Firth's fit, as the data are separated"
+    for name in dict.fromkeys(name.value[0] for name in used if is_inferential(name.value[-1])):
+        if name in scope.endpoints and UNEQUAL_SPREAD in scope.endpoints[name].notes:
+            explanation += f"; the rows of `{name}` differ in spread, so its errors may be too small"
     return Outcome(result=result, rule=rule, observed=observed, explanation=explanation)
 
 
@@ -134,14 +139,30 @@ class _Explainer:
         deciding = [keys for keys, value in items if value == truth]
         count = f"all {len(items)}" if len(deciding) == len(items) else f"{len(deciding)} of {len(items)}"
         start = f"{'true' if truth else 'false'} at {count} keys"
-        if len(deciding) == len(items) > SHOWN and inner.op == "compare":
-            varying = [part for part in inner.args if part.op != "list" and not is_fixed(part, self.scope.constants)]
-            return "; ".join([start, *map(self._extent, varying)]) if truth else self._examples(start, inner, deciding)
-        return self._examples(start, inner, deciding) if len(deciding) <= SHOWN or not truth else start
-
-    def _examples(self, start: str, inner: Node, deciding: Sequence[Keys]) -> str:
-        parts = [f"at {label(keys)}, {self.explain(inner, keys)}" for keys in deciding[:SHOWN]]
+        if truth and len(deciding) == len(items) > 1:
+            return "; ".join([start, *dict.fromkeys(self._summary(inner))])
+        parts = [f"at {label(keys)}, {self.explain(inner, keys)}" for keys in deciding[:DETAILED]]
         return f"{start}: {_some(parts, len(deciding))}"
+
+    def _summary(self, node: Node) -> list[str]:
+        """The figures of a condition that is true at every key."""
+        if node.op == "and":
+            return [figures for part in node.args for figures in self._summary(part)]
+        if node.op == "or":
+            counts = [sum(value is True for _, value in self.series(part).items()) for part in node.args]
+            return [
+                f"{part.text} at {count}"
+                for part, count in zip(node.args, counts, strict=True)
+                if self.series(part).keys
+            ]
+        if node.op == "compare":
+            varying = [part for part in node.args if part.op != "list" and not is_fixed(part, self.scope.constants)]
+            return list(map(self._extent, varying))
+        if (node.op, node.value) == ("call", "within"):
+            gaps = self.scope.series(f"abs(({node.args[0].text}) - ({node.args[1].text}))").items()
+            keys, gap = max(gaps, key=lambda item: item[1] or 0)
+            return [f"the largest gap is {shown(gap)}" + (f", at {label(keys)}" if keys else "")]
+        return []
 
     def _extent(self, node: Node) -> str:
         values = [value for _, value in self.series(node).items() if isinstance(value, int | float)]
@@ -171,8 +192,7 @@ class _Explainer:
             if gaps:
                 where = f" at {_some(gaps[:SHOWN], len(gaps))}" if gaps[0] else ""
                 table = self.scope.endpoints.get(name.value[0])
-                inferential = name.value[-1] in ("se", "z", "low", "high", "p", "margin_p")
-                why = ", as its data are too few or do not vary" if table and inferential else ""
+                why = ", as its data are too few or do not vary" if table and is_inferential(name.value[-1]) else ""
                 parts.append(f"{name.text} is missing{where}{why}")
         return "; ".join(dict.fromkeys(parts)) or "a value is missing"
 

@@ -5,8 +5,9 @@ from functools import reduce
 
 import numpy as np
 
-from audit.documents.kinds import TOLERANCE, seconds
-from audit.judge.tables import Column, Faults, alike, decoded, merged
+from audit.documents.base import Level
+from audit.documents.kinds import TOLERANCE, is_whole, seconds
+from audit.judge.tables import Column, Faults, alike, column_of, decoded, merged
 from audit.methods.arrays import Array
 
 
@@ -94,6 +95,15 @@ def compare(op: str, a: Column, b: Column) -> Column:
         beyond = a.data < b.data if op[0] == "<" else a.data > b.data
         holds = beyond | equal if op.endswith("=") else beyond & ~equal
     return _inherited(np.where(_either_missing([a, b]), np.nan, holds), "truth", [a, b])
+
+
+def has_level(column: Column, level: Level) -> Column:
+    """As `==`, but whole numbers match exactly."""
+    found = compare("==", column, column_of([level]))
+    if column.labels is not None or not is_whole(level):
+        return found
+    other = (column.data != level) & (column.data == np.rint(column.data))
+    return Column(np.where(other, 0.0, found.data), "truth", faults=found.faults)
 
 
 def negate(column: Column) -> Column:

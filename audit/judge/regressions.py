@@ -10,9 +10,19 @@ from audit.documents.expression import parse
 from audit.documents.typecheck import contrast_weights
 from audit.judge.samples import Items, Results, Sample, Setting
 from audit.judge.tables import Column
-from audit.methods.regression import Fit
+from audit.methods.arrays import Array, codes_of, group_sums
+from audit.methods.regression import Fit, robust_ratios
 
 FIRTH = "Firth"
+MOST_UNDERSTATED = 1.5
+UNEQUAL_SPREAD = f"Robust errors are over {MOST_UNDERSTATED} times these, so consider `errors: robust`."
+
+
+def _one_observation_each(units: Array, weights: Array | None, chosen: Array) -> Array:
+    """In the chosen data sets, shares out each unit's weight among its rows."""
+    codes, count = codes_of(units)
+    weights = np.ones((1, len(units))) if weights is None else weights
+    return np.where(chosen[:, None], weights / np.maximum(group_sums(weights > 0, codes, count), 1)[:, codes], weights)
 
 
 def fitted(
@@ -34,9 +44,19 @@ def fitted(
         columns = [np.ones((1, len(items.rows))), *(items.inputs[f"terms.{term}"] for term in endpoint.terms)]
         design = np.stack(np.broadcast_arrays(*columns), axis=-1)
         clustered = models_units or (not setting.estimate_only and (robust or items.shares_units))
-        found = kernel(
-            design[0] if len(design) == 1 else design, items.values, items.weights, items.units if clustered else None
-        )
+        design, clusters = design[0] if len(design) == 1 else design, items.units if clustered else None
+        found = kernel(design, items.values, items.weights, clusters)
+        if reweighted := found.firth.any() and items.shares_units:
+            # Separated rows leave no residuals to show that they repeat each other.
+            trials = items.units if endpoint.unit or sample.source.trials is None else sample.source.trials[items.rows]
+            weights = _one_observation_each(trials, items.weights, found.firth)
+            found = kernel(design, items.values, weights, clusters)._replace(n=found.n)
+        classical = isinstance(endpoint, Ols) and not (clustered or setting.estimate_only)
+        understated = False
+        if classical and sample.batch == 1 and items.weights is None:
+            one = found._replace(coefficients=found.coefficients[0], root=found.root[0], df=found.df[0])
+            ratios = robust_ratios(one, design, items.values[0], np.stack(list(combinations.values())))
+            understated = bool((ratios > MOST_UNDERSTATED).any())
         solved = ~np.isnan(found.coefficients).any(axis=-1)
         results = {"n": found.n, "r2": found.r2, "fit": np.where(solved, found.firth, np.nan)}
         results |= zip(("unit_sd", "residual_sd"), found.spreads or (), strict=False)
@@ -46,8 +66,10 @@ def fitted(
                 estimate = found.estimate(combination, **setting.options)
                 results |= {f"{name}.{result}": getattr(estimate, result) for result in TERM_RESULTS}
         for applies, note in (
-            (clustered and items.shares_units, "Errors are clustered on units."),
+            (clustered and items.shares_units, "Errors are clustered on units: CR2, with Satterthwaite's t."),
+            (understated, UNEQUAL_SPREAD),
             (found.firth.any(), "The data are separated, so the fit is Firth's."),
+            (reweighted, "In Firth's fit the records of a unit weigh as one observation."),
             (not solved.all(), "There is no fit where terms are collinear or rows are too few."),
         ):
             sample.notes.extend([note] if applies else [])

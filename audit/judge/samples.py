@@ -86,6 +86,7 @@ class Sample:
     used: Array  # the rows of the source that it draws on
     item_of_row: Array  # the item that each of those went into
     drop: bool
+    points: Table | None = None  # for a crossing, the keys and `along` of every point, empty ones included
     notes: list[str] = field(default_factory=list)
     dropped: list[int] = field(default_factory=list)  # what the method itself leaves out
 
@@ -111,7 +112,7 @@ class Sample:
         shares = self.items.values
         partial = (shares > 0) & (shares < 1)
         if partial.any():
-            cause = "the records of a unit disagree; give `reduce: any` or `all`, or `unit: record`"
+            cause = "the records of a unit disagree; give `reduce: any` or `all`, or `unit: trial` or `record`"
             self.faults[cause] = group_sums(partial, self.group_of_item, self.groups.size) > 0
 
     def parts(self) -> Iterator[tuple[int, Items]]:

@@ -1,6 +1,6 @@
 """Turns a table into a method's sample: `where`, `by`, `unit`, and the rules for missing values."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 
@@ -15,7 +15,6 @@ from audit.judge.tables import (
     Column,
     Table,
     any_fault,
-    column_of,
     constant_within,
     group_ids,
     matches,
@@ -27,8 +26,10 @@ from audit.methods.arrays import Array, group_sums, quiet
 
 
 @quiet
-def draw_sample(endpoint: methods.Method, table: Table, planned: Table | None, scope: Scope, drop: bool) -> Sample:
-    """`planned` has the keys of the design's cells, which keep their rows even when empty."""
+def draw_sample(
+    endpoint: methods.Method, table: Table, planned: Sequence[Table], points: Sequence[Table], scope: Scope, drop: bool
+) -> Sample:
+    """`planned` has the keys of groups that keep their rows even when empty, and `points` those of a curve's points."""
     keep = _kept(endpoint, table, scope)
     possible = keep.data != 0 if table.weight is None else (keep.data != 0) & (table.weight > 0)
     rows = np.flatnonzero(possible.any(axis=0))
@@ -54,6 +55,9 @@ def draw_sample(endpoint: methods.Method, table: Table, planned: Table | None, s
 
     keyed = reduce(np.logical_and, (~np.isnan(column.fixed) for column in by.values()), np.ones(len(rows), bool))
     groups, group, by_design = _groups(by, keyed, planned)
+    curves = None
+    if isinstance(endpoint, methods.Crossing):
+        curves = _groups(by | splits, keyed & ~np.isnan(splits[endpoint.along].fixed), points)[0]
     # A row that lacks its key could belong to any group.
     faults = {
         cause: (group_sums(mask[:, keyed], group[keyed], groups.size) > 0) | mask[:, ~keyed].any(axis=1, keepdims=True)
@@ -68,7 +72,8 @@ def draw_sample(endpoint: methods.Method, table: Table, planned: Table | None, s
     if unit:
         units = group_ids((column.fixed for column in unit.values()), len(rows))[0]
     else:
-        units = rows if table.units is None or endpoint.unit == ["record"] else table.units[chosen]
+        default = table.trials if endpoint.counts_trials and table.trials is not None else table.units
+        units = rows if default is None or endpoint.unit == ["record"] else default[chosen]
     data = {name: column.data for name, column in inputs.items()}
     items = Items(data, weights, {name: column.fixed for name, column in splits.items()}, units, rows)
     if not (usable := present.any(axis=0)).all():
@@ -80,7 +85,12 @@ def draw_sample(endpoint: methods.Method, table: Table, planned: Table | None, s
     bounds = np.searchsorted(group, np.arange(groups.size + 1))
     dropped = int(droppable[0].sum()) if drop else 0
     groups = replace(groups, dropped=dropped, units=_inherited_units(items.units, group, groups.size))
-    return Sample(table, groups, bounds, items, several, faults, used, item_of_row, drop)
+    if table.units is not None and table.trials is not None and not endpoint.unit:
+        pairs, trials = (
+            _inherited_units(of[used], group[item_of_row], groups.size) for of in (table.units, table.trials)
+        )
+        groups = replace(groups, units=pairs, trials=trials)
+    return Sample(table, groups, bounds, items, several, faults, used, item_of_row, drop, curves)
 
 
 def _kept(endpoint: methods.Method, table: Table, scope: Scope) -> Column:
@@ -89,7 +99,7 @@ def _kept(endpoint: methods.Method, table: Table, scope: Scope) -> Column:
         conditions.append(scope.rows(endpoint.where, table))
     if isinstance(endpoint, methods.Difference):
         for name, levels in (endpoint.between or {}).items():
-            sides = [operators.compare("==", table.columns[name], column_of([level])) for level in levels]
+            sides = [operators.has_level(table.columns[name], level) for level in levels]
             conditions.append(operators.logical("or", sides))
     return operators.logical("and", conditions) if len(conditions) > 1 else conditions[0]
 
@@ -114,7 +124,7 @@ def _sent(endpoint: methods.Method, table: Table) -> list[str]:
     return [name for name in table.columns if name == "value" or not table.results]
 
 
-def _groups(by: Mapping[str, Column], keyed: Array, planned: Table | None) -> tuple[Table, Array, Array]:
+def _groups(by: Mapping[str, Column], keyed: Array, plans: Sequence[Table]) -> tuple[Table, Array, Array]:
     """The result's keys, each row's group, and which groups exist whatever the data."""
     if not by:
         return Table(1, {}), np.zeros(len(keyed), np.intp), np.ones(1, bool)
@@ -123,7 +133,9 @@ def _groups(by: Mapping[str, Column], keyed: Array, planned: Table | None) -> tu
     examples = np.flatnonzero(keyed)[members(ids, count)]
     keys = {name: Column(column.fixed[None, examples], column.kind, column.labels) for name, column in by.items()}
     by_design = np.zeros(count, bool)
-    if planned is not None and (known := {name: planned.keys[name] for name in by if name in planned.keys}):
+    for planned in plans:
+        if not (known := {name: planned.keys[name] for name in by if name in planned.keys}):
+            continue
         cells = np.arange(planned.size)
         if len(known) < len(by):
             cells = np.setdiff1d(cells, matches(known, keys, (planned.size, count))[0])
@@ -134,7 +146,8 @@ def _groups(by: Mapping[str, Column], keyed: Array, planned: Table | None) -> tu
         }
         places, total = group_ids((key.fixed for key in keys.values()), count + len(cells))
         keys = {name: key.take(members(places, total)) for name, key in keys.items()}
-        ids, by_design = places[ids], np.isin(np.arange(total), places[count:])
+        by_design = np.isin(np.arange(total), [*places[:count][by_design], *places[count:]])
+        ids, count = places[ids], total
     group = np.zeros(len(keyed), np.intp)
     group[chosen] = ids
     return Table(len(by_design), keys), group, by_design

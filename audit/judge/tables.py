@@ -76,6 +76,7 @@ class Table:
     weight: Array | None = None  # (batch, rows): how often each row occurs
     included: Column | None = None  # whether each record escapes `exclude`
     units: Array | None = None  # each row's independent unit, if rows can share one
+    trials: Array | None = None  # each row's trial, if a unit can be several paired trials
     dropped: int = 0
     notes: Sequence[str] = ()
 

@@ -138,6 +138,17 @@ def clustered(problem: Basis, root: Array, variances: Array | float, residuals: 
 
 
 @quiet
+def robust_ratios(fit: Fit, design: Array, values: Array, combinations: Array) -> Array:
+    """For one unweighted `ols` fit, each combination's HC2 error over its classical one."""
+    squares = np.square(values - design @ fit.coefficients)
+    variance = squares.sum() / fit.df
+    white, directions = design @ (fit.root / np.sqrt(variance)), combinations @ fit.root
+    room = 1 - np.einsum("ij,ij->i", white, white)
+    spread = information(white, np.where(room > 1e-9, squares / room, 0) / variance)
+    return floats(np.sqrt((directions @ spread * directions).sum(axis=-1) / np.square(directions).sum(axis=-1)))
+
+
+@quiet
 def ols(design: Array, values: Array, weights: Array | None = None, clusters: Array | None = None) -> Fit:
     """The design, (n, k) or (..., n, k), includes the intercept."""
     problem = basis(design, values, weights)

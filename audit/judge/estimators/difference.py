@@ -5,14 +5,17 @@ import numpy as np
 from audit.documents.endpoints import PAIRED_TESTS, Difference
 from audit.judge import operators
 from audit.judge.samples import Items, Results, Sample, Setting
-from audit.judge.tables import column_of
+from audit.judge.tables import Column
 from audit.methods.arrays import Array
 from audit.methods.inference import Estimate, margin_p
 from audit.methods.means import mean, welch
 from audit.methods.rates import fisher, newcombe
 from audit.methods.redrawing import means_and_counts
 from audit.methods.signs import sign, sign_flip
-from audit.methods.summaries import count
+from audit.methods.summaries import count, total
+
+SMALL_P = 0.1
+_OPPOSED = "most differences have the opposite sign to their mean; give `side`, or test the mean with `sign-flip`"
 
 
 def compute(endpoint: Difference, sample: Sample, setting: Setting) -> Results:
@@ -20,7 +23,7 @@ def compute(endpoint: Difference, sample: Sample, setting: Setting) -> Results:
         sample.require_binary_units()
     first = np.ones(sample.source.size, bool)
     for name, levels in (endpoint.between or {}).items():
-        first = operators.compare("==", sample.source.columns[name], column_of(levels[:1])).fixed == 1
+        first = operators.has_level(sample.source.columns[name], levels[0]).fixed == 1
 
     def test(group: int, items: Items) -> dict[str, Any]:
         a, b = (items.take(np.flatnonzero(side)) for side in (first[items.rows], ~first[items.rows]))
@@ -29,7 +32,12 @@ def compute(endpoint: Difference, sample: Sample, setting: Setting) -> Results:
         values, weights = _differences(a, b, sample, group) if endpoint.between else (a.values, a.weights)
         return _paired(endpoint, values, weights, setting, group)
 
-    return sample.per_group(test)
+    results = sample.per_group(test)
+    if "opposed" not in results:
+        return results
+    # Beside `value`, a small p would read as evidence for the direction that it speaks against.
+    misleading = (results["opposed"] == 1) & (results["p"] <= max(SMALL_P, 1 - endpoint.confidence))
+    return {**results, "p": Column(results["p"]).spoiled({_OPPOSED: misleading})}
 
 
 def _margins(endpoint: Difference) -> tuple[float, float]:
@@ -78,6 +86,8 @@ def _paired(endpoint: Difference, values: Array, weights: Array | None, setting:
         return (sign if endpoint.test == "sign" else mean)(values, weights, **options)
 
     results = tested(values, **setting.options)._asdict()
+    if endpoint.test == "sign" and setting.side == "both":
+        results["opposed"] = total(np.sign(values), weights) * results["value"] < 0
     if endpoint.margin:
         ends = zip(_margins(endpoint), ("greater", "less"), strict=True)
         shifted = [

@@ -1,11 +1,13 @@
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from audit.documents.endpoints import Select
+from audit.documents.endpoints import Select, is_inferential
+from audit.documents.typecheck import flatters_winner, picks_by_results, reads_results
 from audit.judge import operators
 from audit.judge.samples import Items, Results, Sample, Setting
-from audit.judge.tables import Column
+from audit.judge.tables import Column, matches
 
 
 def compute(endpoint: Select, sample: Sample, setting: Setting) -> Results:
@@ -26,8 +28,22 @@ def compute(endpoint: Select, sample: Sample, setting: Setting) -> Results:
 
     columns = sample.source.columns | dict(sample.source.results if endpoint.by else {})
     columns |= {name: key for name, key in sample.source.keys.items() if name not in endpoint.by}
-    return {
+    results = {
         name: Column(taken(c.data, np.nan), c.kind, c.labels, {why: taken(m, False) for why, m in c.faults.items()})
         for name, c in columns.items()
         if name not in endpoint.by or name in sample.source.results
     }
+    if not picks_by_results(endpoint, sample.source.keys, setting.scope.constants):
+        return results
+    groups, source, candidates = sample.groups, sample.source, np.diff(sample.bounds)
+    if reads_results(endpoint.where, source.keys, setting.scope.constants):
+        owners = matches(groups.keys, source.keys, (groups.size, source.size))[0]
+        candidates = np.bincount(owners, minlength=groups.size)
+    for name in filter(is_inferential, source.results.keys() - source.keys.keys()):
+        if flatters_winner(name):
+            del results[name]
+        elif name.endswith("p") and "unadjusted" not in source.results:  # a family has adjusted them already
+            p = operators.numeric(results[name])
+            results[name] = replace(p, data=np.minimum(p.data * candidates, 1))
+            sample.notes.append("P-values are multiplied by the number of candidates.")
+    return results

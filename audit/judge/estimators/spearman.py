@@ -1,13 +1,22 @@
 from typing import Any
 
+import numpy as np
+
 from audit.documents.endpoints import Spearman
 from audit.judge.samples import Items, Results, Sample, Setting
 from audit.methods.ranks import spearman
 
 
 def compute(endpoint: Spearman, sample: Sample, setting: Setting) -> Results:
-    def correlate(_: int, items: Items) -> dict[str, Any]:
+    def correlate(group: int, items: Items) -> dict[str, Any]:
         x, y = items.values, items.inputs["against"]
+        for name, source in (("of", endpoint.of), ("against", endpoint.against)):
+            if sample.several[group] and not setting.estimate_only:
+                cause = (
+                    f"`{source}` is the same for every unit once its records are reduced; "
+                    "use `ols`, which clusters on the unit, or give `unit: record`"
+                )
+                sample.spoil(cause, group, np.ptp(items.inputs[name], axis=-1) == 0)
         return spearman(x, y, items.weights, side=setting.side, test=not setting.estimate_only)._asdict()
 
     return sample.per_group(correlate)
