@@ -16,7 +16,6 @@ from typing import Any
 
 from audit.acquire.guard import sitecustomize as guard
 from audit.acquire.guard.sitecustomize import UnpinnedCodeError as UnpinnedCodeError
-from audit.acquire.seeding import seed_shared_generators as seed_shared_generators
 from audit.documents.imports import import_roots
 
 _TOOL = str(Path(__file__).resolve().parent.parent) + os.sep

@@ -44,6 +44,11 @@ def _spelling(value: object) -> object:
     return value.spelling if isinstance(value, WrittenInt | WrittenFloat) else value
 
 
+def as_list(value: Any) -> Any:
+    """One value may stand for a list of one."""
+    return value if isinstance(value, list) else [value]
+
+
 def _expression(value: object) -> object:
     return str(value) if isinstance(value, bool | int | float) else value
 

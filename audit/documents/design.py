@@ -5,25 +5,21 @@ import itertools
 import math
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from audit.documents.base import Count, Level, Link, Model, Name, Scalar
+from audit.documents.base import Count, Level, Link, Model, Name, Scalar, as_list
 
 Cell = dict[str, Level]
 
 
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
-
-
 Levels = Annotated[list[Scalar], Field(min_length=1)]
-Block = dict[Name, Annotated[Levels, BeforeValidator(_listed, json_schema_input_type=Levels | Scalar)]]
+Block = dict[Name, Annotated[Levels, BeforeValidator(as_list, json_schema_input_type=Levels | Scalar)]]
 
 
 class Design(Model):
-    factors: Annotated[list[Block], BeforeValidator(_listed, json_schema_input_type=list[Block] | Block)] = Field(
+    factors: Annotated[list[Block], BeforeValidator(as_list, json_schema_input_type=list[Block] | Block)] = Field(
         [{}], min_length=1, description="Factors and their levels, crossed; or a list of such mappings."
     )
     constants: dict[Name, Scalar | list[Scalar] | Link] = Field(

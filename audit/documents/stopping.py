@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from audit.documents.base import Count, Expression, Label, Model, Name, ProtocolId
+from audit.documents.base import Count, Expression, Label, Model, Name, ProtocolId, as_list
 from audit.documents.expression import parse
 
 if TYPE_CHECKING:
@@ -60,12 +60,8 @@ def _per_cell(value: Any) -> Any:
     return {"per_cell": value} if isinstance(value, int) else value
 
 
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
-
-
 Needed = Annotated[
-    list[Label], BeforeValidator(_listed, json_schema_input_type=list[Label] | Label), Field(min_length=1)
+    list[Label], BeforeValidator(as_list, json_schema_input_type=list[Label] | Label), Field(min_length=1)
 ]
 
 

@@ -69,7 +69,8 @@ def _record_findings(protocol: "Protocol") -> Iterator[Finding]:
     fewest = protocol.design.cell_count * (1 if rule.valid else look_sizes(protocol)[0 if rule.watch else -1])
     if rule.record_range[1] < fewest:
         problem = f"The run makes at least {fewest:,} records, so it would end outside its rule whatever they show."
-        yield _bad("records", problem, "`records` checks a total and stops nothing. Lower `design.replicates` instead.")
+        remedy = "`records` checks a total and stops nothing. Lower `design.replicates` instead."
+        yield Finding(("stopping", "records"), "cannot-pass", problem, remedy, warning=True)
 
 
 def _schedule_findings(protocol: "Protocol") -> Iterator[Finding]:

@@ -108,7 +108,7 @@ def _of_run(run: Run, notes: list[Note]) -> Iterator[Failure]:
             claim=(claim.claim if claim else run.filed.entry.title).strip(),
             level=claim.level if claim else None,
             standing=close.standing if close else None,
-            labels=run.latest.labels if run.latest else [],
+            labels=run.labels,
             figures=figures,
         )
 

@@ -72,7 +72,7 @@ def run_status(run: Run) -> RunStatus:
         again=run.start.again,
         void=run.void is not None,
         failed_trials=latest.failed_trials if latest else 0,
-        labels=latest.labels if latest else [],
+        labels=run.labels,
         calls=latest.calls if latest else None,
         verdicts={name: prediction.verdict for name, prediction in predictions.items()},
     )

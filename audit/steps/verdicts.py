@@ -119,7 +119,7 @@ def read_verdicts(ledger: Ledger, run: Run) -> Verdicts:
     earlier = first.adjudication if first and first is not run else None
     repeated = ledger.started.get(close.repeats or "")
     void = run.void
-    shared = ("standing", "ending", "reason", "records", "failed_trials", "left_out", "labels", "calls", "looks")
+    shared = ("standing", "ending", "reason", "records", "failed_trials", "left_out", "calls", "looks")
     return Verdicts(
         **msgspec.structs.asdict(read_judgement(ledger, run)),
         **{name: getattr(close, name) for name in shared},
@@ -127,6 +127,7 @@ def read_verdicts(ledger: Ledger, run: Run) -> Verdicts:
         protocol=run.protocol,
         title=run.filed.entry.title,
         counts=run.counts,
+        labels=run.labels,
         first_run={name: each.verdict for name, each in earlier.predictions.items()} if earlier else None,
         repeats=repeated.name if repeated else None,
         voided=void.text if void else None,

@@ -50,6 +50,16 @@ class Run:
         return ledger.disowned(self.digest) or ledger.disowned(self.filed.digest) or inherited
 
     @property
+    def labels(self) -> list[str]:
+        """What must be shown beside every result, such as `scripted`."""
+        sources = (self._ledger.runs.get(self._ledger.name_of(link.adjudication)) for link in self.filed.entry.links)
+        scripted = [run.name for run in sources if run and run.latest and "scripted" in run.latest.labels]
+        own = self.latest.labels if self.latest else []
+        return (
+            own if "scripted" in own else [*own, *(f"uses a value from the scripted run {name}" for name in scripted)]
+        )
+
+    @property
     def latest(self) -> Progress | None:
         return self.close or (self.progress[-1] if self.progress else None)
 

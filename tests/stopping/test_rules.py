@@ -240,10 +240,13 @@ def test_precision_cannot_watch_a_test_in_disguise(lab, watched):
 
 
 @pytest.mark.parametrize(("rule", "fewest"), [({}, 200), (TEST, 40), ({"abort": {"a": "share < 0"}}, 200)])
-def test_a_total_that_no_run_can_keep_to_is_refused(lab, rule, fewest):
-    with pytest.raises(InputError, match=f"at least {fewest} records"):
-        lab.study.check(draft(lab, rule | {"records": [1, fewest - 1]}))
-    lab.study.check(draft(lab, rule | {"records": [1, fewest]}))
+def test_a_total_that_no_run_can_keep_to_is_warned_of(lab, rule, fewest):
+    def warned(most):
+        return "cannot-pass" in [
+            each.code for each in lab.study.check(draft(lab, rule | {"records": [1, most]})).warnings
+        ]
+
+    assert (warned(fewest - 1), warned(fewest)) == (True, False)
 
 
 def test_check_finds_a_mistake_in_a_scenario(lab):

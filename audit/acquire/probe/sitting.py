@@ -8,11 +8,12 @@ from itertools import chain, groupby
 from typing import Any
 
 from audit.acquire.executor import Finished, Job
-from audit.acquire.frozen_code import load_function, seed_shared_generators
+from audit.acquire.frozen_code import load_function
 from audit.acquire.probe.caller import Caller, Halted, Trial, checked_prompt, derived_seed
 from audit.acquire.probe.journal import probe_of
 from audit.acquire.probe.prompts import Draw, load_wording
 from audit.acquire.record import RecordEncoder, RecordMismatchError
+from audit.acquire.seeding import seed_shared_generators
 from audit.documents.base import Level
 from audit.documents.design import Trials
 

@@ -43,7 +43,7 @@ class Worker:
 
     def _enter(self) -> None:
         functions = (value.path for _, value in walk(self._probe) if isinstance(value, PinnedFunction))
-        enter(self._job.copy, self._job.study, functions)
+        enter(self._job.copy, self._job.study, functions, self._job.since)
 
     def _await_trials(self) -> Sequence[int]:
         self._parent.send(["ready", None])
