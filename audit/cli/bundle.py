@@ -2,7 +2,8 @@ from pathlib import Path
 
 import click
 
-from audit.cli.common import count, json_option, print_json, say, say_next, study
+from audit.cli.common import json_option, print_json, say, say_next, study
+from audit.display.text import counted
 
 
 @click.command()
@@ -19,7 +20,7 @@ def command(output: Path | None, identified: bool, as_json: bool) -> None:
     bundled = study().bundle(output or "study.zip", identified=identified)
     if as_json:
         return print_json(bundled)
-    say(f"Wrote {bundled.path} with {count(bundled.files, 'file')}.")
+    say(f"Wrote {bundled.path} with {counted(bundled.files, 'file')}.")
     say(bundled.sha256, indent=2, mark="sha256", width=8)
     if bundled.left_out:
         say(f"The records of {', '.join(bundled.left_out)} are only hashed, and stay out.")

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import click
 
-from audit.cli.common import count, json_option, print_json, say, say_next, say_problems, study, write
+from audit.cli.common import json_option, print_json, say, say_next, say_problems, study, write
+from audit.display.text import counted
 from audit.steps.filing import Checked
 
 
@@ -35,7 +36,7 @@ def command(file: Path, prompts: int, as_json: bool) -> None:
     checked = study(file).check(file, prompts=prompts)
     if as_json:
         return print_json(checked)
-    warned = f", with {count(len(checked.warnings), 'warning')}" if checked.warnings else ""
+    warned = f", with {counted(len(checked.warnings), 'warning')}" if checked.warnings else ""
     say(f"{checked.id} is valid{warned}.")
     say_contents(checked)
     for number, prompt in enumerate(checked.prompts, 1):

@@ -91,10 +91,6 @@ def say_problems(problems: Iterable[Problem], mark: str = "") -> None:
             say(problem.remedy, indent=2, err=True)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 @contextmanager
 def reporting_errors(ctx: click.Context) -> Iterator[None]:
     try:

@@ -3,8 +3,9 @@ from typing import Any
 
 import click
 
-from audit.cli.common import count, json_option, print_json, reason, say, say_next, study
+from audit.cli.common import json_option, print_json, reason, say, say_next, study
 from audit.cli.run import say_closed
+from audit.display.text import counted
 
 
 @click.command()
@@ -29,7 +30,7 @@ def command(protocol: str, files: tuple[Path, ...], as_json: bool, **options: An
         return print_json(run)
     say_closed(run)
     for why, rows in run.left_out.items():
-        say(f"Left out {count(rows, 'row')}: {why}.")
+        say(f"Left out {counted(rows, 'row')}: {why}.")
     for column, values in run.missing.items():
-        say(f"`{column}` is missing in {count(values, 'record')}.")
+        say(f"`{column}` is missing in {counted(values, 'record')}.")
     say_next(f"audit import {protocol} FILE" if run.state == "open" else f"audit adjudicate --run {run.run}")

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import click
 
-from audit.cli.common import count, json_option, print_json, say, say_next
+from audit.cli.common import json_option, print_json, say, say_next
+from audit.display.text import counted
 from audit.study import Study
 
 
@@ -24,6 +25,6 @@ def command(folder: Path, example: str | None, as_json: bool) -> None:
         return print_json(started)
     say(f"Made a study{' and a git repository' if started.new_repository else ''} in {folder}.")
     if started.protocols:
-        say(f"Copied {count(len(started.protocols), 'unfiled protocol')} into protocols/, with their code.")
+        say(f"Copied {counted(len(started.protocols), 'unfiled protocol')} into protocols/, with their code.")
     say("If you use formatters or pre-commit, exclude ledger/, protocols/ and HASHES.txt: their bytes are hashed.")
     say_next(f"in that folder, {f'audit file {started.protocols[0]}' if started.protocols else 'audit new ID'}")

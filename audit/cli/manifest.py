@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from audit.cli.common import count, json_option, say, write
+from audit.cli.common import json_option, say, write
+from audit.display.text import counted
 from audit.store.manifest import make_manifest, manifest_bytes
 
 
@@ -28,4 +29,4 @@ def command(folder: Path, output: Path | None, as_json: bool) -> None:
     if not output:
         return write(document)
     output.write_bytes(document)
-    say(f"Listed {count(len(digests), 'file')} in {output}.", err=True)
+    say(f"Listed {counted(len(digests), 'file')} in {output}.", err=True)

@@ -3,7 +3,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from audit.cli.common import count, existing_file, json_option, print_json, say, say_next, study
+from audit.cli.common import existing_file, json_option, print_json, say, say_next, study
+from audit.display.text import counted
 
 if TYPE_CHECKING:
     from audit.steps.rationale import Average, RehearsalSummary, RehearsedScenario
@@ -41,7 +42,7 @@ def command(
         out.write_bytes(to_json(summary))
     if as_json:
         return print_json(summary)
-    say(f"{summary.protocol}: {count(summary.runs, 'simulated run')} per scenario, +/- one standard error.")
+    say(f"{summary.protocol}: {counted(summary.runs, 'simulated run')} per scenario, +/- one standard error.")
     for name, scenario in summary.scenarios.items():
         say()
         _say_scenario(summary, name, scenario)

@@ -2,8 +2,9 @@ from contextlib import closing
 
 import click
 
-from audit.cli.common import count, json_option, print_json, say, say_next, study
+from audit.cli.common import json_option, print_json, say, say_next, study
 from audit.cli.progress import ProgressBar
+from audit.display.text import counted
 
 
 @click.command()
@@ -27,10 +28,10 @@ def command(ctx: click.Context, run: str, sample: int | None, workers: int | Non
         say(f"Run {run} has no trials or custom endpoints to execute.")
         say_next("audit verify")
     else:
-        done = (
-            f"{replayed.trials:,} of {count(replayed.of, 'trial')} and {count(replayed.custom_calls, 'custom result')}"
+        done = f"{replayed.trials:,} of {counted(replayed.of, 'trial')} and {counted(replayed.custom_calls, 'custom result')}"
+        say(
+            f"Executed {done}: {counted(replayed.different, 'difference')}.", mark="passed" if replayed.ok else "failed"
         )
-        say(f"Executed {done}: {count(replayed.different, 'difference')}.", mark="passed" if replayed.ok else "failed")
         for difference in replayed.differences:
             say(difference, indent=2)
         for name, (then, now) in replayed.versions.items():

@@ -3,7 +3,8 @@ from typing import Any
 
 import click
 
-from audit.cli.common import count, existing_file, json_option, print_json, say, say_next, study
+from audit.cli.common import existing_file, json_option, print_json, say, say_next, study
+from audit.display.text import counted
 
 
 @click.command()
@@ -27,7 +28,7 @@ def command(ctx: click.Context, /, output: Path | None, as_json: bool, **options
         print_json(reported)
     else:
         saved = f", and saved them in {options['plots']}" if reported.saved else ""
-        say(f"Wrote {reported.path} with {count(reported.plots, 'plot')}{saved}.")
+        say(f"Wrote {reported.path} with {counted(reported.plots, 'plot')}{saved}.")
         say_next("open it in a browser" if reported.ok else "the study does not verify; see audit verify")
     if not reported.ok:
         ctx.exit(1)

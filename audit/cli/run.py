@@ -2,14 +2,15 @@ from contextlib import closing
 
 import click
 
-from audit.cli.common import count, json_option, print_json, reason, say, say_next, study
+from audit.cli.common import json_option, print_json, reason, say, say_next, study
 from audit.cli.progress import ProgressBar
+from audit.display.text import counted
 from audit.steps.status import RunStatus
 
 
 def say_closed(run: RunStatus) -> None:
-    facts = [count(run.records, "record"), *filter(None, [run.standing]), *run.labels]
-    facts += [count(run.failed_trials, "failed trial")] if run.failed_trials else []
+    facts = [counted(run.records, "record"), *filter(None, [run.standing]), *run.labels]
+    facts += [counted(run.failed_trials, "failed trial")] if run.failed_trials else []
     state = "ended outside its rule" if run.state == "outside-rule" else f"is {run.state}"
     say(f"Run {run.run} {state}: {', '.join(facts)}.")
     if run.reason:

@@ -1,6 +1,7 @@
 import click
 
-from audit.cli.common import count, json_option, print_json, say, say_next, study
+from audit.cli.common import json_option, print_json, say, say_next, study
+from audit.display.text import counted
 from audit.steps.status import ProtocolStatus
 
 _MOST_SHOWN = 100
@@ -10,7 +11,7 @@ def _say_protocol(protocol: ProtocolStatus) -> None:
     say(f"{protocol.id}: {protocol.title}")
     for run in protocol.runs:
         facts = [run.state, *filter(None, [run.standing]), *run.labels, *["void"] * run.void]
-        facts += [count(run.records, "record")] if run.records or run.state != "open" else []
+        facts += [counted(run.records, "record")] if run.records or run.state != "open" else []
         say(f"run {run.run}: {', '.join(facts)}", indent=2)
         for name, verdict in run.verdicts.items():
             say(name, indent=4, mark=verdict)
@@ -31,7 +32,7 @@ def command(as_json: bool) -> None:
     if as_json:
         return print_json(status)
     if earlier := status.protocols[:-_MOST_SHOWN]:
-        say(f"({count(len(earlier), 'earlier protocol')} not shown; `--json` has all.)")
+        say(f"({counted(len(earlier), 'earlier protocol')} not shown; `--json` has all.)")
     for protocol in status.protocols[-_MOST_SHOWN:]:
         _say_protocol(protocol)
     if status.drafts:

@@ -1,13 +1,14 @@
 """A run's verdicts in the terminal."""
 
-from audit.cli.common import count, say
+from audit.cli.common import say
+from audit.display.text import counted
 from audit.steps.verdicts import Verdicts, conditions
 from audit.store.judgement import PredictionVerdict
 
 
 def say_verdicts(verdicts: Verdicts) -> None:
     say(f"{verdicts.run}: {verdicts.title}")
-    say(", ".join([verdicts.standing, count(verdicts.records, "record"), *verdicts.labels]))
+    say(", ".join([verdicts.standing, counted(verdicts.records, "record"), *verdicts.labels]))
     for caveat in verdicts.caveats():
         say(caveat, mark="note:")
     for name, prediction in verdicts.predictions.items():

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from audit.cli.common import count, existing_file, json_option, print_json, say
+from audit.cli.common import existing_file, json_option, print_json, say
+from audit.display.text import counted
 from audit.errors import Problem
 
 if TYPE_CHECKING:
@@ -36,13 +37,15 @@ def show(found: "Verification") -> None:
         after = f"; not witnessed before {', '.join(filing.after)}" if filing.after else ""
         say(f"{filing.protocol} was filed by {filing.time}{before}{after}.", indent=13)
     if not found.ok:
-        say(f"{count(len(found.faults), 'fault')} found." if found.faults else "--strict needs every section checked.")
+        say(
+            f"{counted(len(found.faults), 'fault')} found." if found.faults else "--strict needs every section checked."
+        )
 
 
 def _show_manifest(found: "ManifestCheck") -> None:
     _say_faults(found.faults, 0)
-    faults = f", with {count(len(found.faults), 'fault')}" if found.faults else ""
-    say(f"{found.matched:,} of {count(found.listed, 'file')} match{faults}.", mark="passed" if found.ok else "failed")
+    faults = f", with {counted(len(found.faults), 'fault')}" if found.faults else ""
+    say(f"{found.matched:,} of {counted(found.listed, 'file')} match{faults}.", mark="passed" if found.ok else "failed")
     if {"md5", "sha1"} & set(found.algorithms):
         say("MD5 and SHA-1 show accidents, but can be forged.", err=True)
 

@@ -33,7 +33,3 @@ class Section(Struct):
 def as_text(name: str) -> str:
     """A file's name may hold bytes that are not text, and JSON cannot."""
     return name.encode(errors="backslashreplace").decode()
-
-
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Set
 
+from audit.display.text import counted
 from audit.errors import InputError, Problem
 from audit.store import hashes, layout
-from audit.store.faults import Section, counted
+from audit.store.faults import Section
 from audit.store.git import Repository
 from audit.store.history import History
 from audit.store.ledger import Ledger

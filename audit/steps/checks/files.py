@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from audit.display.text import counted
 from audit.errors import InputError, Problem
 from audit.store import hashes, layout
-from audit.store.faults import Section, counted
+from audit.store.faults import Section
 from audit.store.graph import RESTORE
 from audit.store.ledger import Ledger, Run
 from audit.store.manifest import LARGEST_MANIFEST, line_ending_form, read_limited

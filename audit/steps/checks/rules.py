@@ -7,10 +7,11 @@ they are merged.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from audit.display.text import counted
 from audit.errors import Problem
 from audit.store import layout
 from audit.store.entries import Adjudication, Close, Filing, Progress, Start
-from audit.store.faults import Section, counted
+from audit.store.faults import Section
 from audit.store.ledger import Ledger, Run
 
 NOT_OURS = "No audit command writes this. Do not rely on it, and ask the authors how it came there."

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import msgspec
 
+from audit.display.text import counted
 from audit.documents.protocol import Protocol
 from audit.errors import AuditError, Problem
 from audit.steps.adjudicating import judge_run, played_back
@@ -15,7 +16,7 @@ from audit.steps.verdicts import judgement_of
 from audit.store import gate, hashes, layout
 from audit.store.agreement import differences
 from audit.store.entries import Entry
-from audit.store.faults import Section, counted
+from audit.store.faults import Section
 from audit.store.judgement import PROSE
 from audit.store.ledger import Ledger, Run
 

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from audit.display.text import counted
 from audit.errors import InputError, Problem, RefusalError
 from audit.store import layout
 from audit.store.checkpoint import checkpoint_text, find_checkpoints
 from audit.store.entries import Witness
-from audit.store.faults import Section, counted
+from audit.store.faults import Section
 from audit.store.ledger import Ledger
 from audit.store.manifest import read_limited
 
