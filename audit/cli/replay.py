@@ -28,7 +28,8 @@ def command(ctx: click.Context, run: str, sample: int | None, workers: int | Non
         say(f"Run {run} has no trials or custom endpoints to execute.")
         say_next("audit verify")
     else:
-        done = f"{replayed.trials:,} of {counted(replayed.of, 'trial')} and {counted(replayed.custom_calls, 'custom result')}"
+        custom = counted(replayed.custom_calls, "custom result")
+        done = f"{replayed.trials:,} of {counted(replayed.of, 'trial')} and {custom}"
         say(
             f"Executed {done}: {counted(replayed.different, 'difference')}.", mark="passed" if replayed.ok else "failed"
         )
