@@ -4,18 +4,13 @@ A method is a model here, listed in `Endpoint`, and a module of the same name in
 Its docstring and descriptions are its page in docs/methods.md.
 """
 
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, get_args
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from audit.documents.base import Command, Expression, Function, Link, Model, Name, Pin, Place, Scalar, Text
+from audit.documents.base import Command, Expression, Function, Link, Model, Name, Pin, Place, Scalar, Text, as_list
 
-
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
-
-
-Names = Annotated[list[Name], BeforeValidator(_listed, json_schema_input_type=list[Name] | Name)]
+Names = Annotated[list[Name], BeforeValidator(as_list, json_schema_input_type=list[Name] | Name)]
 Between = Annotated[
     dict[Name, Annotated[list[Scalar], Field(min_length=2, max_length=2)]], Field(min_length=1, max_length=1)
 ]
@@ -148,9 +143,11 @@ class Summary(Reducing):
 
 class Difference(Reducing):
     """The mean of a minus the mean of b, with a test. Paired tests pair by `unit`, or by `design.paired`, and `n` then
-    counts pairs. Without `between` they test `of` itself against zero. `newcombe` and `fisher` compare proportions
-    and give Newcombe's interval. `sign` and `sign-flip` give the paired t interval. A two-sided `sign` test has no `p`
-    if it would be 0.1 or less while most differences have the opposite sign to their mean."""
+    counts pairs. Without `between` they test `of` itself against zero. `newcombe` and `fisher` compare proportions and
+    give Newcombe's interval. `sign` and `sign-flip` give the paired t interval. A two-sided `sign` test has no `p` if
+    it would be 0.1 or less while most differences have the opposite sign to their mean. If values that all differ are
+    shifted by exactly the same amount, in enough pairs for the sign test to reach `confidence`, the interval is that
+    point and `paired-t` gives the sign test's p."""
 
     method: Literal["difference"]
     between: Between | None = Field(None, description="A column and two of its levels: `{column: [a, b]}`.")

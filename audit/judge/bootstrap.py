@@ -105,8 +105,9 @@ class Bootstrap:
                 beyond = operators.compare(">" if bound is low else "<", Column(bound[None]), value).data == 1
                 inflated = self.inflated and (bound is low or not self._grows_with_distance())
                 one_end = {_INFLATED: known} if inflated else {f"the draws of `{self.name}` miss its estimate": beyond}
-                # Draws that never vary say nothing of the error. A proportion then keeps its own interval.
-                own = table.results[end].data if getattr(endpoint, "want", "") == "binary" else np.nan
+                # Draws that never vary say nothing of the error. A proportion or an exact shift has its own interval.
+                keeps = getattr(endpoint, "want", "") == "binary" or isinstance(endpoint, methods.Difference)
+                own = table.results[end].data if keeps else np.nan
                 data = np.where(known, np.where(still, own, bound), np.nan)
                 unvaried = {f"every draw of `{self.name}` gave the same value": np.isnan(data) & still & (failed == 0)}
                 spoiling = {cause: mask & known for cause, mask in (doubts | unvaried | one_end).items()}

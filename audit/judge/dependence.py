@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from audit.documents import endpoints as methods
-from audit.judge.samples import Sample
-from audit.judge.tables import Column, Table, group_ids, matches, members, merged
+from audit.judge.samples import NO_SPREAD, Sample
+from audit.judge.tables import Column, Table, group_ids, members, merged
 from audit.methods.arrays import Array
 
 
@@ -68,11 +68,10 @@ def pooled_pairs(endpoint: methods.Method, sample: Sample) -> Array:
 
 def with_errors_of_pairs(endpoint: methods.Method, trials: Table, pairs: Table, pooled: Array) -> Table:
     """Estimates and counts stay over trials. Errors, intervals and tests come from the same method over pairs."""
-    theirs = matches(trials.keys, pairs.keys, (trials.size, pairs.size))[1]
-    shift = trials.results["value"].data - pairs.results["value"].data[:, theirs]
+    shift = trials.results["value"].data - pairs.results["value"].data
     results = dict(trials.results)
     for name in filter(methods.is_inferential, trials.results):
-        own, joined = trials.results[name], pairs.results[name].take(theirs)
+        own, joined = trials.results[name], pairs.results[name]
         data, faults = joined.data, joined.faults
         if isinstance(endpoint, methods.Spearman):
             # What varies only within pairs has no test over them, and shared seeds then make this one cautious.
@@ -83,6 +82,5 @@ def with_errors_of_pairs(endpoint: methods.Method, trials: Table, pairs: Table, 
             data = data.clip(0, 1) if isinstance(endpoint, methods.Rate) else data
         faults = merged([own.faults, {cause: mask & pooled for cause, mask in faults.items()}])
         results[name] = Column(np.where(pooled, data, own.data)).spoiled(faults)
-    return replace(
-        trials, results=results, notes=[*trials.notes, "Errors allow for the seeds that paired trials share."]
-    )
+    notes = [*trials.notes, *(note for note in pairs.notes if note.endswith(NO_SPREAD) and note not in trials.notes)]
+    return replace(trials, results=results, notes=[*notes, "Errors allow for the seeds that paired trials share."])

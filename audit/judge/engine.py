@@ -18,8 +18,8 @@ from audit.judge.context import Context
 from audit.judge.dependence import Lineage, pooled_pairs, with_errors_of_pairs, without_shared_trials
 from audit.judge.evaluation import Scope
 from audit.judge.expected import UNKNOWN, expected_groups, expected_points
-from audit.judge.samples import Results, Sample, Setting
-from audit.judge.sampling import draw_sample
+from audit.judge.samples import NO_SPREAD, Results, Sample, Setting
+from audit.judge.sampling import draw_sample, over_pairs
 from audit.judge.tables import Column, Table, column_of, group_ids, members, unknown_column
 from audit.methods.arrays import Array, quiet
 
@@ -67,8 +67,9 @@ class Engine:
         source = self.source(endpoint, self.scope)
         sample = self.sample(endpoint, source, self.scope)
         table = self.estimate(name, sample, self.scope)
-        if any(map(methods.is_inferential, endpoint.own_results)) and (pooled := pooled_pairs(endpoint, sample)).any():
-            pairs = self.estimate(name, self.sample(endpoint, replace(source, trials=None), self.scope), self.scope)
+        tested = any(map(methods.is_inferential, endpoint.own_results))
+        if tested and isinstance(endpoint, methods.Reducing) and (pooled := pooled_pairs(endpoint, sample)).any():
+            pairs = self.estimate(name, over_pairs(endpoint, sample), self.scope)
             table = with_errors_of_pairs(endpoint, table, pairs, pooled)
         trials = self._lineages.get(endpoint.source) if endpoint.source or source is self.records else None
         if trials is None:
@@ -137,6 +138,7 @@ class Engine:
         sample = replace(sample, faults=dict(sample.faults), notes=notes, dropped=[])
         found = import_module(f"audit.judge.estimators.{endpoint.method}").compute(endpoint, sample, setting)
         results = _completed(endpoint, found, sample)
+        sample.notes.extend(_no_spread(endpoint, found))
         if adjust and not isinstance(endpoint, methods.Family | methods.Select):
             for result, column in results.items():
                 if result.rpartition(".")[2] in ("p", "margin_p") and column.labels is None:
@@ -180,6 +182,23 @@ class Engine:
         if source is None:
             return replace(table, results={"value": unknown_column(table.size, f"`{'.'.join(path)}` is unknown")})
         return replace(table, results={"value": Scope(self.protocol.constants).rows(source, table)})
+
+
+def _no_spread(endpoint: methods.Method, found: Results) -> list[str]:
+    """The note, if constant data leave an interval undefined."""
+    prefix = "intercept." if isinstance(endpoint, methods.Regression) else ""
+    se, low, n = (found.get(name) for name in (f"{prefix}se", f"{prefix}low", "n"))
+    if not (isinstance(se, np.ndarray) and isinstance(low, np.ndarray) and isinstance(n, np.ndarray)):
+        return []
+    counts = np.unique(n[(se == 0) & np.isnan(low)])
+    if not len(counts):
+        return []
+    every = f"All {counts[0]:.0f}" if len(counts) == 1 else "All"
+    what = "The fit leaves no error" if prefix else f"{every} values are the same"
+    if isinstance(endpoint, methods.Difference) and endpoint.between:
+        paired = endpoint.test in methods.PAIRED_TESTS
+        what = f"{every} differences are the same" if paired else "The values on each side are the same"
+    return [("In some groups " + what[0].lower() + what[1:] if endpoint.by else what) + NO_SPREAD]
 
 
 def _completed(endpoint: methods.Method, found: Results, sample: Sample) -> dict[str, Column]:

@@ -10,6 +10,7 @@ from audit.documents.expression import Node, parse, references
 from audit.documents.kinds import is_fixed
 from audit.judge.evaluation import Scope, Series
 from audit.judge.regressions import FIRTH, UNEQUAL_SPREAD
+from audit.judge.samples import NO_SPREAD
 from audit.store.judgement import Outcome, Result
 
 SHOWN = 3  # keys named in an explanation
@@ -192,7 +193,10 @@ class _Explainer:
             if gaps:
                 where = f" at {_some(gaps[:SHOWN], len(gaps))}" if gaps[0] else ""
                 table = self.scope.endpoints.get(name.value[0])
-                why = ", as its data are too few or do not vary" if table and is_inferential(name.value[-1]) else ""
+                why = ""
+                if table and is_inferential(name.value[-1]):
+                    constant = (f": {n[0].lower()}{n[1:-1]}" for n in table.notes if n.endswith(NO_SPREAD))
+                    why = next(constant, ", as its data are too few or do not vary")
                 parts.append(f"{name.text} is missing{where}{why}")
         return "; ".join(dict.fromkeys(parts)) or "a value is missing"
 

@@ -15,6 +15,7 @@ from audit.methods.streams import Stream
 
 # A method's answer: (batch, groups) for each result.
 Results = Mapping[str, Array | Column]
+NO_SPREAD = ", so there is no interval or test; use the value."  # how the note on constant data ends
 
 
 class Items(NamedTuple):
@@ -87,6 +88,7 @@ class Sample:
     item_of_row: Array  # the item that each of those went into
     drop: bool
     points: Table | None = None  # for a crossing, the keys and `along` of every point, empty ones included
+    of_pairs: bool = False  # whether its items are means of paired trials
     notes: list[str] = field(default_factory=list)
     dropped: list[int] = field(default_factory=list)  # what the method itself leaves out
 
@@ -112,7 +114,9 @@ class Sample:
         shares = self.items.values
         partial = (shares > 0) & (shares < 1)
         if partial.any():
-            cause = "the records of a unit disagree; give `reduce: any` or `all`, or `unit: trial` or `record`"
+            cause = "the records of a unit disagree; give `reduce: any` or `all`, or `unit: record`"
+            if self.of_pairs:
+                cause = "an exact test cannot pool paired trials; keep them apart with `by`, or give `unit: trial`"
             self.faults[cause] = group_sums(partial, self.group_of_item, self.groups.size) > 0
 
     def parts(self) -> Iterator[tuple[int, Items]]:

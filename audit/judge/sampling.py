@@ -93,6 +93,21 @@ def draw_sample(
     return Sample(table, groups, bounds, items, several, faults, used, item_of_row, drop, curves)
 
 
+@quiet
+def over_pairs(endpoint: methods.Reducing, sample: Sample) -> Sample:
+    """A sample of trials, with the mean of those that share a seed as one item."""
+    items, size = sample.items, sample.groups.size
+    assert sample.source.units is not None
+    weights = np.ones((1, len(items.rows))) if items.weights is None else items.weights
+    items = items._replace(units=sample.source.units[items.rows], weights=weights)
+    averaging = endpoint.model_copy(update={"reduce": "mean"})
+    items, group, several, pair = _by_unit(averaging, items, sample.group_of_item, size, shared=True)
+    bounds, item_of_row = np.searchsorted(group, np.arange(size + 1)), pair[sample.item_of_row]
+    return replace(
+        sample, items=items, bounds=bounds, several=several | sample.several, item_of_row=item_of_row, of_pairs=True
+    )
+
+
 def _kept(endpoint: methods.Method, table: Table, scope: Scope) -> Column:
     conditions = [table.included or Column(np.ones((1, table.size)))]
     if endpoint.where:

@@ -13,7 +13,7 @@ Part = Callable[[Array, Array], Array]
 
 # Changing any of these changes the draws, and so the p-values of runs already recorded.
 LONGEST_LIST = 2048
-FEWEST_FOR_MASKS = 128
+FEWEST_FOR_MASKS = 64
 RAREST_FOR_MASKS = 0.1
 
 

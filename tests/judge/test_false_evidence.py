@@ -81,6 +81,22 @@ def test_paired_trials_count_one_by_one_and_err_together():
     assert rank["p"] is not None
 
 
+@pytest.mark.parametrize("how", ["sum", "max"])
+def test_records_are_reduced_within_a_trial_before_pairs_are_averaged(how):
+    trials, found = getattr(ROUNDS, how)(axis=2), results(CURVES, {"method": "mean", "of": "y", "reduce": how}, **PAIRS)
+    assert (found["low"], found["high"]) == approx(stats.ttest_1samp(trials.mean(axis=0), 0).confidence_interval())
+
+
+def test_proportions_of_pooled_pairs_have_an_interval_but_no_exact_test():
+    def found(test):
+        endpoint = {**WELCH, "of": "y > 0", "between": {"t": [0, 1]}, "test": test}
+        return results(CURVES, endpoint, **PAIRS)
+
+    newcombe, fisher = found("newcombe"), found("fisher")
+    assert newcombe["low"] < newcombe["value"] == fisher["value"] < newcombe["high"]
+    assert (newcombe["n"], fisher["p"]) == (40, None)
+
+
 def test_incomplete_pairs_leave_the_estimate_over_trials():
     found = results(CURVES, {"method": "mean", "of": "y", "where": 'g == "a" or replicate < 4'}, **PAIRS)
     assert (found["value"], found["n"]) == approx((np.mean([*ROUNDS[0], *ROUNDS[1, :4]]), 14))
@@ -274,3 +290,37 @@ def test_classical_errors_that_understate_are_named_in_the_verdict(spread):
 def test_a_series_is_explained_briefly(rule, explanation):
     endpoints, design = {"m": {"method": "mean", "of": "y", "by": "k"}}, {"factors": {"k": [1, 2, 3]}}
     assert outcome(rows_of(k=[1, 2, 3], y=[1.5, 2.0, 3.0]), endpoints, rule, design=design).explanation == explanation
+
+
+def shifted(values, shift, **keys):
+    rows = rows_of(
+        g=["a", "b"] * len(values), who=np.arange(2 * len(values)) // 2, y=np.add.outer(values, [shift, 0]).ravel()
+    )
+    return rows, {**WELCH, "of": "y", "test": "paired-t", "unit": "who", **keys}
+
+
+@pytest.mark.parametrize("keys", [{}, {"test": "sign"}, {"test": "sign-flip"}, {"bootstrap": 100}, {"margin": 1}])
+def test_an_exact_shift_of_varied_values_has_a_point_for_its_interval(keys):
+    found = results(*shifted(LEVELS[0, :6], 0.8, **keys))
+    assert (found["low"], found["high"], found["p"]) == approx((0.8, 0.8, stats.binomtest(6, 6).pvalue))
+    assert found.get("margin_p", 1 / 64) == approx(1 / 64)
+
+
+@pytest.mark.parametrize(("values", "shift"), [(LEVELS[0, :5], 0.8), ([1.0, 2.0] * 6, 0.8), (LEVELS[0], 0.0)])
+def test_other_constant_differences_have_no_interval_and_say_why(values, shift):
+    rows, endpoint = shifted(values, shift)
+    found = outcome(rows, {"it": endpoint}, "it.low > -1")
+    assert found.result == "undetermined"
+    assert f"all {len(values)} differences are the same, so there is no interval" in found.explanation
+
+
+@pytest.mark.parametrize(
+    ("endpoint", "result", "cause"),
+    [
+        ({"method": "mean", "of": "1"}, "low", "all 6 values are the same"),
+        ({**WELCH, "of": "1"}, "p", "the values on each side are the same"),
+        ({"method": "ols", "of": "2 * site", "terms": {"x": "site"}}, "x.p", "the fit leaves no error"),
+    ],
+)
+def test_constant_data_say_why_they_have_no_interval(endpoint, result, cause):
+    assert cause in outcome(rows_of(g=list("ab") * 3, site=range(6)), {"it": endpoint}, f"it.{result} > 0").explanation

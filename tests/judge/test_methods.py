@@ -257,7 +257,7 @@ def trials(copies):
         ({"method": "mean", "of": "y", "bootstrap": 200}, "low"),
         ({"method": "summary", "of": "y"}, "n"),
         ({"method": "rate", "of": "y > -99"}, "low"),
-        ({"method": "binomial", "of": "y > 0", "reduce": "any"}, "p"),
+        ({"method": "binomial", "of": "y > 0", "reduce": "any", "by": "arm"}, "p"),
         ({"method": "spearman", "of": "y", "against": "x"}, "p"),
         ({"method": "difference", "of": "y", "between": {"arm": ["a", "b"]}, "test": "welch"}, "p"),
         ({"method": "difference", "of": "y > 0", "between": {"arm": ["a", "b"]}, "test": "fisher"}, "p"),

@@ -7,7 +7,7 @@ from audit.judge import operators
 from audit.judge.samples import Items, Results, Sample, Setting
 from audit.judge.tables import Column
 from audit.methods.arrays import Array
-from audit.methods.inference import Estimate, margin_p
+from audit.methods.inference import Estimate, margin_p, opened, tail
 from audit.methods.means import mean, welch
 from audit.methods.rates import fisher, newcombe
 from audit.methods.redrawing import means_and_counts
@@ -19,7 +19,8 @@ _OPPOSED = "most differences have the opposite sign to their mean; give `side`, 
 
 
 def compute(endpoint: Difference, sample: Sample, setting: Setting) -> Results:
-    if endpoint.want == "binary":
+    # Newcombe's interval stays on the safe side when a pair's share counts as one observation.
+    if endpoint.want == "binary" and not (sample.of_pairs and endpoint.test == "newcombe"):
         sample.require_binary_units()
     first = np.ones(sample.source.size, bool)
     for name, levels in (endpoint.between or {}).items():
@@ -30,7 +31,14 @@ def compute(endpoint: Difference, sample: Sample, setting: Setting) -> Results:
         if endpoint.test not in PAIRED_TESTS:
             return _unpaired(endpoint, a, b, setting)
         values, weights = _differences(a, b, sample, group) if endpoint.between else (a.values, a.weights)
-        return _paired(endpoint, values, weights, setting, group)
+        results = _paired(endpoint, values, weights, setting, group)
+        if endpoint.between and not setting.estimate_only and (shifted := _is_exact_shift(results, a, setting)).any():
+            sample.notes.append("Every pair differs by the same amount, so the interval is the sign test's: one point.")
+            by_signs = endpoint.model_copy(update={"test": "sign"}) if endpoint.test == "paired-t" else endpoint
+            exact = _paired(by_signs, values, weights, setting, group)
+            exact["low"], exact["high"] = opened(results["value"], results["value"], setting.side)
+            return {name: np.where(shifted, exact[name], own) for name, own in results.items()}
+        return results
 
     results = sample.per_group(test)
     if "opposed" not in results:
@@ -38,6 +46,16 @@ def compute(endpoint: Difference, sample: Sample, setting: Setting) -> Results:
     # Beside `value`, a small p would read as evidence for the direction that it speaks against.
     misleading = (results["opposed"] == 1) & (results["p"] <= max(SMALL_P, 1 - endpoint.confidence))
     return {**results, "p": Column(results["p"]).spoiled({_OPPOSED: misleading})}
+
+
+def _is_exact_shift(results: dict[str, Any], a: Items, setting: Setting) -> Array:
+    """Differences that are constant while the values vary are no accident of a coarse measure."""
+    enough = 0.5 ** results["n"] <= tail(setting.confidence, setting.side)
+    constant = (results["se"] == 0) & (results["value"] != 0) & enough
+    if not constant.any():
+        return np.asarray(constant)
+    ordered = np.sort(a.values if a.weights is None else np.where(a.weights > 0, a.values, np.nan))
+    return np.asarray(constant & ~operators.close(ordered[:, 1:], ordered[:, :-1]).any(axis=-1))
 
 
 def _margins(endpoint: Difference) -> tuple[float, float]:
