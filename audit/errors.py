@@ -63,6 +63,6 @@ def suggest(word: object, known: Iterable[object]) -> str:
     if near := get_close_matches(str(word).casefold(), names, n=1):
         return f"Did you mean `{names[near[0]]}`?"
     if not names:
-        return "There are none to choose from."
+        return "There are none yet."
     shown = list(names.values())
     return f"Choose from: {', '.join(shown[:25])}{', ...' if len(shown) > 25 else ''}."

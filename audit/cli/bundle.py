@@ -23,5 +23,5 @@ def command(output: Path | None, identified: bool, as_json: bool) -> None:
     say(f"Wrote {bundled.path} with {counted(bundled.files, 'file')}.")
     say(bundled.sha256, indent=2, mark="sha256", width=8)
     if bundled.left_out:
-        say(f"The records of {', '.join(bundled.left_out)} are only hashed, and stay out.")
+        say(f"Records that are only hashed, or not yet committed, stay out: {', '.join(bundled.left_out)}.")
     say_next(f"a reader checks it with audit verify {bundled.path}")

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from unicodedata import east_asian_width
 
 import click
 import msgspec
@@ -61,6 +62,14 @@ def print_json(result: Any) -> None:
     write(msgspec.json.format(msgspec.json.encode(result, enc_hook=str), indent=2) + b"\n")
 
 
+def _wrapped(text: str, first: str, hang: str) -> list[str]:
+    """A long word stays whole, as it may be a path or a hash. East Asian letters take two cells, and break anywhere."""
+    padded = "".join(f"{letter}\0\v" if east_asian_width(letter) in "WF" else letter for letter in text)
+    wrapper = textwrap.TextWrapper(WIDTH, first, hang, replace_whitespace=False, break_long_words=False)
+    wrapper.break_on_hyphens = False
+    return [line.replace("\0", "").replace("\v", "") for line in wrapper.wrap(padded)]
+
+
 def say(text: str = "", *, indent: int = 0, mark: str = "", width: int = 0, err: bool = False) -> None:
     """Wrapped text. `mark` is a coloured first word, padded to `width`, under which further lines hang."""
     lead = " " * indent + (f"{mark} ".ljust(width) if mark else "")
@@ -68,11 +77,10 @@ def say(text: str = "", *, indent: int = 0, mark: str = "", width: int = 0, err:
     lines: list[str] = []
     for paragraph in printable(text).split("\n"):
         first = hang if lines else lead
-        if len(first) + len(paragraph) <= WIDTH:
+        if paragraph.isascii() and len(first) + len(paragraph) <= WIDTH:
             lines.append((first + paragraph).rstrip())
         else:
-            options = {"break_long_words": False, "break_on_hyphens": False}
-            lines += textwrap.wrap(paragraph, WIDTH, initial_indent=first, subsequent_indent=hang, **options)  # type: ignore[arg-type]
+            lines += _wrapped(paragraph, first, hang)
     wrapped = "\n".join(lines)
     if mark and not os.environ.get("NO_COLOR"):
         wrapped = wrapped.replace(mark, click.style(mark, fg=_COLOURS.get(mark.rstrip(":"), "yellow"), bold=True), 1)

@@ -24,4 +24,4 @@ def command(protocol: str | None, as_json: bool) -> None:
             say(line, indent=4)
     if not story.events:
         say("The ledger is empty.")
-        say_next("audit file FILE")
+    say_next("audit status" if story.events else "audit file FILE")

@@ -33,6 +33,8 @@ def command(ctx: click.Context, run: str, sample: int | None, workers: int | Non
         say(
             f"Executed {done}: {counted(replayed.different, 'difference')}.", mark="passed" if replayed.ok else "failed"
         )
+        for label in replayed.labels:
+            say(label, indent=2)
         for difference in replayed.differences:
             say(difference, indent=2)
         for name, (then, now) in replayed.versions.items():

@@ -27,7 +27,7 @@ def command(ctx: click.Context, /, output: Path | None, as_json: bool, **options
     if as_json:
         print_json(reported)
     else:
-        saved = f", and saved them in {options['plots']}" if reported.saved else ""
+        saved = f", saved in {options['plots']}" if reported.saved else ""
         say(f"Wrote {reported.path} with {counted(reported.plots, 'plot')}{saved}.")
         say_next("open it in a browser" if reported.ok else "the study does not verify; see audit verify")
     if not reported.ok:

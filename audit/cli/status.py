@@ -11,6 +11,7 @@ def _say_protocol(protocol: ProtocolStatus) -> None:
     say(f"{protocol.id}: {protocol.title}")
     for run in protocol.runs:
         facts = [run.state, *filter(None, [run.standing]), *run.labels, *["void"] * run.void]
+        facts += ["repeat"] * bool(run.again)
         facts += [counted(run.records, "record")] if run.records or run.state != "open" else []
         say(f"run {run.run}: {', '.join(facts)}", indent=2)
         for name, verdict in run.verdicts.items():
@@ -40,3 +41,5 @@ def command(as_json: bool) -> None:
     if not status.protocols:
         say("Nothing is filed here.")
         say_next(f"audit file {status.drafts[0]}" if status.drafts else "audit new ID")
+    elif not any(protocol.next for protocol in status.protocols):
+        say_next("audit verify, or audit report")

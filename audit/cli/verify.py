@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from audit.cli.common import existing_file, json_option, print_json, say
+from audit.cli.common import existing_file, json_option, print_json, say, say_next
 from audit.display.text import counted
 from audit.errors import Problem
 
@@ -103,5 +103,7 @@ def command(
         witnesses = {"checkpoint": checkpoint and checkpoint.absolute(), "roots": [root.absolute() for root in roots]}
         found = _verify_study(target, {**witnesses, "hashes_only": hashes_only, "strict": strict})
         print_json(found) if as_json else show(found)
+        if found.ok and not as_json:
+            say_next("audit report to read the study, or audit replay RUN to execute a run again")
     if not found.ok:
         raise click.exceptions.Exit(1)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, TextIO
 
 from msgspec import Struct
 
-from audit.display.text import shown
+from audit.display.text import printable, shown
 
 if TYPE_CHECKING:
     import pandas
@@ -30,6 +30,7 @@ _LATEX = {
     "[": "{[}",
     "]": "{]}",
     "*": "{*}",
+    "\N{REPLACEMENT CHARACTER}": "?",
 }
 _SIGNS = {"≤": "le", "≥": "ge", "≈": "approx", "≠": "ne", "∞": "infty", "∝": "propto", "→": "to", "Δ": "Delta"}
 # Unicode's name for a small Greek letter is LaTeX's, but for these.
@@ -45,8 +46,9 @@ def latex_text(text: str) -> str:
 
 
 def markdown_text(text: str) -> str:
-    # An underscore inside a word is plain already.
-    return re.sub(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", html.escape(text, quote=False))
+    # An underscore inside a word is plain already, and so are `&`, `<` and `>` where they can start nothing.
+    text = re.sub(r"&(?=#?\w+;)|<(?![ =\d])|^>", lambda found: html.escape(found[0]), text)
+    return re.sub(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+-](?= )", r"\\\g<0>", text)
 
 
 def write_csv(stream: TextIO, rows: Iterable[Sequence[Any]]) -> None:
@@ -94,7 +96,7 @@ class Table(Struct):
 
     def _csv(self) -> str:
         write_csv(stream := io.StringIO(), [self.columns, *self.rows])
-        return stream.getvalue()
+        return printable(stream.getvalue())
 
     def _markdown(self) -> str:
         rule = ["---:" if self.is_numeric(column) else "---" for column in range(len(self.columns))]

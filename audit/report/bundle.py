@@ -1,8 +1,10 @@
 """A study as a zip archive that verifies without git. The same ledger always gives the same bytes."""
 
+import gzip
 import shutil
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from audit.display.table import Tabular
@@ -34,11 +36,13 @@ class Bundled(Tabular, kw_only=True):
     path: str
     sha256: str
     files: int
-    left_out: list[str]  # runs whose records are only hashed
+    left_out: list[str]  # runs whose records are only hashed, or that are open and may have more than they committed
 
 
 def bundle(ledger: Ledger, target: Path, *, identified: bool) -> Bundled:
     root = ledger.root
+    if not ledger.entries:
+        raise InputError("no-study", "Nothing is filed here.", "Start with `audit file FILE`.")
     if faults := verify(root).faults:
         raise RefusalError("not-verified", "The study does not verify.", "See `audit verify`.", faults[:10])
     listed = hashes.expected(ledger)
@@ -56,7 +60,7 @@ def bundle(ledger: Ledger, target: Path, *, identified: bool) -> Bundled:
             large = (root / path).stat().st_size > 1 << 30
             with (root / path).open("rb") as source, archive.open(_member(path), "w", force_zip64=large) as stored:
                 shutil.copyfileobj(source, stored) if size is None else stored.write(source.read(size))
-    left_out = [name for name, run in ledger.runs.items() if run.latest and run.latest.hashed]
+    left_out = [name for name, run in ledger.runs.items() if not run.close or run.close.hashed]
     return Bundled(path=str(target), sha256=layout.file_sha256(target), files=len(sizes) + 2, left_out=left_out)
 
 
@@ -85,8 +89,9 @@ def _require_anonymous(root: Path, paths: list[str]) -> None:
     """The tool records no names, but a protocol, its code or its records may hold them, and are frozen."""
     sought = {text.encode() for found in _identifiers(root) for text in (found, found.replace("\\", "\\\\"))}
     for path in paths:
-        with (root / path).open("rb") as stream:
-            while lines := stream.readlines(1 << 24):
+        # A journal's last block may be torn.
+        with (gzip.open if path.endswith(".gz") else open)(root / path, "rb") as stream, suppress(EOFError):
+            while lines := stream.readlines(1 << 20):
                 chunk = b"".join(lines)
                 if found := next((text for text in sought if text in chunk), None):
                     raise InputError(

@@ -60,7 +60,9 @@ def fill_in(ledger: Ledger, name: str, path: Path, form: FormName) -> Form:
         filed = next((each for each in ledger.revisions[protocol.id] if each.entry.document == digest), None)
     else:
         raise InputError("unknown-protocol", f"`{name}` is no filed id, and no file.", suggest(name, ledger.filings))
-    found = _answers(protocol, form, filed.entry.rationale if filed else None)
+    first = ledger.runs.get(protocol.id) if filed else None
+    standing = first.close.standing if first and first.close else None
+    found = _answers(protocol, form, filed.entry.rationale if filed else None, standing)
     time = filed.entry.time if filed else None
     return Form(form=form, id=protocol.id, title=protocol.title, sha256=digest, filed=time, answers=found)
 
@@ -81,15 +83,20 @@ def _rules(rules: dict[str, str]) -> str:
     return "; ".join(f"({name}) {rule}" for name, rule in rules.items())
 
 
-def _answers(protocol: Protocol, form: FormName, rationale: str | None) -> list[Answer]:
+def _answers(protocol: Protocol, form: FormName, rationale: str | None, standing: str | None) -> list[Answer]:
     hypotheses = [f"Prediction {name}: {each.claim}" for name, each in protocol.predictions.items()]
     analyses = [f"Endpoint {prose.analysis(name, endpoint)}" for name, endpoint in protocol.endpoints.items()]
     known = [prose.FOREKNOWLEDGE[protocol.foreknowledge]]
+    if protocol.acquire.reuse:
+        known = [f"The data existed at filing: they are the records of run {protocol.acquire.reuse}."]
+    known += [f"The first run's standing is {standing}: {prose.STANDINGS[standing]}."] if standing else []
     context = [f"Notes: {protocol.notes}"] if protocol.notes else []
     context += [f"This amends {protocol.amends.id}: {protocol.amends.reason}"] if protocol.amends else []
     reasons = [f"A rehearsal on simulated data is filed with the protocol (SHA-256 {rationale})."] if rationale else []
     runs_here = not (protocol.imported or protocol.acquire.reuse)
-    kind = ["Experiment on a language model." if protocol.acquire.probe else "Simulation."] if runs_here else []
+    models = protocol.acquire.probe.roster.values() if protocol.acquire.probe else ()
+    real = any(model.provider != "scripted" for model in models)
+    kind = ["Experiment on a language model." if real else "Simulation."] if runs_here else []
     if form == "aspredicted":
         questions = {
             "Type of study": kind,

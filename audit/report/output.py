@@ -9,11 +9,15 @@ from audit.errors import InputError
 from audit.store import layout
 
 
+def require_outside_ledger(study: Path, target: Path) -> None:
+    if target.resolve().is_relative_to(study / "ledger") or target.resolve() == study / layout.HASHES:
+        raise InputError("bad-option", f"{target} is part of the ledger.", "Choose another place.")
+
+
 @contextmanager
 def replacing(study: Path, target: Path, is_ours: Callable[[Path], bool]) -> Iterator[Path]:
     """A temporary path that becomes `target` if all goes well."""
-    if target.resolve().is_relative_to(study / "ledger") or target.resolve() == study / layout.HASHES:
-        raise InputError("bad-option", f"{target} is part of the ledger.", "Choose another place.")
+    require_outside_ledger(study, target)
     if target.exists() and not (target.is_file() and (not target.stat().st_size or is_ours(target))):
         raise InputError("file-exists", f"{target} exists, and audit did not write it.", "Choose another with `-o`.")
     target.parent.mkdir(parents=True, exist_ok=True)

@@ -11,9 +11,10 @@ from markupsafe import Markup, escape
 from audit import __version__
 from audit.display.table import Table, Tabular
 from audit.display.text import printable
+from audit.errors import InputError
 from audit.report import drawing, prose, tables
 from audit.report.failures import failure_ledger
-from audit.report.output import replacing
+from audit.report.output import replacing, require_outside_ledger
 from audit.report.plots import plots_of
 from audit.report.story import story
 from audit.steps.loading import load_protocol
@@ -35,6 +36,8 @@ class Reported(Tabular, kw_only=True):
 
 
 def recheck(ledger: Ledger, checkpoint: Path | None, roots: list[Path]) -> Verification:
+    if not ledger.entries:
+        raise InputError("no-study", "Nothing is filed here.", "Start with `audit file FILE`.")
     records = sum(run.close.records for run in ledger.runs.values() if run.close)
     return verify(ledger.root, checkpoint=checkpoint, roots=roots, recompute=records <= RECOMPUTED_RECORDS)
 
@@ -47,6 +50,8 @@ def write_report(
     plots: Path | None,
     format: drawing.ImageFormat,
 ) -> Reported:
+    if plots:
+        require_outside_ledger(ledger.root, plots)
     reported = Reported(path=str(target), ok=verification.ok, plots=0, saved=[])
     runs = tables.adjudicated(ledger)
     with replacing(ledger.root, target, _is_report) as draft, drawing.style():

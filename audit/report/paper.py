@@ -1,5 +1,6 @@
 """Chooses among the tables and texts for a paper."""
 
+import re
 from typing import Literal
 
 from audit.display.table import Format, Table, latex_text, markdown_text
@@ -25,9 +26,11 @@ TableKind = Literal[
 
 def table(ledger: Ledger, kind: TableKind, run: str | None, endpoint: str | None) -> Table:
     if kind in ("endpoint", "composition"):
-        if not run:
+        if len(runs := tables.adjudicated(ledger, run)) != 1:
             raise InputError("bad-option", f"The `{kind}` table is of one run.", "Name it with `--run`.")
-        (verdicts,) = tables.adjudicated(ledger, run)
+        (verdicts,) = runs
+        if kind == "endpoint" and not endpoint:
+            raise InputError("bad-option", "Which endpoint?", f"Name one of: {', '.join(verdicts.endpoints)}.")
         return tables.endpoint(verdicts, endpoint or "") if kind == "endpoint" else tables.composition(verdicts)
     if run and kind not in ("criteria", "paths"):
         raise InputError("bad-option", f"The `{kind}` table is of the whole study.", "Leave out `--run`.")
@@ -43,9 +46,14 @@ def table(ledger: Ledger, kind: TableKind, run: str | None, endpoint: str | None
     }[kind]()
 
 
+def _latex_prose(text: str) -> str:
+    """A hash may break across lines."""
+    return re.sub(r"[0-9a-f]{16}(?=[0-9a-f]{16})", r"\g<0>\\allowbreak{}", latex_text(text))
+
+
 def methods(ledger: Ledger, run: str | None, format: Format | None) -> str:
     """A paragraph per run, as plain text unless a format is given."""
-    escape = {"latex": latex_text, "markdown": markdown_text}.get(format or "", str)
+    escape = {"latex": _latex_prose, "markdown": markdown_text}.get(format or "", str)
     paragraphs = (
         prose.methods(ledger, load_protocol(ledger, ledger.run(verdicts.run).filed), verdicts)
         for verdicts in tables.adjudicated(ledger, run)

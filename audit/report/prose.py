@@ -81,7 +81,7 @@ def sample_size(protocol: Protocol) -> str:
     said = []
     if design.replicates or not protocol.imported:
         most = "at most " if rule.sequential else ""
-        said.append(f"Each cell has {most}{design.replicates or 1:,} trials, {design.trial_count:,} in all.")
+        said.append(f"Each cell has {most}{design.replicates or 1:,} trials, {most}{design.trial_count:,} in all.")
     if bounds := rule.record_range:
         said.append(f"There must be {' to '.join(f'{end:,}' for end in dict.fromkeys(bounds))} records.")
     return " ".join(said)

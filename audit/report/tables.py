@@ -14,6 +14,8 @@ from audit.store.entries import Close, Filing, Note, Start
 from audit.store.judgement import WORST_FIRST
 from audit.store.ledger import Ledger
 
+_SET_APART = ("scripted", "another model", "void")
+
 
 def adjudicated(ledger: Ledger, name: str | None = None) -> list[Verdicts]:
     """One run's verdicts, or every run's."""
@@ -24,21 +26,20 @@ def adjudicated(ledger: Ledger, name: str | None = None) -> list[Verdicts]:
 
 
 def qualified(verdicts: Verdicts) -> str:
-    """A run's name, with whatever keeps a reader from taking it for a plain prospective run."""
-    facts = [verdicts.standing] * (verdicts.standing != "prospective") + verdicts.labels
-    facts += ["repeat"] * (not verdicts.counts) + ["void"] * bool(verdicts.voided)
-    return f"{verdicts.run} ({', '.join(facts)})" if facts else verdicts.run
+    """A run's name, with its qualifiers unless it is a plain prospective run."""
+    plain = verdicts.qualifiers == ["prospective"]
+    return verdicts.run if plain else f"{verdicts.run} ({', '.join(verdicts.qualifiers)})"
 
 
 def scoreboard(ledger: Ledger, runs: list[Verdicts]) -> Table:
-    """Each filed prediction once, by its first run. Scripted and voided runs are kept apart from the rest."""
+    """Each filed prediction once, by its first run. Runs that are not what they seem are kept apart."""
     judged = {verdicts.protocol: verdicts for verdicts in runs if verdicts.counts}
     counts: dict[tuple[str, str], Counter[str]] = {}
     for name, filed in ledger.filings.items():
         verdicts = judged.get(name)
         standing = "no verdict"
         if verdicts:
-            marks = ["scripted"] * ("scripted" in verdicts.labels) + ["void"] * bool(verdicts.voided)
+            marks = [mark for mark in _SET_APART if any(mark in each for each in verdicts.qualifiers)]
             standing = ", ".join([verdicts.standing, *marks])
         predictions = verdicts.predictions if verdicts else filed.entry.predictions
         for prediction in predictions.values():
@@ -184,7 +185,7 @@ def macros(runs: list[Verdicts]) -> str:
         values[name] = _latex_value(value)
 
     for verdicts in runs:
-        define(", ".join([verdicts.standing, *verdicts.labels]), verdicts.run, "standing")
+        define(", ".join(verdicts.qualifiers), verdicts.run, "standing")
         define(verdicts.records, verdicts.run, "records")
         for name, prediction in verdicts.predictions.items():
             define(prediction.verdict, verdicts.run, name, "verdict")

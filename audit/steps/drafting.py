@@ -36,7 +36,9 @@ class Draft(NamedTuple):
 def read_draft(root: Path, path: Path, ledger: Ledger | None = None, *, filing: bool = False) -> Draft:
     """Raises InputError with every problem, each with its line and column."""
     if not path.is_file():
-        raise InputError("missing-file", f"There is no file {path}.", "Give the path of a protocol's YAML file.")
+        meant = layout.protocol_path(path.stem)
+        remedy = f"Did you mean {meant}?" if (root / meant).is_file() else "Give the path of a protocol's YAML file."
+        raise InputError("missing-file", f"There is no file {path}.", remedy)
     with path.open("rb") as stream:
         content = stream.read(LARGEST_DOCUMENT + 1)
     shown = path.relative_to(root) if path.is_absolute() and path.is_relative_to(root) else path

@@ -31,6 +31,7 @@ _MOST_SHOWN = 20
 
 class Replayed(Tabular, kw_only=True):
     run: str
+    labels: list[str]
     ok: bool
     trials: int  # executed again
     of: int
@@ -65,6 +66,7 @@ def replay(root: Path, name: str, *, sample: int | None, workers: int | None, ob
         found += differences(then, custom.returned, "custom endpoints")
     return Replayed(
         run=name,
+        labels=run.labels,
         ok=not found,
         trials=len(chosen),
         of=len(recorded),

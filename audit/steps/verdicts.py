@@ -38,6 +38,12 @@ class Verdicts(Judgement, kw_only=True):
     def held(self) -> bool:
         return not self.voided and all(prediction.verdict == "held" for prediction in self.predictions.values())
 
+    @property
+    def qualifiers(self) -> list[str]:
+        """The standing, and whatever else keeps a reader from taking this for a plain run."""
+        marks = {"outside its rule": self.ending != "complete", "repeat": not self.counts, "void": self.voided}
+        return [self.standing, *self.labels, *(mark for mark, applies in marks.items() if applies)]
+
     def caveats(self) -> Iterator[str]:
         """What every display of these verdicts must show beside them."""
         if not self.counts:
@@ -45,11 +51,11 @@ class Verdicts(Judgement, kw_only=True):
             yield f"This is not the run that counts. That is {self.protocol} ({first or 'no verdict'})."
         if self.ending != "complete":
             ended = "was abandoned" if self.ending == "abandoned" else "ended outside its rule"
-            yield f"The run {ended}: {self.reason}"
+            yield f"The run {ended}: {(self.reason or '').rstrip('.')}."
         if self.repeats:
             yield f"These records repeat those of {self.repeats}, which came before this filing."
         if self.voided:
-            yield f"Voided or withdrawn: {self.voided}"
+            yield f"Voided or withdrawn: {self.voided.rstrip('.')}."
         if self.failed_trials:
             yield f"Trials that failed and are recorded as missing: {self.failed_trials:,}."
         for what, counts in (("Rows left out at import", self.left_out), ("Records excluded", self.excluded)):
@@ -68,7 +74,7 @@ class Verdicts(Judgement, kw_only=True):
 
     def table(self, endpoint: str | None = None) -> Table:
         """Each condition with its result, or the rows of one endpoint."""
-        title = f"{self.run} ({', '.join([self.standing, *self.labels])})"
+        title = f"{self.run} ({', '.join(self.qualifiers)})"
         if endpoint is None:
             rows = [
                 [name, prediction.verdict, label, outcome.rule, outcome.explanation, outcome.result]

@@ -89,3 +89,20 @@ def test_results_show_in_notebooks_and_convert_to_pandas(judged):
         assert result._repr_html_().count("<tr>") == len(result.to_pandas()) + 1
         assert "<script>" not in result._repr_html_()
     assert study.records("grid").to_pandas().shape == (108, 6)
+
+
+def test_a_void_repeat_says_so_in_macros_and_tables(lab):
+    lab.judge(lab.coin())
+    lab.study.run("coin", again="Hoping.")
+    lab.study.adjudicate("coin.2")
+    lab.study.note("coin.2", "Bent.", kind="void")
+    assert r"coin.2/standing\endcsname{prospective, repeat, void}" in lab.study.macros()
+    assert "coin.2 (prospective, repeat, void)" in lab.audit("table", "endpoint", "share", "--run", "coin.2").stdout
+    assert "share.low > 0.5" in lab.audit("export", "coin").stdout
+
+
+def test_wide_letters_fit_the_terminal(lab):
+    lab.study.file(lab.coin(("The coin favours heads", "硬" * 90)))
+    text = lab.audit("status").stdout
+    assert text.count("硬") == 90
+    assert max(len(line) + line.count("硬") for line in text.splitlines()) <= 80
