@@ -15,7 +15,7 @@ design:
       {run: enc-training, endpoint: surrogate, result: frozen, where: {encoding: intervals},
        after: [intervals-compressible, intervals-supported]}
     reference: {run: enc-training, endpoint: surrogate, result: baseline, where: {encoding: intervals}}
-  replicates: 4
+  replicates: 10  # the paper has 4, too few for a percentile interval within cells
   seed: 707
 acquire:
   probe:

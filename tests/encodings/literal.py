@@ -1,4 +1,4 @@
-"""The engine as the paper states it, one agent and one peer at a time: the oracle and the benchmark's baseline."""
+"""The engine as the paper states it, one agent and one peer at a time: the tests' oracle."""
 
 import math
 

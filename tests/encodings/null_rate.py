@@ -1,6 +1,6 @@
 """How often the filed tests find an effect of encoding in an agent that has none.
 
-python -m tests.encodings.null_rate 200
+python -m tests.encodings.null_rate 400
 """
 
 import re

@@ -89,7 +89,7 @@ def test_only_a_surrogate_that_passed_two_stages_reaches_the_third(study, traine
     study.write("stopped.yaml", study.read("protocols/enc-transport.yaml").replace("intervals", "moments"))
     with pytest.raises(InputError, match="moments-supported"):
         study.study.file("stopped.yaml")
-    judged = judge(study, "enc-transport", ("T: 40", "T: 16"), ("copies: 8", "copies: 2"))
+    judged = judge(study, "enc-transport", ("T: 40", "T: 8"), ("copies: 8", "copies: 2"))
     errors = {row["measure"]: row["value"] for row in judged.endpoints["error"].rows}
     assert list(errors) == list(standin.COMPARED)
     assert errors["mean_r1"] < 0.1
@@ -131,3 +131,7 @@ def test_without_an_effect_the_exact_test_rejects_at_about_its_level():
     p_values = np.array([p_value(seed) for seed in range(120)])
     assert (p_values < 0.05).sum() <= 13
     assert 42 <= (p_values < 0.5).sum() <= 78
+
+
+def test_the_protocol_for_a_local_model_is_valid(study):
+    assert study.study.check("protocols/enc-local.yaml").warnings == []
