@@ -9,6 +9,7 @@ from audit.documents.attainable import Attainable
 from audit.documents.base import Finding, Place
 from audit.documents.bounds import Range, range_of
 from audit.documents.doubt import helped_by_noise
+from audit.documents.endpoints import is_inferential
 from audit.documents.expression import Node, names_in, parse, references
 from audit.documents.path_table import PathTable
 from audit.documents.typecheck import CONDITIONS, Analysis
@@ -38,6 +39,7 @@ def lint_findings(protocol: "Protocol") -> Iterator[Finding]:
         scale |= {("paths", name, "diagnostics", code): rule for code, rule in path.diagnostics.items()}
     yield from filter(None, (_foregone(analysis, at, rule) for at, rule in scale.items()))
     yield from _narrow_bootstraps(analysis, rules)
+    yield from _tests_of_winners(protocol, rules)
     used = {word for rule in rules for word in names_in(rule)}
     for name, endpoint in reversed(protocol.endpoints.items()):
         if name in used:
@@ -57,6 +59,16 @@ def _narrow_bootstraps(analysis: Analysis, rules: list[str]) -> Iterator[Finding
                 problem = f"A percentile interval from {units:g} units in a cell is too narrow, so it passes too often."
                 remedy = f"Plan at least {FEWEST_TO_REDRAW}, or use the method's own interval."
                 yield Finding(("endpoints", name, "bootstrap"), "few-units", problem, remedy, warning=True)
+
+
+def _tests_of_winners(protocol: "Protocol", rules: list[str]) -> Iterator[Finding]:
+    tested = {node.value[0] for rule in rules for node in references(rule) if is_inferential(node.value[-1])}
+    winners = [name for name, each in protocol.endpoints.items() if getattr(each, "pick", None) in ("max", "min")]
+    for name, endpoint in protocol.endpoints.items():
+        if name in tested and (picked := [word for word in names_in(endpoint.where or "0") if word in winners]):
+            problem = f"This tests what `{picked[0]}` picked as the best. On the same records, noise alone would pass."
+            remedy = f"Pick on some records and test on others, or use `{picked[0]}.p`, which allows for the choice."
+            yield Finding(("endpoints", name, "where"), "tests-winner", problem, remedy, warning=True)
 
 
 def _foregone(analysis: Analysis, at: Place, rule: str) -> Finding | None:

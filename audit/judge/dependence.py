@@ -51,8 +51,8 @@ def without_shared_trials(endpoint: methods.Method, table: Table, sample: Sample
     if endpoint.unit or isinstance(endpoint, methods.Family | methods.Select | methods.Custom):
         return table
     cause = (
-        f"the rows of `{endpoint.source}` share trials; analyse the records, take `low` and `high` from a `bootstrap`, "
-        "or give a `unit`"
+        f"the rows of `{endpoint.source}` share trials or units; analyse the records, take `low` and `high` from a "
+        "`bootstrap`, or give a `unit`"
     )
     faults = {cause: _repeats(endpoint, sample, *trials.among(sample))}
     results = {name: c.spoiled(faults) if methods.is_inferential(name) else c for name, c in table.results.items()}

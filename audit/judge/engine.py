@@ -72,13 +72,16 @@ class Engine:
             pairs = self.estimate(name, over_pairs(endpoint, sample), self.scope)
             table = with_errors_of_pairs(endpoint, table, pairs, pooled)
         trials = self._lineages.get(endpoint.source) if endpoint.source or source is self.records else None
-        if trials is None:
-            return table
         # A `unit` that is the record, or that each row of the results lies within, takes the place of the trial.
         replaced = endpoint.unit == ["record"] or (endpoint.unit and table.units is not None)
         if not replaced and any(other.source == name for other in self.protocol.endpoints.values()):
-            self._lineages[name] = trials.through(sample)
-        return without_shared_trials(endpoint, table, sample, trials) if endpoint.source else table
+            if endpoint.unit and set(endpoint.unit) <= set(source.columns):
+                self._lineages[name] = Lineage(sample.group_of_item, sample.items.units)
+            elif trials is not None:
+                self._lineages[name] = trials.through(sample)
+        if trials is None or not endpoint.source:
+            return table
+        return without_shared_trials(endpoint, table, sample, trials)
 
     def uses(self, name: str) -> list[str]:
         """The earlier endpoints that one reads from or names."""

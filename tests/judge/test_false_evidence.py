@@ -324,3 +324,27 @@ def test_other_constant_differences_have_no_interval_and_say_why(values, shift):
 )
 def test_constant_data_say_why_they_have_no_interval(endpoint, result, cause):
     assert cause in outcome(rows_of(g=list("ab") * 3, site=range(6)), {"it": endpoint}, f"it.{result} > 0").explanation
+
+
+def test_imported_rows_of_one_participant_are_traced_through_a_chain():
+    rows = [{"g": row["g"], "who": f"{row['g']}{row['replicate']}", "t": row["t"], "y": row["y"]} for row in CURVES]
+
+    def p(by):
+        curve = {"method": "mean", "of": "y", "by": by, "unit": "who"}
+        return (
+            judged(rows, {"curve": curve, "it": {"from": "curve", "of": "value", **WELCH}}).endpoints["it"].rows[0]["p"]
+        )
+
+    assert p(["g", "t"]) is None
+    assert p(["g", "who"]) == approx(stats.ttest_ind(*ROUNDS.mean(2), equal_var=False)[1])
+
+
+def test_testing_the_winner_on_the_same_records_is_warned_of():
+    endpoints = {
+        "each": {"method": "mean", "of": "y", "by": "g"},
+        "best": {"method": "select", "from": "each", "pick": "max"},
+        "again": {"method": "mean", "of": "y", "where": "g == best.g"},
+    }
+    for rule, codes in (("again.low > 0", ["tests-winner"]), ("again > 0", [])):
+        protocol = protocol_of(endpoints, [rule], columns={"y": "float"}, **ARMS)
+        assert [finding.code for finding in lint_findings(protocol)] == codes
