@@ -22,6 +22,7 @@ from audit.documents.base import (
     Scalar,
     Text,
     inside_study,
+    walk,
 )
 from audit.documents.stopping import Positive
 from audit.errors import suggest
@@ -48,6 +49,8 @@ _NEEDED_BY = {
 # Through `options`, these would change the stimulus or the cost behind the journal's back.
 _RESERVED = {"model", "messages", "system", "stream", "n", "tools", "temperature", "seed", "prompt"}
 _RESERVED |= {"max_tokens", "max_completion_tokens"}
+_CREDENTIAL = re.compile(r"(api.?(key|token|secret)|(access|auth|bearer).?token|authorization|password)$", re.I)
+_KEY = re.compile(r"(sk-|AIza|hf_|gsk_|xai-|Bearer )[\w.-]{20,}")
 
 
 def _wording(value: object) -> str:
@@ -117,6 +120,9 @@ class LanguageModel(Model):
             raise ValueError("Provider `command` cannot set `temperature`. Give it among the program's arguments.")
         if reserved := sorted(_RESERVED & self.options.keys()):
             raise ValueError(f"`options` cannot set `{reserved[0]}`.")
+        for place, value in walk(self.options):
+            if isinstance(value, str) and (_CREDENTIAL.search(str(place[-1])) or _KEY.fullmatch(value)):
+                raise ValueError("The protocol is public, so `options` takes no key or password. Use `api_key_env`.")
         if self.prices and self.prices.output and not self.max_tokens:
             raise ValueError("A price for output needs `max_tokens`, or a call's cost has no bound.")
         return self
@@ -162,6 +168,14 @@ class Probe(Model):
         """The models by level of the factor `model`. A sole model's level is empty."""
         return {"": self.model} if self.model else self.models
 
+    @property
+    def priced(self) -> bool:
+        """Whether costs can be known. A scripted model with no prices is free."""
+        return all(model.prices or model.provider == "scripted" for model in self.roster.values())
+
+    def least_cost(self, calls: int) -> float:
+        return calls * min(model.prices.call if model.prices else 0 for model in self.roster.values())
+
     def level(self, cell: dict[str, Any]) -> str:
         return "" if self.model else str(cell["model"])
 
@@ -184,6 +198,10 @@ def probe_findings(protocol: "Protocol") -> Iterator[Finding]:
     if probe.prompt and cap and cap < count:
         problem = f"The design needs {count} calls, so this cap will end the run outside its rule."
         yield Finding(("stopping", "max_calls"), "cap-below-design", problem, "Raise it.", warning=True)
+    most, least = protocol.stopping.max_cost, round(probe.least_cost(count), 12)
+    if probe.prompt and most and most < least:
+        problem = f"The design's {count} calls cost at least {least:g}, so this cap will end the run outside its rule."
+        yield Finding(("stopping", "max_cost"), "cap-below-design", problem, "Raise it.", warning=True)
     if probe.trial and not cap and any(model.provider != "scripted" for model in probe.roster.values()):
         problem = "Nothing bounds how many calls this closed loop makes."
         yield Finding((*HERE, "trial"), "no-cap", problem, "Set `stopping.max_calls`.", warning=True)

@@ -39,6 +39,12 @@ class Budget:
             return f"`max_cost` ({self._max_cost:g})"
         return None
 
+    def overrun(self) -> str:
+        """A sentence to add if `max_cost` was exceeded after all."""
+        if not self._max_cost or round(self.cost, 12) <= self._max_cost:
+            return ""
+        return f" It exceeded the cap, at {self.cost:g}: the server billed more tokens than the requests allowed."
+
     def reserve(self, worst: float) -> None:
         self.in_flight += 1
         self._reserved += worst

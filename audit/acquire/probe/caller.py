@@ -89,7 +89,7 @@ class Caller:
             else:
                 reply = await self._reply(trial, call, attempt, prompt)
                 text, model = reply.text, reply.model
-            reading = self._parser.read(text)
+            reading = self._parser.read(text, prompt, trial.system)
             trial.tally.add(reading, model)
             if reading.answer is not None:
                 return reading.answer
@@ -181,7 +181,7 @@ class Caller:
                 # They may turn out cheaper than their worst.
                 await asyncio.sleep(_POLL)
             else:
-                self.halt(CapReachedError(f"It reached {cap}."))
+                self.halt(CapReachedError(f"It reached {cap}.{self.budget.overrun()}"))
         raise Halted
 
 

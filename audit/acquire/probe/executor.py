@@ -58,15 +58,19 @@ class ProbeExecutor(Executor):
 
     def _cost(self, waiting: Sequence[int]) -> str | None:
         probe, cap = probe_of(self.job.protocol), self.job.protocol.stopping.max_cost
-        if any(not model.prices and model.provider != "scripted" for model in probe.roster.values()):
+        if not probe.priced:
             return "The cost is unknown: the protocol gives no prices."
         if not any(model.prices for model in probe.roster.values()):
             return None
         if probe.trial:
             return f"Worst-case cost: {cap:g}." if cap else "The cost depends on the prompts, and has no `max_cost`."
         (once,) = _consult("price", self.job, waiting)
-        worst = min(once * probe.attempts, cap or float("inf"))
-        return f"Worst-case cost: {worst:,.4f} ({once:,.4f} if every first reply is readable)."
+        worst = once * probe.attempts
+        told = f"Worst-case cost: {worst:,.4f} ({once:,.4f} if every first reply is readable)"
+        if not cap or round(worst, 12) <= cap:
+            return f"{told}."
+        certain = round(probe.least_cost(len(waiting)), 12) > cap
+        return f"{told}, so `max_cost` {'will' if certain else 'may'} end this run early."
 
     def run(self, indexes: Sequence[int]) -> Generator[list[Finished], None, None]:
         process = self._process = self._process or _Process("replay" if self._replaying else "acquire", self.job)

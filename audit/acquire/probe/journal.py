@@ -83,7 +83,7 @@ def summarise(folder: Path, protocol: Protocol) -> Summary:
         elif isinstance(outcome, Fault):
             faults[outcome.kind] += 1
         else:
-            totals[parser.read(outcome.text).stage] += 1
+            totals[parser.read(outcome.text, sent.prompt, sent.system).stage] += 1
             if outcome.usage:
                 totals.update(input_tokens=outcome.usage[0], output_tokens=outcome.usage[1])
             answerer = answerers[sent.level, outcome.model or ""]
@@ -102,7 +102,8 @@ def summarise(folder: Path, protocol: Protocol) -> Summary:
         for (level, name), answerer in answerers.items()
     ]
     labels = [label for level, model in roster.items() for label in _labels(level, model, answerers)]
-    calls = {"calls": budget.calls, **totals, "faults": dict(faults), "cost": round(budget.cost, 9), "models": models}
+    cost = round(budget.cost, 9) if probe_of(protocol).priced else None
+    calls = {"calls": budget.calls, **totals, "faults": dict(faults), "cost": cost, "models": models}
     return Summary(list(dict.fromkeys(labels)), calls)
 
 
@@ -170,5 +171,5 @@ def _tallies(folder: Path, protocol: Protocol) -> tuple[dict[int, Tally], list[s
         if isinstance(outcome, Reply):
             if probe.prompt and tallies[sent.trial].settled(probe.attempts):
                 faults.append(f"Trial {sent.trial} was asked again after its call had finished.")
-            tallies[sent.trial].add(parser.read(outcome.text), outcome.model)
+            tallies[sent.trial].add(parser.read(outcome.text, sent.prompt, sent.system), outcome.model)
     return tallies, faults

@@ -1,4 +1,4 @@
-"""Reads the answer in a reply. The same text always reads the same way, and nothing is guessed."""
+"""Reads the answer in a reply. The same reply to the same prompt always reads the same way, and nothing is guessed."""
 
 import json
 import math
@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
+from audit.acquire.probe.echoes import Setting, example_settings, is_echo, words_around
 from audit.documents.base import LARGEST_INTEGER, Level
 
 _STRING = r'"(?:[^"\\\x00-\x1f]|\\.)*"'
@@ -16,7 +17,8 @@ _SOLE_MEMBER = re.compile(rf"{_GAP}\{{{_GAP}({_STRING}){_GAP}:{_GAP}{_VALUE}{_GA
 _ENDED_VALUE = re.compile(
     rf'\s*+{_VALUE}\s*+(?:,?\s*+(?:\}}|```)|,\s*+{_STRING}\s*+:|(?P<cut>(?:,\s*+(?:"(?P<next>[^"]*+)"?\s*+)?)?\Z))'
 )
-_ALTERNATIVE = re.compile(r"[\s`*,]*+(?:or\b|[/|])", re.IGNORECASE)
+_ALTERNATIVE = re.compile(r"[\s`*,.;(\[\u2013\u2014-]*+(?:or\b|[/|])", re.IGNORECASE)
+_NEXT_VALUE = re.compile(rf"\s*+{_VALUE}")
 # Servers for open reasoning models leave the drafts in the text. Some put the opening tag in the prompt.
 _DRAFTS = re.compile(r"\A.*</think>|<think>.*", re.DOTALL)
 
@@ -38,6 +40,12 @@ class Parser:
         self._least, self._greatest = bounds or (-math.inf, math.inf)
         # Looser than what is accepted, so that a second answer in another spelling still counts against the first.
         self._mention = re.compile(rf"""(?:["']|(?<=[{{,])\s*+){re.escape(key)}\\?["']?\s*+(?::|\Z)""", re.IGNORECASE)
+        spellings = [] if isinstance(self._legal, str) else sorted(map(str, self._legal), key=len, reverse=True)
+        loose = "|".join(map(re.escape, spellings)) or r"-?[0-9]++(?:\.[0-9]++)?"
+        self._in_prose = re.compile(
+            rf"""(?:(?P<line>^)[ *`#>-]*+|(?<![\w"'])){re.escape(key)}[*` ]*+[:=][\s*`"']*+(?P<value>{loose})(?!\w)""",
+            re.IGNORECASE | re.MULTILINE,
+        )
 
     @property
     def schema(self) -> dict[str, Any]:
@@ -51,23 +59,52 @@ class Parser:
         members = {"properties": {self._key: answer}, "required": [self._key], "additionalProperties": False}
         return {"type": "object", **members}
 
-    def read(self, text: str) -> Reading:
+    def read(self, text: str, prompt: str = "", system: str | None = None) -> Reading:
         if (whole := _SOLE_MEMBER.fullmatch(text)) and _decoded(whole[1]) == self._key:
             answer = self._answer(whole[2])
             return _INVALID if answer is None else Reading("strict", answer)
-        return self._rescue(_DRAFTS.sub("", text))
+        examples: set[Setting] = set()
+        for asked in sorted((prompt.strip(), (system or "").strip()), key=len, reverse=True):
+            if settings := self._examples(asked):
+                # Some programs print the whole prompt before the reply.
+                text = text.replace(asked, "\n")
+                examples |= settings
+        return self._rescue(_DRAFTS.sub("", text), examples)
 
-    def _rescue(self, text: str) -> Reading:
-        """Every mention of the key must give the same legal answer."""
+    def _examples(self, asked: str) -> set[Setting]:
+        """Without their values: to reject only the example's own answer would favour the others."""
+        settings = set()
+        for mention in self._mention.finditer(asked):
+            if (found := _NEXT_VALUE.match(asked, mention.end())) and self._answer(found[1]) is not None:
+                settings |= example_settings(words_around(asked, mention.start(), found.end()))
+        return settings
+
+    def _rescue(self, text: str, examples: set[Setting]) -> Reading:
+        """Every mention of the key must give the same legal answer, and none may be the prompt's."""
         answers = set()
+        first = len(text)
         for mention in self._mention.finditer(text):
             found = _ENDED_VALUE.match(text, mention.end())
             if not found or _ALTERNATIVE.match(text, found.end()) or self._cut_too_early(found):
                 return _INVALID
             if mention[0][:-1].rstrip() != f'"{self._key}"':
                 return _INVALID
+            setting = words_around(text, mention.start(), found.end(1))
+            if setting[0][-1:] == ("or",) or is_echo(setting, examples):
+                return _INVALID
             answers.add(self._answer(found[1]))
-        return Reading("rescued", answers.pop()) if len(answers) == 1 and None not in answers else _INVALID
+            first = min(first, mention.start())
+        if len(answers) != 1 or (answer := answers.pop()) is None or self._contradicted(text, answer, first):
+            return _INVALID
+        return Reading("rescued", answer)
+
+    def _contradicted(self, text: str, answer: Level, given_at: int) -> bool:
+        """By `key: value` in prose. Before the answer and within a line, that recounts: "their last action: keep"."""
+        for found in self._in_prose.finditer(text):
+            same = found["value"].casefold() == str(answer).casefold() or _decoded(found["value"]) == answer
+            if not same and (found["line"] is not None or found.start() > given_at):
+                return True
+        return False
 
     def _cut_too_early(self, found: re.Match[str]) -> bool:
         if found["cut"] is None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import subprocess
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -21,20 +22,33 @@ class Provider:
         pass
 
 
+class Guarded(Provider):
+    """For study code: a reply that came of unpinned code must not enter the journal, where a resume would use it."""
+
+    def __init__(self, provider: Provider, check_guard: Callable[[], None]) -> None:
+        self._provider, self._check_guard = provider, check_guard
+
+    async def send(self, sent: Sent) -> Reply | Fault:
+        try:
+            return await self._provider.send(sent)
+        finally:
+            self._check_guard()
+
+
 def _joined(sent: Sent) -> str:
     return sent.prompt if sent.system is None else f"{sent.system}\n\n{sent.prompt}"
 
 
 class Scripted(Provider):
-    def __init__(self, model: LanguageModel, copy: Path) -> None:
+    def __init__(self, model: LanguageModel, copy: Path, redactor: Redactor) -> None:
         self._function = load_function(copy, str(model.function))
-        self._options = model.options
+        self._options, self._redactor = model.options, redactor
 
     async def send(self, sent: Sent) -> Reply:
         text = self._function(_joined(sent), sent.seed, **self._options)
         if not isinstance(text, str) or len(text) > LONGEST_TEXT:
             raise TypeError(f"A scripted model returns the text of its reply, and this one returned {text!r:.60}.")
-        return Reply(text=str(text), model="scripted")
+        return Reply(text=self._redactor.text(str(text)), model="scripted")
 
 
 class Program(Provider):

@@ -2,8 +2,9 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterable
-from pathlib import PureWindowsPath
+from pathlib import Path, PurePath, PureWindowsPath
 
 _HIDDEN = "[hidden]"
 # Shorter keys are placeholders for servers that want none, and hiding one could rewrite an answer.
@@ -18,8 +19,23 @@ def without_folders(model: str) -> str:
     return path.name if path.root else model
 
 
+def machine_folders(copy: Path, study: Path) -> list[Path]:
+    environment = [Path(sys.prefix)] if sys.prefix != sys.base_prefix else []
+    folders = [copy.parent, study, Path(os.path.expanduser("~")), *environment]
+    return [*folders, *(folder.resolve() for folder in folders)]
+
+
+def _folder_pattern(folders: Iterable[PurePath]) -> re.Pattern[str] | None:
+    """Whole folders, also as JSON spells them. One as short as `/app` or `/root` could be ordinary text."""
+    specific = (folder for folder in folders if folder.is_absolute() and len(folder.parts) > 2)
+    spellings = {text for at in specific for text in (str(at), at.as_posix(), str(at).replace("\\", "\\\\"))}
+    either = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
+    return re.compile(rf"(?:(?<!\w)|(?<=\\[nrt])|(?<=[0-9]m))(?:{either})(?![\w-])") if either else None
+
+
 class Redactor:
-    def __init__(self, key_variables: Iterable[str]) -> None:
+    def __init__(self, key_variables: Iterable[str], folders: Iterable[PurePath] = ()) -> None:
+        self._folders = _folder_pattern(folders)
         named = (os.environ.get(name, "").strip() for name in key_variables)
         # A command-line agent finds its key by itself, under a name that the protocol does not give.
         ambient = (value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name) and len(value) >= 16)
@@ -28,7 +44,8 @@ class Redactor:
     def text(self, text: str) -> str:
         for key in self._keys:
             text = text.replace(key, _HIDDEN)
-        return text
+        # Still a path, so that a model named by its file is recognised.
+        return self._folders.sub(f"/{_HIDDEN}", text) if self._folders else text
 
     def error(self, message: str) -> str:
         """Also drops the folders from paths, and keys that are quoted in part."""

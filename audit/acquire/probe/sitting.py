@@ -13,7 +13,7 @@ from audit.acquire.probe.caller import Caller, Halted, Trial, checked_prompt, de
 from audit.acquire.probe.journal import probe_of
 from audit.acquire.probe.prompts import Draw, load_wording
 from audit.acquire.record import RecordEncoder, RecordMismatchError
-from audit.acquire.seeding import seed_shared_generators
+from audit.acquire.seeding import SeededCalls
 from audit.documents.base import Level
 from audit.documents.design import Trials
 
@@ -40,15 +40,37 @@ class TrialError(Exception):
     """Study code failed in this trial. Its own error is the cause."""
 
 
+class _SeededOnce(SeededCalls):
+    """Always seeds, so that no trial is called a second time: its calls are paid for."""
+
+    def __init__(self, copy: str) -> None:
+        super().__init__(copy)
+        self._needed = True
+
+
 class Script:
     """A probe's pinned templates and functions."""
 
-    def __init__(self, job: Job) -> None:
-        self._job, self._probe = job, probe_of(job.protocol)
+    def __init__(self, job: Job, check_guard: Callable[[], None]) -> None:
+        self._job, self._probe, self._check_guard = job, probe_of(job.protocol), check_guard
         self._prompt, self._system = (
             load_wording(job.copy, wording) if wording else None for wording in (self._probe.prompt, self._probe.system)
         )
         self._function = load_function(job.copy, self._probe.trial) if self._probe.trial else None
+        # A generator's stream depends on which others are loaded, so a replay loads what the run did.
+        for model in self._probe.roster.values():
+            if model.function:
+                load_function(job.copy, model.function)
+        check_guard()
+        self._seeded = _SeededOnce(str(job.copy))
+
+    def _call(self, index: int, function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+        try:
+            return self._seeded(function, arguments)
+        except (Exception, SystemExit) as error:
+            raise TrialError(index) from error
+        finally:
+            self._check_guard()
 
     def _arguments(self, index: int) -> dict[str, Any]:
         cell, _, seed = self._job.trials.place(index)
@@ -59,22 +81,25 @@ class Script:
         """The trial, and its prompt unless it is a closed loop."""
         arguments = self._arguments(index)
         seed, level = arguments["seed"], self._probe.level(arguments)
-        seed_shared_generators(seed)
         draw = Draw(seed)
-        try:
+
+        def write(**_: Any) -> tuple[str | None, str]:
             system = checked_prompt(self._system(arguments, draw)) if self._system else None
-            prompt = checked_prompt(self._prompt(arguments, draw)) if self._prompt else ""
-        except (Exception, SystemExit) as error:
-            raise TrialError(index) from error
+            return system, checked_prompt(self._prompt(arguments, draw)) if self._prompt else ""
+
+        system, prompt = self._call(index, write, arguments)
         given = self._probe.roster[level].temperature
         return Trial(index, seed, level, arguments[given] if isinstance(given, str) else given, system), prompt
 
     def play(self, trial: Trial, ask: Ask) -> Any:
         assert self._function is not None
-        try:
-            return self._function(**{**self._arguments(trial.index), "model": ModelHandle(ask, trial.level)})
-        except (Exception, SystemExit) as error:
-            raise TrialError(trial.index) from error
+
+        def guarded(prompts: list[str]) -> list[Level | None]:
+            self._check_guard()
+            return ask(prompts)
+
+        arguments = {**self._arguments(trial.index), "model": ModelHandle(guarded, trial.level)}
+        return self._call(trial.index, self._function, arguments)
 
 
 def shuffled(trials: Trials, ascending: Iterable[int]) -> Iterator[int]:

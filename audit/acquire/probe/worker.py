@@ -7,7 +7,7 @@ import sys
 import tempfile
 import threading
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -23,8 +23,8 @@ from audit.acquire.probe.budget import worst_cost
 from audit.acquire.probe.caller import Caller, Halted
 from audit.acquire.probe.journal import parser_of, probe_of
 from audit.acquire.probe.journal_file import Journal
-from audit.acquire.probe.providers import Program, Provider, Scripted
-from audit.acquire.probe.redaction import Redactor
+from audit.acquire.probe.providers import Guarded, Program, Provider, Scripted
+from audit.acquire.probe.redaction import Redactor, machine_folders
 from audit.acquire.probe.sitting import Script, Sitting, TrialError
 from audit.acquire.program import ProgramError
 from audit.acquire.record import RecordMismatchError
@@ -39,11 +39,12 @@ class Worker:
     def __init__(self, parent: Parent, job: Job) -> None:
         self._parent, self._job = parent, job
         self._probe = probe_of(job.protocol)
-        self.redactor = Redactor(filter(None, map(served.key_variable, self._probe.roster.values())))
+        keys = filter(None, map(served.key_variable, self._probe.roster.values()))
+        self.redactor = Redactor(keys, machine_folders(job.copy, job.study))
 
-    def _enter(self) -> None:
+    def _enter(self) -> Callable[[], None]:
         functions = (value.path for _, value in walk(self._probe) if isinstance(value, PinnedFunction))
-        enter(self._job.copy, self._job.study, functions, self._job.since)
+        return enter(self._job.copy, self._job.study, functions, self._job.since)
 
     def _await_trials(self) -> Sequence[int]:
         self._parent.send(["ready", None])
@@ -52,8 +53,7 @@ class Worker:
 
     def sample(self) -> None:
         """Each trial's prompt; of a closed loop, the first that it asks."""
-        self._enter()
-        script = Script(self._job)
+        script = Script(self._job, self._enter())
         for index in self._await_trials():
             trial, prompt = script.begin(index)
             prompts = [prompt] if prompt else []
@@ -72,14 +72,13 @@ class Worker:
 
     def price(self) -> None:
         """The worst cost of asking every trial once."""
-        self._enter()
-        begun = map(Script(self._job).begin, self._await_trials())
+        begun = map(Script(self._job, self._enter()).begin, self._await_trials())
         costs = (worst_cost(self._probe.roster[trial.level], trial.system, prompt) for trial, prompt in begun)
         self._parent.send(["price", sum(costs)])
 
     def replay(self) -> None:
-        self._enter()
-        script, journal, indexes = Script(self._job), Journal(self._job.folder), self._await_trials()
+        script = Script(self._job, self._enter())
+        journal, indexes = Journal(self._job.folder), self._await_trials()
         self._sit(script, Caller(self._job.protocol, journal, indexes), journal, indexes)
 
     def acquire(self) -> None:
@@ -88,7 +87,7 @@ class Worker:
         with _sole_writer(job.folder):
             # An edited journal, a missing key or a mistake in one cell's wording shows before anything is paid for.
             deque(Journal(job.folder).attempts(), 0)
-            providers, script = self._providers(), Script(job)
+            providers, script = self._load()
             for index in range(len(job.trials.cells)):
                 script.begin(index)
             indexes = self._await_trials()
@@ -101,7 +100,7 @@ class Worker:
             with closing(journal):
                 self._sit(script, caller, journal, indexes)
 
-    def _providers(self) -> dict[str, Provider]:
+    def _load(self) -> tuple[dict[str, Provider], Script]:
         models, schema = self._probe.roster, parser_of(self._job.protocol).schema
         kinds = {"openai": served.OpenAI, "anthropic": served.Anthropic}
         # The SDKs load first, so that no file of the study can stand in for a module of theirs.
@@ -110,13 +109,14 @@ class Worker:
             for level, model in models.items()
             if model.provider in kinds
         }
-        self._enter()
+        script = Script(self._job, check_guard := self._enter())
         for level, model in models.items():
             if model.provider == "scripted":
-                providers[level] = Scripted(model, self._job.copy)
+                providers[level] = Guarded(Scripted(model, self._job.copy, self.redactor), check_guard)
             elif model.provider == "command":
-                providers[level] = Program(model, self._probe, self.redactor, self._parent.programs)
-        return providers
+                program = Program(model, self._probe, self.redactor, self._parent.programs)
+                providers[level] = Guarded(program, check_guard)
+        return providers, script
 
     def _sit(self, script: Script, caller: Caller, journal: Journal, indexes: Sequence[int]) -> None:
         finished: deque[Finished] = deque()
