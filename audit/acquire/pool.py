@@ -109,7 +109,7 @@ class PoolExecutor(Executor):
     def _staff(self, elapsed: float, total: int) -> None:
         """Use every core once the work that is left would repay starting the workers."""
         left = len(self._waiting)
-        if not self.job.workers and elapsed > 0.05 and elapsed * left / max(1, total - left) > 0.4 + 2 * self._startup:
+        if not self.job.workers and elapsed > 0.15 and elapsed * left / max(1, total - left) > 0.5 + 3 * self._startup:
             self._wanted = cores()
         idle = sum(not slot.trials for slot in self._slots.values())
         for _ in range(min(self._wanted - len(self._slots), left - idle)):

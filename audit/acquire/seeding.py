@@ -37,17 +37,17 @@ class SeededCalls:
     """Calls trials with the shared generators seeded, and those that the study's modules hold as globals.
 
     Seeding takes as long as the quickest trials do. While such trials leave `random` alone, which a twin generator
-    shows, it is skipped; one that then draws from it after all is called again.
+    shows, it is skipped; one that then draws from it after all is called again. `always` rules that out.
     """
 
-    def __init__(self, copy: str) -> None:
+    def __init__(self, copy: str, *, always: bool = False) -> None:
         own = [
             module for _, module in sorted(sys.modules.items()) if str(vars(module).get("__file__")).startswith(copy)
         ]
         held = [value for module in own for value in vars(module).values() if _is_generator(value)]
         self._generators = list({id(generator): generator for generator in held}.values())
         self._twin: random.Random | None = None
-        self._needed = bool(held)
+        self._needed = always or bool(held)
 
     def __call__(self, function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
         if self._twin:

@@ -5,7 +5,7 @@ import os
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import BinaryIO, NamedTuple, Self
 
 from audit.errors import InputError
 
@@ -30,7 +30,7 @@ class Reply(NamedTuple):
         return os.fsdecode(self.output).strip()
 
 
-def run_git(folder: Path, *arguments: str, env: dict[str, str] | None = None) -> Reply:
+def run_git(folder: Path, *arguments: str, env: dict[str, str] | None = None, given: BinaryIO | None = None) -> Reply:
     """Run git in a folder. A failure is the caller's to handle."""
     if not shutil.which("git"):
         raise InputError("no-git", "The `git` program was not found.", "Install git, and put it on PATH.")
@@ -38,6 +38,7 @@ def run_git(folder: Path, *arguments: str, env: dict[str, str] | None = None) ->
 
     status, output, complaint = Git(folder).execute(
         ["git", *arguments],
+        istream=given,
         with_extended_output=True,
         with_exceptions=False,
         stdout_as_string=False,
@@ -82,8 +83,8 @@ class Repository:
             return repository
         raise InputError("git-failed", f"`git init` failed: {complaint}", "Mend that, then try again.")
 
-    def git(self, *arguments: str) -> Reply:
-        reply = run_git(self.root, *arguments)
+    def git(self, *arguments: str, given: BinaryIO | None = None) -> Reply:
+        reply = run_git(self.root, *arguments, given=given)
         if reply.status:
             said = reply.complaint or reply.text or "it gave no reason"
             raise InputError("git-failed", f"`git {arguments[0]}` failed: {said}", "Mend that, then try again.")

@@ -133,12 +133,14 @@ class Transaction:
         """The paths as a git option. A command line could not hold them all."""
         tracked = self._repository.committed_blobs(plan.removed) if plan.removed else {}
         listing = self._pending / "paths"
-        listing.write_bytes("\0".join([*plan.blobs, *tracked]).encode())
+        listing.write_bytes("".join(f"{path}\0" for path in [*plan.blobs, *tracked]).encode())
         return f"--pathspec-from-file={listing}"
 
     def _commit(self, plan: Plan) -> None:
         paths = (self._listing(plan), "--pathspec-file-nul")
-        self._repository.git("add", "--force", *paths)
+        # Unlike `git add`, this does not look at the rest of the repository.
+        with (self._pending / "paths").open("rb") as listing:
+            self._repository.git("update-index", "--add", "--remove", "-z", "--stdin", given=listing)
         before = self._repository.head()
         stamps = {path: _stamp(self._root / path) for path in plan.blobs}
         reply = run_git(self._root, "commit", "--quiet", "--only", "--message", plan.message, *paths)

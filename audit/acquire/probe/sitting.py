@@ -40,14 +40,6 @@ class TrialError(Exception):
     """Study code failed in this trial. Its own error is the cause."""
 
 
-class _SeededOnce(SeededCalls):
-    """Always seeds, so that no trial is called a second time: its calls are paid for."""
-
-    def __init__(self, copy: str) -> None:
-        super().__init__(copy)
-        self._needed = True
-
-
 class Script:
     """A probe's pinned templates and functions."""
 
@@ -62,7 +54,8 @@ class Script:
             if model.function:
                 load_function(job.copy, model.function)
         check_guard()
-        self._seeded = _SeededOnce(str(job.copy))
+        # No trial may be called a second time: its calls are paid for.
+        self._seeded = SeededCalls(str(job.copy), always=True)
 
     def _call(self, index: int, function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
         try:
