@@ -27,4 +27,4 @@ def command(folder: Path, example: str | None, as_json: bool) -> None:
     if started.protocols:
         say(f"Copied {counted(len(started.protocols), 'unfiled protocol')} into protocols/, with their code.")
     say("If you use formatters or pre-commit, exclude ledger/, protocols/ and HASHES.txt: their bytes are hashed.")
-    say_next(f"in that folder, {f'audit file {started.protocols[0]}' if started.protocols else 'audit new ID'}")
+    say_next(f"in that folder, {'audit status lists the drafts' if started.protocols else 'audit new ID'}")

@@ -4,7 +4,7 @@ import io
 import math
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple
@@ -125,11 +125,16 @@ def shade(axes: Axes, axis: Literal["x", "y"], low: float, high: float) -> None:
     span(max(low, limits[0]), min(high, limits[1]), color=BAND, linewidth=2 * (low == high), zorder=0)
 
 
-def forest(marks: list[Mark], measure: str, *, zero: bool = False) -> Figure:
-    figure, axes = canvas(0.85 + 0.27 * len(marks))
+def forest(marks: list[Mark], measure: str, *, zero: bool = False, scatter: Sequence[list[float]] = ()) -> Figure:
+    """`scatter` holds further values for each row."""
+    figure, axes = canvas(0.85 + (0.4 if scatter else 0.27) * len(marks))
     rows = range(len(marks))
     axes.plot(floats(mark.value for mark in marks), rows, "o", color=COLOURS[0], markersize=5)
     axes.plot(floats(mark.filed for mark in marks), rows, "|", color="black", markersize=11)
+    for row, values in enumerate(scatter):
+        heights = [row + 0.6 * (index * 0.618 % 1 - 0.5) for index in range(len(values))]
+        axes.plot(values, heights, "o", color=COLOURS[0], alpha=0.55, markeredgewidth=0, markersize=4.5)
+    axes.locator_params(axis="x", nbins=6)
     ends = [end for mark in marks for pair in ((mark.low, mark.high), *mark.bands) for end in pair]
     left, right = include(axes, "x", [*floats(ends), *[0.0] * zero])
     for row, mark in enumerate(marks):

@@ -32,8 +32,16 @@ class Band(NamedTuple):
 def endpoints_used(protocol: Protocol, prediction: Prediction) -> list[str]:
     """Those that its criteria name, each followed by the one that it is computed from."""
     rules = [*prediction.criteria.values(), *filter(None, [prediction.observed])]
-    named = [name for rule in rules for name in names_in(rule) if name in protocol.endpoints]
-    return list(dict.fromkeys(each for name in named for each in (name, protocol.endpoints[name].source) if each))
+    mentions = [node.value for rule in rules for node in parse(rule).walk() if node.op == "name"]
+    used: list[str] = []
+    for name, *result in (mention for mention in mentions if mention[0] in protocol.endpoints):
+        endpoint = protocol.endpoints[name]
+        # A plot shows `value`, which says little about a summary's `max`.
+        beside_the_point = (
+            result and result[0] not in _ON_THE_AXIS and endpoint.method in ("summary", "python", "command")
+        )
+        used += filter(None, [None if beside_the_point else name, endpoint.source])
+    return list(dict.fromkeys(used))
 
 
 def rows_concerned(protocol: Protocol, prediction: Prediction, endpoint: str, rows: list[Row]) -> list[Row]:

@@ -93,9 +93,13 @@ def _section(
     filed = ledger.run(verdicts.run).filed
     protocol = load_protocol(ledger, filed)
     figures: dict[str, list[tuple[Markup, str]]] = {name: [] for name in verdicts.predictions}
+    seen: set[str] = set()
     for name, drawn in figures.items():
-        for plot in plots_of(protocol, verdicts, name):
-            drawn.append((Markup(drawing.inline_svg(plot.figure)), plot.caption))
+        plots = {drawing.inline_svg(plot.figure): plot for plot in plots_of(protocol, verdicts, name)}
+        # A plot is repeated only for a prediction that would otherwise have none.
+        for svg in [svg for svg in plots if svg not in seen] or list(plots)[:1]:
+            seen.add(svg)
+            drawn.append((Markup(svg), (plot := plots[svg]).caption))
             reported.plots += 1
             if folder:
                 # Outside the page, nothing else would say what kind of run this is.

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from audit.display.text import shown
-from audit.documents.endpoints import Regression
+from audit.documents.endpoints import Custom, Regression
 from audit.documents.protocol import Prediction, Protocol
 from audit.report import drawing, filed_marks
 from audit.report.drawing import BAND, COLOURS, FILED, Mark
@@ -18,6 +18,7 @@ from audit.steps.verdicts import Verdicts
 _MOST_PLOTS = 4
 _MOST_ROWS = 36
 _MOST_POINTS = 400
+_ORDERED = ("t", "time", "round", "step", "epoch", "day", "generation", "k", "dose", "level")
 
 
 class Plot(NamedTuple):
@@ -59,6 +60,10 @@ def _groups(rows: list[Row], keys: list[str]) -> dict[str, list[Row]]:
     for row in rows:
         groups.setdefault(_label(row, keys), []).append(row)
     return groups
+
+
+def _counts_from_zero(key: str, levels: set[Any]) -> bool:
+    return levels == set(range(len(levels))) and key not in _ORDERED
 
 
 def _are_curves(groups: dict[str, list[Row]], along: str) -> bool:
@@ -111,7 +116,8 @@ class _Plotter:
         self._spec = protocol.endpoints[name]
         self._rows = filed_marks.rows_concerned(protocol, prediction, name, verdicts.endpoints[name].rows)
         self._keys = verdicts.endpoints[name].by
-        of = getattr(self._spec, "of", None) or self._spec.method
+        self._kind = "the study's own analysis" if isinstance(self._spec, Custom) else self._spec.method
+        of = getattr(self._spec, "of", None) or "value"
         self._measure = drawing.legible(f"{name} ({of})" if len(name + of) < 34 and of != "value" else name, 40)
 
     def _plot(self, figure: Figure, what: str, *more: str, suffix: str = "") -> Plot:
@@ -130,12 +136,17 @@ class _Plotter:
         if not any(_is_number(row.get("value")) for row in rows):
             return
         levels = {key: {row[key] for row in rows} for key in keys}
+        # Seeds and items are numbered from 0, and nothing runs along them.
+        counters = [key for key in keys if len(levels[key]) > 4 and _counts_from_zero(key, levels[key])]
         numeric = [key for key in keys if len(levels[key]) > 1 and all(map(_is_number, levels[key]))]
         along = next((key for key in (self._prediction.size, "N") if key in numeric), None)
         along = along or max(numeric, key=lambda key: len(levels[key]), default=None)
         others = [key for key in keys if key != along and len(levels[key]) > 1]
         lattice = len(numeric) == len(others) + 1 == 2 and all(3 <= len(levels[key]) <= 12 for key in numeric)
-        if along and lattice and len(rows) == math.prod(map(len, levels.values())) and not self._bands:
+        named = [key for key in keys if key not in counters]
+        if counters and len(groups := _groups(rows, named)) <= _MOST_ROWS and len(rows) <= 5 * _MOST_POINTS:
+            yield self._strips(groups, counters)
+        elif along and lattice and len(rows) == math.prod(map(len, levels.values())) and not self._bands:
             figure, axes = drawing.canvas()
             drawing.heat_map(axes, rows, along, others[0], self._measure)
             yield Plot(self._name, figure, f"{self._name}: each cell's value, over its interval.")
@@ -145,7 +156,7 @@ class _Plotter:
             yield self._spread()
         elif len(rows) > 1 or self._bands or rows[0].get("low") is not None or rows[0].get("high") is not None:
             figure = drawing.forest([self._mark(row, _label(row, keys) or self._name) for row in rows], self._measure)
-            yield self._plot(figure, self._spec.method + (f" by {', '.join(keys)}" if keys else ""))
+            yield self._plot(figure, self._kind + (f" by {', '.join(keys)}" if keys else ""))
 
     def _mark(self, row: Row, label: str, term: str | None = None) -> Mark:
         prefix = f"{term}." if term else ""
@@ -170,7 +181,16 @@ class _Plotter:
             notes.append("Dotted: the filed turning region.")
         axes.set_ylabel(self._measure)
         fixed = _label(rows[0], [key for key in self._keys if key not in (along, *others)])
-        return self._plot(figure, f"{self._spec.method} along {along}" + (f" ({fixed})" if fixed else ""), *notes)
+        return self._plot(figure, f"{self._kind} along {along}" + (f" ({fixed})" if fixed else ""), *notes)
+
+    def _strips(self, groups: dict[str, list[Row]], counters: list[str]) -> Plot:
+        marks = [
+            self._mark({key: level for key, level in rows[0].items() if key in self._keys}, label or self._name)
+            for label, rows in groups.items()
+        ]
+        values = [drawing.floats(row["value"] for row in rows) for rows in groups.values()]
+        figure = drawing.forest(marks, self._measure, scatter=values)
+        return Plot(self._name, figure, f"{self._name}: a dot for each {' and '.join(counters)}.")
 
     def _spread(self) -> Plot:
         figure, axes = drawing.canvas()

@@ -46,7 +46,8 @@ def scoreboard(ledger: Ledger, runs: list[Verdicts]) -> Table:
             level = f"Level {prediction.level}" if prediction.level else "no level"
             counts.setdefault((standing, level), Counter())[getattr(prediction, "verdict", "open")] += 1
     order = ("prospective", "declared", "retrospective", "post-hoc", "no verdict")
-    outcomes = ["held", *WORST_FIRST[:-1], "open"]
+    outcomes = ["held", "failed"]
+    outcomes += [other for other in (*WORST_FIRST[1:-1], "open") if any(each[other] for each in counts.values())]
     keys = sorted(counts, key=lambda key: (order.index(key[0].split(",")[0]), key))
     rows = [[*key, *(counts[key][outcome] for outcome in outcomes)] for key in keys]
     return Table("Scoreboard", ["Standing", "Level", *outcomes], rows)
