@@ -67,7 +67,7 @@ class Served(Provider):
                 transport = self._sdk.DefaultAioHttpClient(follow_redirects=False)
             except (ImportError, RuntimeError):
                 problem = f"Provider `{model.provider}` needs its SDK, with aiohttp."
-                raise InputError("no-sdk", problem, "Install `prereg-audit[models]`, and run again.") from None
+                raise InputError("no-sdk", problem, "Install this package with its `models` extra.") from None
             self._client = getattr(self._sdk, self.client_class)(
                 api_key=key or "unused",
                 base_url=model.base_url or _HOMES[model.provider],
