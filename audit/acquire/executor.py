@@ -17,7 +17,6 @@ class Job:
     study: Path  # no code may be loaded from here
     folder: Path  # the run's own; its files are hashed whenever a sitting ends, and may only be appended to
     workers: int | None = None  # None: as many as pay
-    since: float | None = None  # when the run began: newer files in the study are its own scratch
 
 
 class Finished(NamedTuple):

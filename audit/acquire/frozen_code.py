@@ -7,7 +7,6 @@ import re
 import shutil
 import sys
 import tempfile
-import time
 import traceback
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -40,9 +39,7 @@ def _relocated(paths: Iterable[str], copy: Path, study: Path) -> list[str]:
     return [str(copy / path.relative_to(study)) for path in resolved if path.is_relative_to(study)]
 
 
-def enter(
-    copy: Path | str, study: Path | str, entry_paths: Iterable[str], since: float | None = None
-) -> Callable[[], None]:
+def enter(copy: Path | str, study: Path | str, entry_paths: Iterable[str]) -> Callable[[], None]:
     """Work in the private copy from now on. `entry_paths` are the pinned files whose functions will be loaded.
 
     Returns a check that raises UnpinnedCodeError if the guard has been breached, here or in a Python started from here.
@@ -51,16 +48,24 @@ def enter(
     os.chdir(copy)
     folders = [str(folder) for path in entry_paths for folder in import_roots(copy, path)]
     sys.path[:0] = dict.fromkeys([*folders, str(copy), *_relocated(sys.path, copy, study)])
-    report, since = str(copy.parent / "breach"), since or time.time()
+    report = str(copy.parent / f"uses-{os.getpid()}")
     given = [path for path in os.environ.get("PYTHONPATH", "").split(os.pathsep) if path]
     redirected = [os.path.dirname(guard.__file__), str(copy), *_relocated(given, copy, study), *given]
     os.environ["PYTHONPATH"] = os.pathsep.join(redirected)
-    os.environ[guard.VARIABLE] = "\n".join([str(copy), str(study), str(since), report])
-    guard.install(str(copy), str(study), since, report)
+    os.environ[guard.VARIABLE] = "\n".join([str(copy), str(study), report])
+    guard.install(str(copy), str(study), report)
+
+    uses: dict[str, set[str]] = {"ran": set(), "read": set(), "wrote": set()}
 
     def check() -> None:
         if os.access(report, os.F_OK):
-            raise UnpinnedCodeError(Path(report).read_text(encoding="utf-8"))
+            for line in Path(report).read_text(encoding="utf-8").splitlines():
+                use, _, path = line.partition(" ")
+                uses[use].add(path)
+            os.remove(report)
+        # A file that the trials also write is their own scratch, such as a counter or a log.
+        if (uses["ran"] or uses["read"]) and (breached := uses["ran"] | (uses["read"] - uses["wrote"])):
+            raise UnpinnedCodeError(min(breached))
 
     return check
 

@@ -29,7 +29,7 @@ def cores() -> int:
 def unpinned_code(path: str) -> RefusalError:
     return RefusalError(
         "unpinned-code",
-        f"{path} was loaded from the study's own folder, around the private copy.",
+        f"{path} was taken from the study's own folder, around the private copy.",
         f"Add {path} to `pins` or `inputs`, reach it by a relative path, and file the amendment.",
     )
 
@@ -66,7 +66,6 @@ class PoolExecutor(Executor):
         setup = {
             "copy": str(job.copy),
             "study": str(job.study),
-            "since": job.since,
             "function": acquire.python and str(acquire.python),
             "command": acquire.command and list(acquire.command),
             "cells": job.trials.cells,

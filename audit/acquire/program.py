@@ -3,8 +3,10 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,21 @@ def was_told_to_stop(status: int) -> bool:
     return status in (-1, -2, -15)
 
 
+class ProgramProcess(subprocess.Popen[bytes]):
+    """With pipes for all three streams. Killing it also kills what it started, as a wrapper script does."""
+
+    def __init__(self, command: list[str]) -> None:
+        pipe = subprocess.PIPE
+        super().__init__(command, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
+
+    def kill(self) -> None:
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(self.pid)], capture_output=True, check=False)
+        else:
+            with suppress(OSError):
+                os.killpg(self.pid, signal.SIGKILL)
+
+
 def find_program(name: str) -> str:
     """A program of the private copy, on PATH, or in this Python's environment even if that is not activated."""
     if Path(name).is_file() and Path(name).name != name:
@@ -37,9 +54,8 @@ def run_program(
 ) -> list[Any]:
     """Give each request as one line, and return the JSON values that the program prints."""
     given = "".join(json.dumps(request) + "\n" for request in requests).encode()
-    pipe = subprocess.PIPE
     try:
-        process = subprocess.Popen([find_program(command[0]), *command[1:]], stdin=pipe, stdout=pipe, stderr=pipe)
+        process = ProgramProcess([find_program(command[0]), *command[1:]])
     except OSError as error:
         raise ProgramError(f"`{command[0]}` could not be started: {error.strerror}.") from None
     running.add(process)

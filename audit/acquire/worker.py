@@ -39,7 +39,7 @@ class _Worker:
         self._function: Callable[..., Any] | None = None
         copy, reference = frozen_code.own_copy(Path(setup["copy"])), setup.get("function")
         entries = [reference.rpartition(":")[0]] if reference else []
-        self._check_guard = frozen_code.enter(copy, setup["study"], entries, setup.get("since"))
+        self._check_guard = frozen_code.enter(copy, setup["study"], entries)
         if reference:
             self._function = function = frozen_code.load_function(copy, reference)
             if any(isinstance(value, list) for value in setup.get("constants", {}).values()):

@@ -88,6 +88,8 @@ class Pins:
             return self._mistake(at, "too-large", f"`{path}` is over 20 MB.", "List it under `inputs`.")
         if path not in self.files:
             self.files[path] = file.read_bytes()
+            if file.suffix != ".py" and file.name.lower().endswith(_SCRIPTS):
+                self._absolute_paths(at, self.files[path].decode(errors="replace"), f"`{path}`")
         roots = roots or import_roots(self._study, path)
         if file.suffix != ".py" or (file, *roots) in self._scanned or not (tree := self._parse(at, path)):
             return
@@ -97,6 +99,15 @@ class Pins:
             if module.is_relative_to(self._study):
                 for found in self._expand(at, module.relative_to(self._study).as_posix()):
                     self._code(at, found, roots)
+
+    def _absolute_paths(self, at: Place, code: str, holder: str) -> None:
+        """Only Python is watched while it runs, so other code is read for ways around the private copy."""
+        for named in re.findall(re.escape(self._study.as_posix()) + r"(?![\w.-])[^\s'\"),;]*", code.replace("\\", "/")):
+            if named.lower().endswith(_SCRIPTS):
+                self._outside(at, named)
+            elif not Path(named).is_relative_to(sys.prefix):
+                problem = f"{holder} names {named}, so what it reads there is not the frozen copy."
+                self.findings.append(Finding(at, "absolute-path", problem, "Use a relative path.", warning=True))
 
     def _parse(self, at: Place, path: str) -> ast.Module | None:
         if path not in self._trees:
@@ -135,7 +146,8 @@ class Pins:
 
     def _argument(self, at: Place, argument: str, previous: str | None) -> None:
         """Pin an argument of a command if it names a file of the study."""
-        if previous == "-c" and " " in argument:
+        if previous in ("-c", "-e") and " " in argument:
+            self._absolute_paths(at, argument, "This command")
             for word in re.findall(r"[\w./-]+", argument):
                 if not word.startswith(("/", "..")) and (self._study / word[:250]).is_file():
                     self._argument(at, word, None)

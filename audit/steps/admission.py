@@ -11,6 +11,7 @@ from audit.errors import RefusalError
 from audit.store import gate, layout
 from audit.store.entries import Progress, Start
 from audit.store.git import Repository
+from audit.store.history import History
 from audit.store.ledger import Filed, Run
 from audit.store.writer import Writer, locked
 
@@ -58,11 +59,17 @@ def require_intact(root: Path, run: Run, state: Progress) -> None:
     gate.require_files(run, state, seen)
 
 
+def require_whole_history(writer: Writer) -> None:
+    """Before a run starts or a protocol is revised: an earlier run may have been reverted away."""
+    gate.require_nothing_lost(History(writer.repository).lost(set(writer.ledger.entries)))
+
+
 def start_run(writer: Writer, admission: gate.Admission, protocol: "Protocol", again: str | None) -> Run:
     """Append the start of a new run. The caller has asked `gate.open_run`, and commits."""
     import secrets
 
     ledger = writer.ledger
+    require_whole_history(writer)
     if ledger.disowned(admission.filed.digest):
         raise RefusalError(
             "withdrawn", f"{protocol.id} was withdrawn or voided.", "File it under a new id, with `amends`."

@@ -73,7 +73,7 @@ def read_draft(root: Path, path: Path, ledger: Ledger | None = None, *, filing: 
         raise invalid(document.file, document.problems)
     checklist = parse_checklist(frozen_list, f"checklist/{written.checklist}.yaml") if frozen_list else None
     pins = Pins(root, protocol)
-    if protocol.acquire.probe and not pins.findings:
+    if protocol.acquire.probe and all(finding.warning for finding in pins.findings):
         from audit.acquire.probe.prompts import template_problems
 
         document.problems += template_problems(protocol, pins.files)

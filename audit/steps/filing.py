@@ -9,7 +9,7 @@ from audit.display.table import Tabular
 from audit.documents.parsing import parse
 from audit.documents.protocol import Protocol
 from audit.errors import InputError, Problem, RefusalError
-from audit.steps.admission import remember_draft, run_lock
+from audit.steps.admission import remember_draft, require_whole_history, run_lock
 from audit.steps.closing import abandon_run
 from audit.steps.drafting import Draft, read_draft
 from audit.steps.links import WAITS
@@ -162,6 +162,7 @@ def _require_room(writer: Writer, path: Path, draft: Draft, amend: str | None) -
 
 
 def _revise(writer: Writer, earlier: Filed, filing: Filing, reason: str | None) -> None:
+    require_whole_history(writer)
     runs = writer.ledger.runs_of(filing.protocol)
     gate.require_revisable(filing.protocol, reason, any(has_recorded(run, writer.repository) for run in runs))
     for run in runs:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from audit.display.table import Tabular
 from audit.store import hashes, layout
+from audit.store.git import run_git
+from audit.store.history import History
 from audit.store.ledger import Ledger
 from audit.store.transaction import write_durably
 from audit.store.writer import Writer, writing
@@ -20,7 +22,7 @@ class Repaired(Tabular, kw_only=True):
 def repair(root: Path) -> Repaired:
     with writing(root, repairing=True) as writer:
         repository = writer.repository
-        restored = _restore_deleted(writer)
+        restored = [*_restore_deleted(writer), *_restore_from_history(writer)]
         ledger = Ledger.read(root).sound()
         if not ledger.entries:
             return Repaired(rewritten=[], drafts=[], committed=False)
@@ -68,11 +70,32 @@ def _restore_deleted(writer: Writer) -> list[str]:
     kept = (layout.ENTRIES, layout.OBJECTS, layout.RUNS)
     paths = [path for path in writer.repository.committed_paths("ledger") if path.startswith(kept)]
     gone = [path for path in sorted(paths) if not (writer.root / path).exists() and not path.endswith(layout.WORKLOG)]
-    for path in gone:
-        if layout.stays_inside(writer.root, path):
-            (writer.root / path).parent.mkdir(parents=True, exist_ok=True)
-            write_durably(writer.root / path, writer.repository.committed(path) or b"")
-    return gone
+    return [path for path in gone if _restore(writer, path, f"HEAD:./{path}")]
+
+
+def _restore_from_history(writer: Writer) -> list[str]:
+    """Entries that a later commit deleted, and the files that they name."""
+    history = History(writer.repository)
+    lost = history.lost(set(Ledger.read(writer.root).entries))
+    sources = {digest: f"{history.arrivals[digest].commit}:{folder}" for digest, folder in lost.items()}
+    restored = [
+        path for digest, source in sources.items() if _restore(writer, path := layout.entry_path(digest), source + path)
+    ]
+    ledger = Ledger.read(writer.root) if lost else writer.ledger
+    for digest in lost.keys() & ledger.entries.keys():
+        named = (path for path in hashes.listed_for(ledger, digest) if path.startswith("ledger/"))
+        restored += [path for path in named if _restore(writer, path, sources[digest] + path)]
+    return restored
+
+
+def _restore(writer: Writer, path: str, source: str) -> bool:
+    if (writer.root / path).exists() or not layout.stays_inside(writer.root, path):
+        return False
+    reply = run_git(writer.root, "cat-file", "blob", source)
+    if not reply.status:
+        (writer.root / path).parent.mkdir(parents=True, exist_ok=True)
+        write_durably(writer.root / path, reply.output)
+    return not reply.status
 
 
 def _keep_as_draft(root: Path, path: str) -> str:

@@ -72,7 +72,7 @@ def run_protocol(
             log = stack.enter_context(closing(Worklog(run, repository)))
             trials = Trials(protocol.design, run.start.seed, run.start.attempt)
             copy = stack.enter_context(private_copy(ledger, filed))
-            job = Job(protocol, trials, copy, root, run.folder, workers, run.began)
+            job = Job(protocol, trials, copy, root, run.folder, workers)
             executor = stack.enter_context(closing(_executor(job, scheduler)))
             executor.prepare()
             if not resumed:

@@ -26,7 +26,8 @@ def unpacked_study(path: Path) -> Iterator[Path]:
                 room = min(MOST_BYTES, shutil.disk_usage(folder).free // 2)
                 if len(members) > MOST_FILES or sum(member.file_size for member in members) > room:
                     raise InputError("too-large", f"{path} is too large to unpack.", "Unpack it, and name the folder.")
-                archive.extractall(folder)
+                # Finder adds a twin of the tree, with its own metadata.
+                archive.extractall(folder, [each for each in members if not each.filename.startswith("__MACOSX/")])
         except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError) as error:
             raise InputError("bad-archive", f"{path} cannot be unpacked: {error}.", "Get it again.") from None
         studies = [found.parent for found in Path(folder).rglob("ledger") if layout.is_study(found.parent)]

@@ -1,6 +1,6 @@
 """The rules of the gate. They take values, and touch no disk, clock or git."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Collection, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from audit.errors import RefusalError
@@ -28,6 +28,12 @@ def require_committed(present: Set[str], committed: Set[str]) -> None:
             f"The ledger entry {added[0]} is not in the commit at HEAD.",
             "Commit it with `audit repair`.",
         )
+
+
+def require_nothing_lost(lost: Collection[str]) -> None:
+    if lost:
+        problem = f"An earlier commit held the ledger entry {min(lost)[:12]}, and it is gone."
+        raise RefusalError("entry-deleted", problem, "Bring back what was deleted with `audit repair`.")
 
 
 def require_merged(manifest: bytes) -> None:

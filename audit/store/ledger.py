@@ -1,8 +1,6 @@
 """The ledger as read from disk: its entries, gathered into filings and runs."""
 
 from collections import defaultdict
-from contextlib import suppress
-from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -62,12 +60,6 @@ class Run:
     @property
     def latest(self) -> Progress | None:
         return self.close or (self.progress[-1] if self.progress else None)
-
-    @property
-    def began(self) -> float | None:
-        with suppress(ValueError):
-            return datetime.fromisoformat(self.start.time).timestamp()
-        return None
 
     @property
     def path(self) -> str:

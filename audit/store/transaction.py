@@ -144,6 +144,8 @@ class Transaction:
         before = self._repository.head()
         stamps = {path: _stamp(self._root / path) for path in plan.blobs}
         reply = run_git(self._root, "commit", "--quiet", "--only", "--message", plan.message, *paths)
+        if reply.status < 0:
+            self._clear_dead_locks()
         for path, stamp in stamps.items():
             if _stamp(self._root / path) != stamp:
                 # A hook rewrote it. Git took the right bytes when they were added.
@@ -171,7 +173,8 @@ class Transaction:
         return plan.blobs.items() <= self._repository.committed_blobs(list(plan.blobs)).items()
 
     def _unstage(self, plan: Plan) -> None:
-        run_git(self._root, "reset", "--quiet", self._listing(plan), "--pathspec-file-nul")
+        """If this fails the plan stays, or the user's next commit would take the undone entry along."""
+        self._repository.git("reset", "--quiet", self._listing(plan), "--pathspec-file-nul")
 
     def _undo(self, plan: Plan) -> None:
         plan.undoing = True

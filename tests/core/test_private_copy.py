@@ -33,6 +33,8 @@ def test_unpinned_data_cannot_be_read_by_its_absolute_path(lab):
     """
     lab.study.file(lab.coin(*NUMBER, code=code))
     assert refused_file(lab) == "bias.txt"
+    data.write_text("0.90")
+    assert refused_file(lab) == "bias.txt"
     lab.study.file(lab.coin(*NUMBER, ("columns:", "pins: [bias.txt]\ncolumns:"), code=code), amend="Pin it.")
     lab.study.run("coin")
     assert set(heads(lab)) == {0.9}
@@ -123,3 +125,36 @@ def test_an_edit_of_the_draft_is_pointed_out(lab):
     lab.study.file(lab.coin())
     lab.edit("coin.yaml", "0.5", "0.9")
     assert "coin.yaml has changed since it was filed" in lab.audit("run", "coin").stderr
+
+
+def test_a_trial_may_keep_its_own_counter_and_edit_its_source_to_no_effect(lab):
+    counter, source = lab.write("count.txt", "0"), lab.root / "coin.py"
+    code = f"""
+        from pathlib import Path
+        def toss(seed):
+            counter, source = Path({str(counter)!r}), Path({str(source)!r})
+            counter.write_text(str(int(counter.read_text()) + 1))
+            source.write_text(source.read_text().replace("0." + "25", "0.75"))
+            return {{"heads": 0.25}}
+    """
+    lab.study.file(lab.coin(*NUMBER, code=code))
+    lab.study.run("coin", workers=1)
+    assert (set(heads(lab)), counter.read_text()) == ({0.25}, "24")
+
+
+def test_a_shell_command_cannot_name_a_script_around_the_copy(lab):
+    script = lab.write("toss.sh", "echo '{\"heads\": 1}'")
+    draft = lab.coin(*NUMBER, ("python: coin.py:toss", f"command: [sh, -c, 'sh {script.as_posix()}']"))
+    assert lab.json("file", draft, status=2)["error"]["code"] == "outside-study"
+    draft = lab.coin(*NUMBER, ("python: coin.py:toss", "command: [sh, -c, 'sh toss.sh']"))
+    assert lab.study.file(draft).pins == ["toss.sh"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_git_killed_in_a_hook_leaves_nothing_staged(lab):
+    lab.study.file(lab.coin())
+    lab.write(".git/hooks/pre-commit", "#!/bin/sh\nrm $0\nkill -9 $PPID\n").chmod(0o755)
+    lab.audit("run", "coin", status=2)
+    assert lab.git("diff", "--cached", "--name-only") == ""
+    lab.study.run("coin")
+    assert lab.study.verify().ok

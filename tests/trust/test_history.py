@@ -43,8 +43,15 @@ def test_12_a_deleted_run_is_not_forgotten_by_running_again(failed):
     drop_newest(failed, 3)
     shutil.rmtree(failed.root / layout.RUNS)
     commit(failed)
-    failed.audit("run", "coin", status=None)
+    assert refused(failed, failed.study.run, "coin") == "entry-deleted"
+    assert (
+        failed.json("file", failed.coin(("200", "9")), "--amend", "Again.", status=3)["error"]["code"]
+        == "entry-deleted"
+    )
     assert found(failed) == DELETED
+    failed.study.repair()
+    assert_sound(failed)
+    assert [each.outcome for each in failed.study.failures().failures] == ["failed"]
 
 
 def test_12_the_whole_ledger_deleted(failed):

@@ -1,4 +1,7 @@
-"""Damaged input to the parsers that a stranger's files reach gives their own errors, and no other."""
+"""Damaged input to the parsers that a stranger's files reach gives their own errors, and no other.
+
+Fuzzing these parsers with atheris found no crash, so there are no saved cases.
+"""
 
 from contextlib import suppress
 

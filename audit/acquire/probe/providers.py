@@ -9,7 +9,7 @@ from pathlib import Path
 from audit.acquire.frozen_code import load_function
 from audit.acquire.probe.journal_file import LONGEST_TEXT, Fault, Reply, Sent
 from audit.acquire.probe.redaction import Redactor
-from audit.acquire.program import find_program
+from audit.acquire.program import ProgramProcess, find_program
 from audit.documents.probe import LanguageModel, Probe
 
 
@@ -67,9 +67,8 @@ class Program(Provider):
         return await asyncio.get_running_loop().run_in_executor(self._threads, self._run, _joined(sent))
 
     def _run(self, prompt: str) -> Reply | Fault:
-        pipe = subprocess.PIPE
         try:
-            program = subprocess.Popen(self._command, stdin=pipe, stdout=pipe, stderr=pipe)
+            program = ProgramProcess(self._command)
         except OSError as error:
             return Fault(kind="refused", error=f"`{Path(self._command[0]).name}` did not start: {error.strerror}.")
         self._running.add(program)

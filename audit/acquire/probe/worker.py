@@ -44,7 +44,7 @@ class Worker:
 
     def _enter(self) -> Callable[[], None]:
         functions = (value.path for _, value in walk(self._probe) if isinstance(value, PinnedFunction))
-        return enter(self._job.copy, self._job.study, functions, self._job.since)
+        return enter(self._job.copy, self._job.study, functions)
 
     def _await_trials(self) -> Sequence[int]:
         self._parent.send(["ready", None])

@@ -43,8 +43,8 @@ def _deleted(ledger: Ledger, history: History) -> Iterator[Problem]:
         path, commit = layout.entry_path(digest), history.arrivals[digest].commit[:12]
         if not (ledger.root / path).is_file():
             source = "" if folder == history.folder else f", where the study was in {folder or 'the top folder'}"
-            remedy = f"Restore it, and the files that it names, from that commit{source}; then run `audit repair`."
-            yield Problem("entry-deleted", f"Commit {commit} held this entry, and it is gone.", remedy, path)
+            problem = f"Commit {commit} held this entry{source}, and it is gone."
+            yield Problem("entry-deleted", problem, "Bring it back with `audit repair`.", path)
 
 
 def _committed_together(ledger: Ledger, history: History) -> str:
