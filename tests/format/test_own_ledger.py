@@ -1,0 +1,57 @@
+"""This repository is a study, and a fresh clone of it must work as one."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from tests.format.verifier import faults
+from tests.lab import ROOT, Lab
+
+TABLE_S22 = [
+    ("R3", "product-law", "failed"),
+    ("published-routing-first", "R5-P1", "inconclusive"),
+    ("published-routing-first", "R5-P2", "failed"),
+    ("published-composed", "P3-a", "failed"),
+    ("published-composed", "P3-d", "failed"),
+    ("published-engines", "opus", "failed"),
+    ("T1", "mixed-pool", "failed"),
+    ("published-confirmatory", "replicates", "failed"),
+    ("published-cross-family", "flat", "failed"),
+    ("published-count-lattices", "reasoner", "failed"),
+    ("published-areas", "both-halves", "failed"),
+]
+
+pytestmark = pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
+
+
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    lab = Lab(tmp_path_factory.mktemp("clone"), None)
+    lab.git("clone", "-q", ROOT, ".")
+    return lab
+
+
+def test_it_verifies(clone):
+    found = clone.json("verify")
+    assert [found[section]["status"] for section in ("hashes", "graph", "verdicts")] == ["passed"] * 3
+    assert list(faults(clone.root)) == []
+    assert sum(file.stat().st_size for file in clone.root.glob("ledger/**/*")) < 5_000_000
+
+
+@pytest.mark.skipif(not shutil.which("sha256sum"), reason="needs sha256sum")
+def test_sha256sum_agrees(clone):
+    subprocess.run(["sha256sum", "-c", "--strict", "--quiet", "HASHES.txt"], cwd=clone.root, check=True)
+
+
+def test_the_product_law_held_and_replays(clone):
+    verdicts = clone.json("adjudicate", "--run", "R3prime", "--check")
+    assert (verdicts["standing"], verdicts["levels"]) == ("prospective", {"1": "held", "2": "held"})
+    assert clone.json("replay", "R3prime", "--sample", 20)["ok"]
+    assert clone.git("status", "--short") == ""
+
+
+def test_the_failure_ledger_has_the_papers_entries_and_what_followed(clone):
+    failures = clone.json("failures")["failures"]
+    assert set(TABLE_S22) <= {(each["run"], each["prediction"], each["outcome"]) for each in failures}
+    assert all(each["figures"] and each["followed"] for each in failures)
