@@ -20,7 +20,7 @@ from audit.acquire.private_copy import copy_of
 from audit.errors import AuditError, BrokenOffError, InputError, RefusalError
 from audit.store.layout import sha256
 
-_TASK_SECONDS = 0.25
+_TASK_SECONDS = 1.0
 _TICK = 0.25
 
 
