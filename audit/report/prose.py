@@ -45,7 +45,8 @@ def settings(values: dict[str, Any]) -> str:
 
 def conditions(protocol: Protocol) -> str:
     design = protocol.design
-    factors = "; ".join(f"{name}: {listed(levels)}" for name, levels in design.levels.items())
+    ordered = {name: levels if isinstance(levels[0], str) else sorted(levels) for name, levels in design.levels.items()}
+    factors = "; ".join(f"{name}: {listed(levels)}" for name, levels in ordered.items())
     said = [f"The design has {design.cell_count:,} cells ({factors})." if factors else "The design has no factors."]
     said += [f"Constants are {settings(protocol.constants)}."] if protocol.constants else []
     said += [f"A replicate keeps its seed across {listed(design.paired)}."] if design.paired else []
@@ -130,7 +131,8 @@ def missing(protocol: Protocol) -> str:
 def analysis(name: str, endpoint: Method) -> str:
     """The method in the words of its own reference, and every setting that was filed."""
     given = endpoint.model_dump(by_alias=True, exclude_unset=True, exclude={"method"})
-    what = " ".join((type(endpoint).__doc__ or endpoint.method).split()).replace("`", "").split(". ")[0].rstrip(".")
+    reference = " ".join((type(endpoint).__doc__ or endpoint.method).split())
+    what = reference.replace("`of`", "the measure").replace("`", '"').split(". ")[0].rstrip(".")
     return f"{name}: {what[0].lower()}{what[1:]} ({settings(given)})."
 
 
