@@ -12,32 +12,32 @@ from audit.errors import InputError, RefusalError
 from audit.store.layout import find_study
 
 if TYPE_CHECKING:
-    from audit.acquire.runner import Observer
     from audit.display.table import Format, Table
+    from audit.rehearsal.summary import RehearsalSummary
     from audit.report.bundle import Bundled
     from audit.report.failures import FailureLedger
     from audit.report.forms import Form, FormName
     from audit.report.page import Reported
     from audit.report.paper import TableKind
     from audit.report.story import Story
-    from audit.steps.checklists import Explanation
+    from audit.runner.sitting import Observer
+    from audit.scale.explaining import Explanation
+    from audit.scale.forecast import Forecast
+    from audit.scale.retrodiction import Brief
     from audit.steps.filing import Checked, Receipt
-    from audit.steps.forecasting import Forecast
     from audit.steps.importing import Imported
     from audit.steps.noting import Noted
-    from audit.steps.rationale import RehearsalSummary
     from audit.steps.reading import Records
     from audit.steps.repairing import Repaired
     from audit.steps.replaying import Replayed
-    from audit.steps.retrodiction import Brief
     from audit.steps.starting import Drafted, Started, Template
     from audit.steps.status import RunStatus, Status
     from audit.steps.verdicts import Verdicts
-    from audit.steps.verifying import Verification
-    from audit.steps.witnessing import Checkpoint, Witnessed
     from audit.store.entries import NoteKind
     from audit.store.ledger import Ledger
-    from audit.store.manifest import ManifestCheck
+    from audit.verify.checksums.manifest import ManifestCheck
+    from audit.verify.verifying import Verification
+    from audit.verify.witnessing import Checkpoint, Witnessed
 
 File = str | Path
 
@@ -98,12 +98,12 @@ class Study:
         seed: int = 0,
     ) -> RehearsalSummary:
         """Simulate a draft in imagined worlds. Nothing is acquired or recorded."""
-        from audit.steps.rehearsing import rehearse
+        from audit.rehearsal.rehearsing import rehearse
 
         return rehearse(self.root, self._path(file), self._path(scenarios) if scenarios else None, runs, power, seed)
 
     def checklist(self, code: str | None = None, *, name: str = "scale-v1") -> Explanation:
-        from audit.steps.checklists import explain_checklist
+        from audit.scale.explaining import explain_checklist
 
         return explain_checklist(self.root, name, code)
 
@@ -111,24 +111,24 @@ class Study:
         self, file: File, *, at: float | None = None, sizes: Sequence[float] = (), plot: File | None = None
     ) -> Forecast:
         """Compute a draft's path table over the population size, and save a figure as `plot`."""
-        from audit.steps.forecasting import forecast
+        from audit.scale.forecast import forecast
 
         result = forecast(self.root, self._path(file), at, sizes)
         if plot:
-            from audit.report.forecast_plot import save_forecast
+            from audit.scale.forecast_plot import save_forecast
 
             save_forecast(result, self._new(plot))
         return result
 
     def brief(self, file: File, *, methods: File | None = None) -> Brief:
         """A protocol's methods with its results masked, for a retrodiction."""
-        from audit.steps.retrodiction import write_brief
+        from audit.scale.retrodiction import write_brief
 
         return write_brief(self.root, self._path(file), self._path(methods) if methods else None)
 
     def contamination(self, about: str, statement: str, *, recognised: bool, brief: File | None = None) -> Noted:
         """Record a blind auditor's statement. If they recognised the model, it voids the case."""
-        from audit.steps.retrodiction import record_contamination
+        from audit.scale.retrodiction import record_contamination
 
         return record_contamination(self.root, about, statement, recognised, self._path(brief) if brief else None)
 
@@ -169,7 +169,7 @@ class Study:
         dates: Literal["day-first", "month-first"] | None = None,
     ) -> Imported:
         """Take in data gathered elsewhere."""
-        from audit.acquire.tables.cells import Notation
+        from audit.formats.cells import Notation
         from audit.steps.importing import import_files
 
         paths, notation = [self._path(file) for file in files], Notation(encoding, sheet, decimal, dates)
@@ -281,7 +281,7 @@ class Study:
         strict: bool = False,
     ) -> Verification:
         """Check the study without running its code. `roots` are the timestamp authorities' certificates."""
-        from audit.steps.verifying import verify
+        from audit.verify.verifying import verify
 
         return verify(
             self.root,
@@ -300,25 +300,25 @@ class Study:
         return replay(self.root, run, sample=sample, workers=workers, observer=observer)
 
     def checkpoint(self) -> Checkpoint:
-        from audit.steps.witnessing import checkpoint
+        from audit.verify.witnessing import checkpoint
 
         return checkpoint(self.root)
 
     def witness(self, url: str) -> Witnessed:
         """Send one hash to an RFC 3161 authority, and store its timestamp."""
-        from audit.steps.witnessing import witness
+        from audit.verify.witnessing import witness
 
         return witness(self.root, url)
 
     def manifest(self, folder: File) -> str:
         """Checksum lines for every file of a folder."""
-        from audit.store.manifest import make_manifest, manifest_bytes
+        from audit.verify.checksums.manifest import make_manifest, manifest_bytes
 
         return manifest_bytes(make_manifest(self._path(folder))).decode(errors="surrogateescape")
 
     def check_manifest(self, manifest: File, *, base: File | None = None, extra: bool = False) -> ManifestCheck:
         """What `audit verify MANIFEST` does."""
-        from audit.store.manifest import check_manifest
+        from audit.verify.checksums.manifest import check_manifest
 
         return check_manifest(self._path(manifest), base=self._path(base) if base else None, extra=extra)
 
@@ -329,7 +329,7 @@ class Study:
 
     @staticmethod
     def schema() -> dict[str, Any]:
-        from audit.documents.schema import protocol_schema
+        from audit.protocol.schema import protocol_schema
 
         return protocol_schema()
 

@@ -20,8 +20,8 @@ from audit.methods.permutation import permutation
 from audit.methods.ranks import spearman
 from audit.methods.redrawing import Redraws
 from audit.methods.regression import ols
-from audit.methods.streams import Stream
 from audit.methods.summaries import weighted_mean
+from audit.tables.streams import Stream
 from benchmarks.timing import scratch_study
 
 RUNS = 20_000

@@ -11,8 +11,8 @@ import polars as pl
 from scipy import stats
 
 from audit.judge.context import Context
-from audit.judge.records import read_records
 from audit.judge.verdicts import judge
+from audit.tables.records import read_records
 from benchmarks.timing import ROOT, Row, cost, peak_megabytes
 from tests.judge.helpers import protocol_of
 

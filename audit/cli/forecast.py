@@ -3,9 +3,9 @@ from pathlib import Path
 import click
 
 from audit.cli.common import json_option, print_json, say, say_next, study
-from audit.cli.scale_view import say_table
 from audit.display.text import shown
-from audit.steps.forecasting import Configuration, Forecast
+from audit.scale.forecast import Configuration, Forecast
+from audit.scale.terminal import say_table
 
 _BAR = 20
 

@@ -7,7 +7,7 @@ import click
 
 from audit.cli.common import json_option, say, write
 from audit.display.text import counted
-from audit.store.manifest import make_manifest, manifest_bytes
+from audit.verify.checksums.manifest import make_manifest, manifest_bytes
 
 
 @click.command()

@@ -4,8 +4,8 @@ import sys
 import time
 from typing import TYPE_CHECKING
 
-from audit.acquire.runner import Observer
 from audit.cli.common import say
+from audit.runner.sitting import Observer
 
 if TYPE_CHECKING:
     from rich.progress import Progress

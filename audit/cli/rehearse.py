@@ -7,7 +7,7 @@ from audit.cli.common import existing_file, json_option, print_json, say, say_ne
 from audit.display.text import counted
 
 if TYPE_CHECKING:
-    from audit.steps.rationale import Average, RehearsalSummary, RehearsedScenario
+    from audit.rehearsal.summary import Average, RehearsalSummary, RehearsedScenario
 
 
 @click.command()

@@ -17,7 +17,7 @@ def say_verdicts(verdicts: Verdicts) -> None:
     if remarks := verdicts.remarks():
         say("\n" + "\n".join(remarks))
     if verdicts.scale:
-        from audit.cli.scale_view import say_scale
+        from audit.scale.terminal import say_scale
 
         say_scale(verdicts.scale, verdicts.run)
     if levels := [f"Level {level}: {verdict}" for level, verdict in verdicts.levels.items() if verdict]:

@@ -9,8 +9,8 @@ from audit.display.text import counted
 from audit.errors import Problem
 
 if TYPE_CHECKING:
-    from audit.steps.verifying import Verification
-    from audit.store.manifest import ManifestCheck
+    from audit.verify.checksums.manifest import ManifestCheck
+    from audit.verify.verifying import Verification
 
 _MOST_SHOWN = 50
 _folder = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -55,7 +55,7 @@ def _verify_study(target: Path | None, options: dict[str, Any]) -> "Verification
 
     with ExitStack() as stack:
         if target and not target.is_dir():
-            from audit.store.archive import unpacked_study
+            from audit.verify.archive import unpacked_study
 
             target = stack.enter_context(unpacked_study(target))
         return Study(target or ".").verify(**options)
@@ -93,7 +93,7 @@ def command(
     if target and not target.is_dir() and target.suffix.lower() != ".zip":
         if checkpoint or roots:
             raise click.UsageError("--checkpoint and --roots check a study, not a checksum file.")
-        from audit.store.manifest import check_manifest
+        from audit.verify.checksums.manifest import check_manifest
 
         found = check_manifest(target, base=base, extra=extra)
         print_json(found) if as_json else _show_manifest(found)

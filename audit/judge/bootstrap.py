@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from audit.documents import endpoints as methods
-from audit.documents.expression import names_in, parse
-from audit.judge import operators
+from audit.expressions import operators
+from audit.expressions.syntax import names_in, parse
 from audit.judge.dependence import Lineage
 from audit.judge.samples import Sample
-from audit.judge.tables import (
+from audit.methods import endpoints as methods
+from audit.methods.inference import percentile_interval
+from audit.methods.redrawing import Redraws
+from audit.tables.arrays import ROUNDING, Array, floats, group_sums
+from audit.tables.columns import (
     Column,
     Table,
     VariesError,
@@ -23,10 +26,7 @@ from audit.judge.tables import (
     members,
     merged,
 )
-from audit.methods.arrays import ROUNDING, Array, floats, group_sums
-from audit.methods.inference import percentile_interval
-from audit.methods.redrawing import Redraws
-from audit.methods.streams import Stream
+from audit.tables.streams import Stream
 
 if TYPE_CHECKING:
     from audit.judge.engine import Engine

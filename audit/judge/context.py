@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from audit.documents.base import PinnedCommand, PinnedFunction
 from audit.errors import InputError
+from audit.protocol.base import PinnedCommand, PinnedFunction
 
 if TYPE_CHECKING:
-    from audit.documents.checklist import Checklist
+    from audit.scale.checklist import Checklist
 
 Call = Callable[[PinnedFunction | PinnedCommand, list[dict[str, Any]]], list[dict[str, Any]]]
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from audit.documents import endpoints as methods
 from audit.judge.samples import NO_SPREAD, Sample
-from audit.judge.tables import Column, Table, group_ids, members, merged
-from audit.methods.arrays import Array
+from audit.methods import endpoints as methods
+from audit.tables.arrays import Array
+from audit.tables.columns import Column, Table, group_ids, members, merged
 
 
 class Lineage(NamedTuple):

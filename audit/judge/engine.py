@@ -7,21 +7,21 @@ from importlib import import_module
 
 import numpy as np
 
-from audit.documents import endpoints as methods
-from audit.documents.expression import Node, names_in
-from audit.documents.protocol import Protocol
-from audit.documents.typecheck import factors_in
-from audit.judge import operators
-from audit.judge.adjustment import Adjustment
+from audit.expressions import operators
+from audit.expressions.evaluation import Scope
+from audit.expressions.syntax import Node, names_in
 from audit.judge.bootstrap import Bootstrap
 from audit.judge.context import Context
 from audit.judge.dependence import Lineage, pooled_pairs, with_errors_of_pairs, without_shared_trials
-from audit.judge.evaluation import Scope
 from audit.judge.expected import UNKNOWN, expected_groups, expected_points
 from audit.judge.samples import NO_SPREAD, Results, Sample, Setting
 from audit.judge.sampling import draw_sample, over_pairs
-from audit.judge.tables import Column, Table, column_of, group_ids, members, unknown_column
-from audit.methods.arrays import Array, quiet
+from audit.methods import endpoints as methods
+from audit.protocol.model import Protocol
+from audit.protocol.typecheck import factors_in
+from audit.stopping.adjustment import Adjustment
+from audit.tables.arrays import Array, quiet
+from audit.tables.columns import Column, Table, column_of, group_ids, members, unknown_column
 
 
 class Engine:

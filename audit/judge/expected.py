@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from audit.documents import endpoints as methods
-from audit.judge.evaluation import Scope
-from audit.judge.tables import Column, Table, column_of, group_ids, members, unknown_column
-from audit.methods.arrays import Array
+from audit.expressions.evaluation import Scope
+from audit.methods import endpoints as methods
+from audit.tables.arrays import Array
+from audit.tables.columns import Column, Table, column_of, group_ids, members, unknown_column
 
 if TYPE_CHECKING:
     from audit.judge.engine import Engine

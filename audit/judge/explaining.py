@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
-from audit.documents.endpoints import is_inferential
-from audit.documents.expression import Node, parse, references
-from audit.documents.kinds import is_fixed
-from audit.judge.evaluation import Scope, Series
+from audit.expressions.evaluation import Scope, Series
+from audit.expressions.kinds import is_fixed
+from audit.expressions.syntax import Node, parse, references
 from audit.judge.regressions import FIRTH, UNEQUAL_SPREAD
 from audit.judge.samples import NO_SPREAD
+from audit.methods.endpoints import is_inferential
 from audit.store.judgement import Outcome, Result
 
 SHOWN = 3  # keys named in an explanation

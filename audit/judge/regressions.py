@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from audit.documents.endpoints import TERM_RESULTS, Ols, Regression
-from audit.documents.expression import parse
-from audit.documents.typecheck import contrast_weights
+from audit.expressions.syntax import parse
 from audit.judge.samples import Items, Results, Sample, Setting
-from audit.judge.tables import Column
-from audit.methods.arrays import Array, codes_of, group_sums
+from audit.methods.endpoints import TERM_RESULTS, Ols, Regression
 from audit.methods.regression import Fit, robust_ratios
+from audit.protocol.typecheck import contrast_weights
+from audit.tables.arrays import Array, codes_of, group_sums
+from audit.tables.columns import Column
 
 FIRTH = "Firth"
 MOST_UNDERSTATED = 1.5

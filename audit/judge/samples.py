@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from audit.expressions.evaluation import Scope
 from audit.judge.context import Context
-from audit.judge.evaluation import Scope
-from audit.judge.tables import Column, Table, as_slice, group_ids, one_of
-from audit.methods.arrays import Array, group_sums
 from audit.methods.inference import Side
-from audit.methods.streams import Stream
+from audit.tables.arrays import Array, group_sums
+from audit.tables.columns import Column, Table, as_slice, group_ids, one_of
+from audit.tables.streams import Stream
 
 # A method's answer: (batch, groups) for each result.
 Results = Mapping[str, Array | Column]

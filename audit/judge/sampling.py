@@ -6,12 +6,13 @@ from functools import reduce
 
 import numpy as np
 
-from audit.documents import endpoints as methods
-from audit.documents.typecheck import keys_of
-from audit.judge import operators
-from audit.judge.evaluation import Scope
+from audit.expressions import operators
+from audit.expressions.evaluation import Scope
 from audit.judge.samples import Items, Sample
-from audit.judge.tables import (
+from audit.methods import endpoints as methods
+from audit.protocol.typecheck import keys_of
+from audit.tables.arrays import Array, group_sums, quiet
+from audit.tables.columns import (
     Column,
     Table,
     any_fault,
@@ -22,7 +23,6 @@ from audit.judge.tables import (
     merged,
     stacked,
 )
-from audit.methods.arrays import Array, group_sums, quiet
 
 
 @quiet

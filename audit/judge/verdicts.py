@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from audit.documents.protocol import Prediction, Protocol
-from audit.documents.typecheck import CONDITIONS
-from audit.judge.adjustment import adjustment
 from audit.judge.context import Context
 from audit.judge.engine import Engine
 from audit.judge.explaining import outcome_of
-from audit.judge.scale import ScaleJudge
-from audit.judge.tables import Table
-from audit.methods.arrays import Array
+from audit.protocol.model import Prediction, Protocol
+from audit.protocol.typecheck import CONDITIONS
+from audit.scale.judging import ScaleJudge
+from audit.stopping.adjustment import adjustment
 from audit.store.judgement import EndpointTable, Judgement, Outcome, PredictionVerdict, Verdict
+from audit.tables.arrays import Array
+from audit.tables.columns import Table
 
 # For each group of conditions and each label, the truth in every data set: 1, 0 or NaN.
 Truths = Mapping[str, Mapping[str, Array]]

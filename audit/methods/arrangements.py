@@ -6,8 +6,8 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from audit.methods.arrays import Array
-from audit.methods.streams import CHUNK
+from audit.tables.arrays import Array
+from audit.tables.streams import CHUNK
 
 MOST_ARRANGEMENTS = 10**6
 MOST_WORDS = 1 << 20  # of random masks at a time

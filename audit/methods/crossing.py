@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from audit.methods.arrays import ROUNDING, Array, floats, quiet
+from audit.tables.arrays import ROUNDING, Array, floats, quiet
 
 
 @quiet

@@ -8,8 +8,8 @@ import itertools
 import numpy as np
 from scipy import special
 
-from audit.methods.arrays import Array, codes_of, floats, group_sums, paired_with_weights, quiet
 from audit.methods.summaries import total
+from audit.tables.arrays import Array, codes_of, floats, group_sums, paired_with_weights, quiet
 
 
 def variation_part(counts: Array, sizes: Array) -> Array:

@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy import special
 
-from audit.methods.arrays import Array, floats, quiet
 from audit.methods.summaries import quantiles
+from audit.tables.arrays import Array, floats, quiet
 
 # The alternative hypothesis. `greater` bounds the value from below only.
 Side = Literal["both", "greater", "less"]

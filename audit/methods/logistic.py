@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import special
 
-from audit.methods.arrays import Array, floats, group_sums, quiet
 from audit.methods.regression import Fit, basis, clustered, information, inverse_root, predicted, projected
+from audit.tables.arrays import Array, floats, group_sums, quiet
 
 CONVERGED = 1e-9
 PLAIN_STEPS = 12  # Newton's method needs fewer unless the data are separated, or nearly so

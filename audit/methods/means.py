@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from audit.methods.arrays import Array, quiet
 from audit.methods.inference import Estimate, Side, student
 from audit.methods.summaries import moments
+from audit.tables.arrays import Array, quiet
 
 
 @quiet

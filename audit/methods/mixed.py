@@ -4,8 +4,8 @@ import warnings
 
 import numpy as np
 
-from audit.methods.arrays import Array, codes_of, data_sets, floats, group_sums, quiet
 from audit.methods.regression import Fit, ols
+from audit.tables.arrays import Array, codes_of, data_sets, floats, group_sums, quiet
 
 
 def _variances(design: Array, values: Array, clusters: Array) -> tuple[float, float]:

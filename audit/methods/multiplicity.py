@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from audit.methods.arrays import Array, floats
+from audit.tables.arrays import Array, floats
 
 
 def _ascending(p: Array) -> tuple[Array, Array]:

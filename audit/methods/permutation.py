@@ -12,11 +12,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from audit.methods.arrangements import MOST_ARRANGEMENTS, MOST_WORDS, arrangement_count, combined, label_sums
-from audit.methods.arrays import Array, codes_of, data_sets, floats, group_sums, quiet, rows_by_group
 from audit.methods.distances import deviance_part, variation_part
 from audit.methods.strata import CategoryStratum, Stratum, chunks, drawn_parts, listed_parts
-from audit.methods.streams import Stream, shuffles
 from audit.methods.summaries import count
+from audit.tables.arrays import Array, codes_of, data_sets, floats, group_sums, quiet, rows_by_group
+from audit.tables.streams import Stream, shuffles
 
 Statistic = Literal["between-means", "total-variation", "deviance"]
 _PARTS = {"total-variation": variation_part, "deviance": deviance_part}

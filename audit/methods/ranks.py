@@ -4,9 +4,9 @@ import numpy as np
 from scipy import special
 
 from audit.methods.arrangements import MOST_ARRANGEMENTS, arrangement_count, label_sums
-from audit.methods.arrays import Array, data_sets, floats, paired_with_weights, quiet
 from audit.methods.inference import Estimate, Side, sided
 from audit.methods.summaries import count, total
+from audit.tables.arrays import Array, data_sets, floats, paired_with_weights, quiet
 
 # More pairs than this have few enough arrangements only if nearly all of them tie.
 MOST_EXACT_PAIRS = 22

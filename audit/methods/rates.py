@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
-from audit.methods.arrays import Array, floats, quiet
 from audit.methods.inference import Estimate, Side, opened, sided, tail
 from audit.methods.means import mean
 from audit.methods.summaries import count, total
+from audit.tables.arrays import Array, floats, quiet
 
 # Outcomes whose chances are this close count as equally likely, as in R.
 EQUALLY_LIKELY = 1 + 1e-7

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from audit.methods.arrays import Array, floats, quiet
-from audit.methods.streams import Stream
 from audit.methods.summaries import count, quantiles, weighted_mean
+from audit.tables.arrays import Array, floats, quiet
+from audit.tables.streams import Stream
 
 BLOCK = 1 << 16  # counts that stay in the processor's cache
 MOST_COUNTED = 8  # a higher Poisson count is rarer than one value of 16 bits

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from audit.methods.arrays import ROUNDING, Array, codes_of, floats, group_sums, paired_with_weights, quiet
 from audit.methods.inference import Estimate, Side, student
 from audit.methods.summaries import moments
+from audit.tables.arrays import ROUNDING, Array, codes_of, floats, group_sums, paired_with_weights, quiet
 
 # A term is redundant if the others explain it to within this share of its size.
 COLLINEAR = 1e-10

@@ -4,11 +4,11 @@ import numpy as np
 from scipy import special
 
 from audit.methods.arrangements import MOST_ARRANGEMENTS, MOST_WORDS, masked_sums, subset_sums
-from audit.methods.arrays import ROUNDING, Array, data_sets, floats, quiet
 from audit.methods.inference import Estimate, Side, sided
 from audit.methods.means import mean
-from audit.methods.streams import Stream
 from audit.methods.summaries import total
+from audit.tables.arrays import ROUNDING, Array, data_sets, floats, quiet
+from audit.tables.streams import Stream
 
 
 def _with_p(differences: Array, weights: Array | None, p: Array, confidence: float, side: Side) -> Estimate:

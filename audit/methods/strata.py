@@ -6,8 +6,8 @@ from functools import reduce
 import numpy as np
 
 from audit.methods.arrangements import MOST_WORDS, arrangement_count, combined, label_sums, masked_sums
-from audit.methods.arrays import Array, codes_of, floats, group_sums
-from audit.methods.streams import CHUNK, Stream, as_words, dealt_masks, set_bits, shuffles
+from audit.tables.arrays import Array, codes_of, floats, group_sums
+from audit.tables.streams import CHUNK, Stream, as_words, dealt_masks, set_bits, shuffles
 
 Part = Callable[[Array, Array], Array]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from audit.methods.arrays import ROUNDING, Array, floats, paired_with_weights, quiet
+from audit.tables.arrays import ROUNDING, Array, floats, paired_with_weights, quiet
 
 
 class Summary(NamedTuple):

@@ -10,10 +10,10 @@ from pathlib import Path
 from audit.display.table import Tabular
 from audit.errors import InputError, RefusalError
 from audit.report.output import replacing
-from audit.steps.verifying import verify
 from audit.store import hashes, layout
 from audit.store.git import run_git
 from audit.store.ledger import Ledger
+from audit.verify.verifying import verify
 
 _COMMENT = b"audit bundle"
 _README = b"""\

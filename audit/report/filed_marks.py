@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from audit.documents.expression import Node, names_in, parse
-from audit.documents.kinds import fixed_value
-from audit.documents.protocol import Prediction, Protocol
-from audit.judge.evaluation import Scope
-from audit.judge.tables import Table, column_of
+from audit.expressions.evaluation import Scope
+from audit.expressions.kinds import fixed_value
+from audit.expressions.syntax import Node, names_in, parse
+from audit.protocol.model import Prediction, Protocol
+from audit.tables.columns import Table, column_of
 
 Row = dict[str, Any]
 _ON_THE_AXIS = ("value", "low", "high")

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from audit.display.table import Table, Tabular, markdown_text
 from audit.display.text import shown
-from audit.documents.protocol import Protocol
 from audit.errors import InputError, suggest
+from audit.protocol.model import Protocol
 from audit.report import prose
 from audit.steps.drafting import read_draft
 from audit.steps.loading import load_protocol

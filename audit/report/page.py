@@ -19,8 +19,8 @@ from audit.report.plots import plots_of
 from audit.report.story import story
 from audit.steps.loading import load_protocol
 from audit.steps.verdicts import Verdicts, conditions
-from audit.steps.verifying import Verification, verify
 from audit.store.ledger import Ledger
+from audit.verify.verifying import Verification, verify
 
 # Past this many records in all, the report leaves the recomputing of verdicts to `audit verify`, and says so.
 RECOMPUTED_RECORDS = 50_000

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from audit.display.text import shown
-from audit.documents.endpoints import Custom, Regression
-from audit.documents.protocol import Prediction, Protocol
+from audit.methods.endpoints import Custom, Regression
+from audit.protocol.model import Prediction, Protocol
 from audit.report import drawing, filed_marks
 from audit.report.drawing import BAND, COLOURS, FILED, Mark
 from audit.report.filed_marks import Band, Row

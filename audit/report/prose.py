@@ -6,10 +6,10 @@ from typing import Any
 import msgspec
 
 from audit.display.text import shown
-from audit.documents.endpoints import Method
-from audit.documents.protocol import Protocol
-from audit.documents.stopping import look_sizes, stop_condition
+from audit.methods.endpoints import Method
+from audit.protocol.model import Protocol
 from audit.steps.verdicts import Verdicts
+from audit.stopping.keys import look_sizes, stop_condition
 from audit.store.ledger import Ledger
 
 FOREKNOWLEDGE = {

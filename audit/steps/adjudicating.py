@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
-from audit.acquire.environment import environment
 from audit.errors import RefusalError
+from audit.runner.environment import environment
 from audit.steps.admission import admit, require_intact
 from audit.steps.verdicts import Verdicts, read_verdicts
 from audit.store import gate, layout
@@ -37,9 +37,9 @@ def context_for(ledger: Ledger, run: Run, call: Call) -> Any:
 
 def judge_run(ledger: Ledger, run: Run, call: Call) -> Judgement:
     """Compute the judgement of a closed run whose files have been checked."""
-    from audit.judge.records import read_records
     from audit.judge.verdicts import judge
     from audit.steps.loading import load_protocol
+    from audit.tables.records import read_records
 
     protocol = load_protocol(ledger, run.filed)
     assert run.close is not None
@@ -49,7 +49,7 @@ def judge_run(ledger: Ledger, run: Run, call: Call) -> Judgement:
 
 def played_back(ledger: Ledger, adjudication: Adjudication) -> Call:
     """A `call` that runs no code, and gives what the custom endpoints gave at the time."""
-    from audit.acquire.custom_endpoints import with_nan
+    from audit.runner.custom_endpoints import with_nan
 
     recorded = iter(msgspec.json.decode(ledger.read_object(adjudication.custom)) if adjudication.custom else ())
 
@@ -76,7 +76,7 @@ def adjudicate(root: Path, name: str) -> Verdicts:
 
 
 def _record(writer: Writer, run: Run) -> None:
-    from audit.acquire.custom_endpoints import CustomEndpoints
+    from audit.runner.custom_endpoints import CustomEndpoints
 
     assert run.close_digest is not None
     with CustomEndpoints.frozen(writer.ledger, run.filed) as custom:

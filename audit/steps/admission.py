@@ -6,8 +6,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from audit.acquire.environment import environment
 from audit.errors import RefusalError
+from audit.runner.environment import environment
 from audit.store import gate, layout
 from audit.store.entries import Progress, Start
 from audit.store.git import Repository
@@ -16,7 +16,7 @@ from audit.store.ledger import Filed, Run
 from audit.store.writer import Writer, locked
 
 if TYPE_CHECKING:
-    from audit.documents.protocol import Protocol
+    from audit.protocol.model import Protocol
 
 
 def admit(writer: Writer, protocol: str) -> gate.Admission:

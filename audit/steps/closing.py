@@ -5,10 +5,10 @@ from pathlib import Path
 
 import msgspec
 
-from audit.acquire.environment import environment
-from audit.acquire.worklog import Worklog
-from audit.documents.protocol import Protocol
 from audit.errors import RefusalError
+from audit.protocol.model import Protocol
+from audit.runner.environment import environment
+from audit.runner.worklog import Worklog
 from audit.steps.admission import run_lock
 from audit.steps.loading import load_protocol
 from audit.steps.standing import derive_standing
@@ -27,7 +27,7 @@ def keep_out_of_git(run: Run) -> None:
 def logged_state(run: Run, protocol: Protocol, log: Worklog) -> Progress:
     state = Progress(start=run.digest, records=log.recorded, failed_trials=log.failed, looks=log.looks)
     if protocol.acquire.probe:
-        from audit.acquire.probe.journal import summarise
+        from audit.sources.probe.journal import summarise
 
         state.labels, state.calls = summarise(run.folder, protocol)
     return state

@@ -4,16 +4,16 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from audit.documents.base import Finding, Link, walk
-from audit.documents.bundled import BUNDLED
-from audit.documents.checklist import Checklist
-from audit.documents.filed_values import filed_findings
-from audit.documents.parsing import invalid, salvage
-from audit.documents.pins import Pins
-from audit.documents.protocol import Protocol
-from audit.documents.validate import protocol_findings
-from audit.documents.yaml_reader import LARGEST_DOCUMENT, Document
 from audit.errors import InputError, Problem, suggest
+from audit.methods.filed_values import filed_findings
+from audit.protocol.base import Finding, Link, walk
+from audit.protocol.bundled import BUNDLED
+from audit.protocol.model import Protocol
+from audit.protocol.parsing import invalid, salvage
+from audit.protocol.pins import Pins
+from audit.protocol.validate import protocol_findings
+from audit.protocol.yaml_reader import LARGEST_DOCUMENT, Document
+from audit.scale.checklist import Checklist
 from audit.steps.links import look_up
 from audit.steps.loading import parse_checklist, resolved
 from audit.store import layout
@@ -74,7 +74,7 @@ def read_draft(root: Path, path: Path, ledger: Ledger | None = None, *, filing: 
     checklist = parse_checklist(frozen_list, f"checklist/{written.checklist}.yaml") if frozen_list else None
     pins = Pins(root, protocol)
     if protocol.acquire.probe and all(finding.warning for finding in pins.findings):
-        from audit.acquire.probe.prompts import template_problems
+        from audit.sources.probe.prompts import template_problems
 
         document.problems += template_problems(protocol, pins.files)
     warnings = checked(

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import msgspec
 
-from audit.acquire.worklog import has_recorded
 from audit.display.table import Tabular
-from audit.documents.parsing import parse
-from audit.documents.protocol import Protocol
 from audit.errors import InputError, Problem, RefusalError
+from audit.protocol.model import Protocol
+from audit.protocol.parsing import parse
+from audit.runner.worklog import has_recorded
 from audit.steps.admission import remember_draft, require_whole_history, run_lock
 from audit.steps.closing import abandon_run
 from audit.steps.drafting import Draft, read_draft
@@ -71,10 +71,10 @@ def check_draft(root: Path, path: Path, prompts: int) -> Checked:
 
 
 def _sample_prompts(root: Path, draft: Draft, count: int) -> list[str]:
-    from audit.acquire.executor import Job
-    from audit.acquire.private_copy import copy_of
-    from audit.acquire.probe.executor import sample_prompts
-    from audit.documents.design import Trials
+    from audit.protocol.design import Trials
+    from audit.runner.executor import Job
+    from audit.runner.private_copy import copy_of
+    from audit.sources.probe.executor import sample_prompts
 
     protocol = draft.protocol
     if not protocol.acquire.probe:
@@ -114,7 +114,7 @@ def file_protocol(root: Path, path: Path, amend: str | None = None, rationale: P
 def _filing(writer: Writer, draft: Draft, rationale: Path | None) -> Filing:
     protocol, amends = draft.protocol, draft.protocol.amends
     if rationale:
-        from audit.steps.rationale import check_rationale
+        from audit.rehearsal.summary import check_rationale
 
         check_rationale(rationale.read_bytes(), draft)
     return Filing(

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import msgspec
 import polars as pl
 
-from audit.acquire.tables.cells import Notation
-from audit.acquire.tables.records import Condition, Intake, cell_counts, read_tables, require_new, write_records
-from audit.documents.external import file_columns, size_problem
-from audit.documents.protocol import Protocol
 from audit.errors import InputError
+from audit.formats.cells import Notation
+from audit.protocol.model import Protocol
+from audit.sources.external.keys import file_columns, size_problem
+from audit.sources.external.records import Condition, Intake, cell_counts, read_tables, require_new, write_records
 from audit.steps.admission import admit, require_intact, start_run
 from audit.steps.closing import close_run, pause_run
 from audit.steps.loading import load_protocol
@@ -73,7 +73,7 @@ def import_files(
 
 def where_for(protocol: Protocol) -> Condition:
     def condition(source: str, frame: pl.DataFrame) -> pl.Series:
-        from audit.judge.records import row_condition
+        from audit.tables.records import row_condition
 
         return row_condition(source, frame, file_columns(protocol), protocol.constants)
 
@@ -104,10 +104,10 @@ def _size(ledger: Ledger, run: Run, protocol: Protocol, intake: Intake, records:
     """Under a sequential rule, this also puts the looks into `state`."""
     if not protocol.stopping.sequential:
         return _Size(size_problem(protocol, state.records, cell_counts(intake.records, protocol.design.names)))
-    from audit.acquire.custom_endpoints import CustomEndpoints
-    from audit.judge.looks import replay
-    from audit.judge.records import read_records
+    from audit.runner.custom_endpoints import CustomEndpoints
     from audit.steps.adjudicating import context_for
+    from audit.stopping.looks import replay
+    from audit.tables.records import read_records
 
     with CustomEndpoints.frozen(ledger, run.filed) as custom:
         found = replay(protocol, read_records(records, protocol), context_for(ledger, run, custom))

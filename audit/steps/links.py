@@ -4,8 +4,8 @@ from typing import Any
 
 import msgspec
 
-from audit.documents.base import Finding, Link, Place
 from audit.errors import suggest
+from audit.protocol.base import Finding, Link, Place
 from audit.store import layout
 from audit.store.entries import LinkedValue
 from audit.store.ledger import Ledger

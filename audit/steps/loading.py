@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from audit.documents.checklist import Checklist
-from audit.documents.parsing import invalid, parse, salvage
-from audit.documents.protocol import Protocol
-from audit.documents.yaml_reader import Document, container_of
+from audit.protocol.model import Protocol
+from audit.protocol.parsing import invalid, parse, salvage
+from audit.protocol.yaml_reader import Document, container_of
+from audit.scale.checklist import Checklist
 from audit.store import layout
 from audit.store.entries import LinkedValue
 from audit.store.ledger import Filed, Ledger, Run

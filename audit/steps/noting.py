@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from audit.acquire.worklog import has_recorded
 from audit.display.table import Tabular
 from audit.errors import InputError, suggest
+from audit.runner.worklog import has_recorded
 from audit.store.entries import Note, NoteKind
 from audit.store.ledger import Filed, Ledger, Run
 from audit.store.writer import Writer, writing

@@ -9,22 +9,22 @@ from typing import Any
 
 import msgspec
 
-from audit.acquire.custom_endpoints import CustomEndpoints
-from audit.acquire.environment import environment
-from audit.acquire.executor import Executor, Job
-from audit.acquire.pool import PoolExecutor
-from audit.acquire.private_copy import private_copy
-from audit.acquire.runner import Observer
 from audit.display.table import Tabular
-from audit.documents.design import Trials
-from audit.documents.protocol import Protocol
 from audit.errors import BrokenOffError
+from audit.protocol.design import Trials
+from audit.protocol.model import Protocol
+from audit.runner.custom_endpoints import CustomEndpoints
+from audit.runner.environment import environment
+from audit.runner.executor import Executor, Job
+from audit.runner.pool import PoolExecutor
+from audit.runner.private_copy import private_copy
+from audit.runner.sitting import Observer
 from audit.steps.adjudicating import judge_run
 from audit.steps.admission import require_intact
 from audit.steps.loading import load_protocol
 from audit.store import gate
-from audit.store.agreement import differences
 from audit.store.ledger import Ledger, Run
+from audit.verify.agreement import differences
 
 _MOST_SHOWN = 20
 
@@ -97,7 +97,7 @@ def _by_trial(run: Run, protocol: Protocol, trials: Trials, found: list[str]) ->
 
 def _executor(job: Job) -> Executor:
     if job.protocol.acquire.probe:
-        from audit.acquire.probe.executor import ProbeExecutor
+        from audit.sources.probe.executor import ProbeExecutor
 
         return ProbeExecutor(job, replaying=True)
     return PoolExecutor(job)

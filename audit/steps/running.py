@@ -9,16 +9,16 @@ from pathlib import Path
 
 import msgspec
 
-from audit.acquire.custom_endpoints import CustomEndpoints
-from audit.acquire.environment import require_packages
-from audit.acquire.executor import Executor, Job
-from audit.acquire.pool import PoolExecutor
-from audit.acquire.private_copy import frozen_files, private_copy
-from audit.acquire.runner import Observer, sit
-from audit.acquire.worklog import Worklog, has_recorded
-from audit.documents.design import Trials
-from audit.documents.protocol import Protocol
 from audit.errors import AuditError, BrokenOffError, InputError
+from audit.protocol.design import Trials
+from audit.protocol.model import Protocol
+from audit.runner.custom_endpoints import CustomEndpoints
+from audit.runner.environment import require_packages
+from audit.runner.executor import Executor, Job
+from audit.runner.pool import PoolExecutor
+from audit.runner.private_copy import frozen_files, private_copy
+from audit.runner.sitting import Observer, sit
+from audit.runner.worklog import Worklog, has_recorded
 from audit.steps.adjudicating import context_for
 from audit.steps.admission import admit, edited_draft, require_intact, run_lock, start_run
 from audit.steps.closing import close_run, keep_out_of_git, logged_state, pause_run
@@ -99,14 +99,14 @@ def _executor(job: Job, scheduler: str | None) -> Executor:
     if job.protocol.acquire.probe:
         if scheduler:
             raise InputError("bad-option", "Model calls are made from this machine.", "Leave out `--scheduler`.")
-        from audit.acquire.probe.executor import ProbeExecutor
+        from audit.sources.probe.executor import ProbeExecutor
 
         return ProbeExecutor(job)
     if scheduler:
         if not find_spec("distributed"):
             remedy = "Install this package with its `cluster` extra, here and on the workers."
             raise InputError("missing-extra", "`--scheduler` needs dask.distributed.", remedy)
-        from audit.acquire.cluster import ClusterExecutor
+        from audit.runner.cluster import ClusterExecutor
 
         return ClusterExecutor(job, scheduler)
     return PoolExecutor(job)
@@ -122,8 +122,8 @@ def _stopping_rule(ledger: Ledger, run: Run, job: Job, log: Worklog, custom: Cus
             log.stop()
 
     def sequential() -> None:
-        from audit.judge.looks import next_step
-        from audit.judge.records import read_records
+        from audit.stopping.looks import next_step
+        from audit.tables.records import read_records
 
         context = context_for(ledger, run, custom)
         step = next_step(protocol, lambda: read_records(run.records, protocol), log.until, log.looks, context)

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from audit.documents.protocol import Protocol
+from audit.protocol.model import Protocol
 from audit.store import layout
 from audit.store.entries import Progress, Standing
 from audit.store.ledger import Ledger, Run

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Literal
 
 from audit.display.table import Tabular
-from audit.documents.bundled import BUNDLED
 from audit.errors import InputError, suggest
+from audit.protocol.bundled import BUNDLED
 from audit.store import layout, scaffold
 from audit.store.entries import to_json
 from audit.store.git import Repository
@@ -39,9 +39,9 @@ def examples() -> dict[str, list[Path]]:
 
 def example_files(protocols: Iterable[Path]) -> dict[str, bytes]:
     """Bundled protocols, with the files that they pin and the counts that they import."""
-    from audit.documents.parsing import parse
-    from audit.documents.pins import Pins
-    from audit.documents.protocol import Protocol
+    from audit.protocol.model import Protocol
+    from audit.protocol.parsing import parse
+    from audit.protocol.pins import Pins
 
     files = {}
     for file in protocols:
@@ -75,7 +75,7 @@ def start_study(root: Path, example: str | None = None) -> Started:
 def new_protocol(root: Path, name: str, template: Template) -> Drafted:
     from pydantic import TypeAdapter, ValidationError
 
-    from audit.documents.base import ProtocolId
+    from audit.protocol.base import ProtocolId
 
     try:
         TypeAdapter(ProtocolId).validate_python(name)
@@ -94,7 +94,7 @@ def new_protocol(root: Path, name: str, template: Template) -> Drafted:
 
 
 def _write_schema(root: Path) -> None:
-    from audit.documents.schema import protocol_schema
+    from audit.protocol.schema import protocol_schema
 
     write_files(root, {SCHEMA: to_json(protocol_schema())})
 

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from audit.store.scale_report import ScaleReport
+from audit.scale.report import ScaleReport
 
 Result = Literal["pass", "fail", "undetermined"]
 Verdict = Literal["failed", "invalid", "unidentified", "inconclusive", "held"]

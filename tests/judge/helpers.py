@@ -2,12 +2,12 @@
 
 import json
 
-from audit.documents.parsing import parse
-from audit.documents.protocol import Protocol
-from audit.documents.typecheck import analysis_findings
 from audit.judge.context import Context
-from audit.judge.records import read_records
 from audit.judge.verdicts import judge
+from audit.protocol.model import Protocol
+from audit.protocol.parsing import parse
+from audit.protocol.typecheck import analysis_findings
+from audit.tables.records import read_records
 
 TYPES = {bool: "bool", int: "int", float: "float", str: "str"}
 

@@ -5,7 +5,7 @@ from scipy import stats
 
 from audit.judge import bootstrap
 from audit.methods.redrawing import Redraws
-from audit.methods.streams import Stream
+from audit.tables.streams import Stream
 from tests.judge.helpers import judged, outcome, results, rows_of, simulated
 
 RANDOM = np.random.default_rng(8)

@@ -6,8 +6,8 @@ import statsmodels.api as sm
 from pytest import approx  # noqa: PT013
 from scipy import stats
 
-from audit.documents.lint import lint_findings
-from audit.documents.typecheck import analysis_findings
+from audit.protocol.lint import lint_findings
+from audit.protocol.typecheck import analysis_findings
 from tests.judge.helpers import judged, outcome, protocol_of, results, rows_of, simulated
 
 RANDOM = np.random.default_rng(21)

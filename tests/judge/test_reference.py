@@ -6,8 +6,8 @@ from typing import Literal, get_args, get_origin
 
 import pytest
 
-from audit.documents.endpoints import METHODS, TERM_RESULTS, Method, Regression
-from audit.documents.functions import FUNCTIONS
+from audit.expressions.functions import FUNCTIONS
+from audit.methods.endpoints import METHODS, TERM_RESULTS, Method, Regression
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
 
-from audit.documents.endpoints import METHODS
 from audit.judge.context import Context
 from audit.judge.engine import Engine
-from audit.judge.tables import Column, Table, column_of
 from audit.judge.verdicts import decide, judge
+from audit.methods.endpoints import METHODS
+from audit.tables.columns import Column, Table, column_of
 from tests.judge.helpers import checked, judged, outcome, rows_of, table_of
 
 ROWS = rows_of(x=[1.0, 2.0, 3.0])

@@ -13,8 +13,8 @@ from audit.methods.crossing import crossing
 from audit.methods.inference import margin_p, percentile_interval
 from audit.methods.multiplicity import benjamini_hochberg, holm
 from audit.methods.ranks import spearman
-from audit.methods.streams import Stream
 from audit.methods.summaries import summary
+from audit.tables.streams import Stream
 
 SIDES = [("both", "two-sided"), ("greater", "greater"), ("less", "less")]
 COUNTS = [(0, 20), (20, 20), (1, 1), (3, 7), (81, 263), (15, 148), (500, 1000)]

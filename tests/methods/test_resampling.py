@@ -12,7 +12,7 @@ from audit.methods import permutation as module
 from audit.methods.distances import total_variation
 from audit.methods.permutation import permutation
 from audit.methods.signs import sign_flip
-from audit.methods.streams import Stream, dealt_masks, shuffles
+from audit.tables.streams import Stream, dealt_masks, shuffles
 
 
 def between_means(values, labels, strata):

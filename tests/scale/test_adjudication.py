@@ -3,9 +3,9 @@ import json
 import pytest
 
 from audit.judge.context import Context
-from audit.judge.records import read_records
 from audit.judge.verdicts import judge
 from audit.steps.drafting import read_draft
+from audit.tables.records import read_records
 from tests.scale.society import BOARD, DROP, SIZES, draft
 
 CURVE = {"fades.observed": "lift", "fades.tolerance": 0.02}

@@ -2,7 +2,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from audit.report.forecast_plot import forecast_figure
+from audit.scale.forecast_plot import forecast_figure
 from tests.scale.society import BOARD, DROP, draft
 
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from audit.documents.bounds import value_at
-from audit.documents.functions import FUNCTIONS
-from audit.judge.evaluation import Scope
-from audit.judge.scale_curves import crossings, shape, turns
+from audit.expressions.bounds import value_at
+from audit.expressions.evaluation import Scope
+from audit.expressions.functions import FUNCTIONS
+from audit.scale.curves import crossings, shape, turns
 
 seeded = settings(derandomize=True, deadline=None, max_examples=300, database=None)
 NAMES = {"N": 10, "half": 0.5, "zero": 0, "sizes": [1, 2.5, 10]}

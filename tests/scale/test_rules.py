@@ -1,7 +1,7 @@
 import pytest
 
-from audit.documents.bundled import BUNDLED
 from audit.errors import InputError
+from audit.protocol.bundled import BUNDLED
 from tests.scale.society import BOARD, DROP, draft, refusal
 
 SEEN = "min(informed) > 0.05"

@@ -8,7 +8,8 @@ import zipfile
 
 import pytest
 
-from audit.store import archive, hashes, layout
+from audit.store import hashes, layout
+from audit.verify import archive
 from tests.lab import Lab
 from tests.trust.scenes import assert_sound, clone_of, commit, copy_of, found, hook, refused, unchecked
 

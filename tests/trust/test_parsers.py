@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from audit.errors import InputError
-from audit.store.checkpoint import checkpoint_text, find_checkpoints
 from audit.store.entries import Note, decode_entry, to_json
-from audit.store.timestamp import Timestamp
+from audit.verify.checkpoint import checkpoint_text, find_checkpoints
+from audit.verify.timestamp import Timestamp
 
 HEAD = "ab" * 32
 quick = settings(derandomize=True, max_examples=200, deadline=None)

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from audit.errors import InputError
 from audit.store import layout
-from audit.store.checkpoint import checkpoint_text, find_checkpoints
-from audit.store.timestamp import Timestamp, read_roots
+from audit.verify.checkpoint import checkpoint_text, find_checkpoints
+from audit.verify.timestamp import Timestamp, read_roots
 from tests.lab import ROOT
 from tests.trust.authority import Authority, serving
 from tests.trust.scenes import copy_of, forge, found, named, store, unchecked

@@ -1,5 +1,5 @@
-from audit.documents.endpoints import Binomial
 from audit.judge.samples import Results, Sample, Setting
+from audit.methods.endpoints import Binomial
 from audit.methods.rates import binomial
 
 

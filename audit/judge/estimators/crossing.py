@@ -1,11 +1,11 @@
 import numpy as np
 
-from audit.documents.endpoints import Crossing
-from audit.judge import operators
+from audit.expressions import operators
 from audit.judge.samples import Results, Sample, Setting
-from audit.judge.tables import Column, matches
-from audit.methods.arrays import group_sums
 from audit.methods.crossing import crossing
+from audit.methods.endpoints import Crossing
+from audit.tables.arrays import group_sums
+from audit.tables.columns import Column, matches
 
 
 def compute(endpoint: Crossing, sample: Sample, setting: Setting) -> Results:

@@ -2,17 +2,17 @@ from typing import Any
 
 import numpy as np
 
-from audit.documents.endpoints import PAIRED_TESTS, Difference
-from audit.judge import operators
+from audit.expressions import operators
 from audit.judge.samples import Items, Results, Sample, Setting
-from audit.judge.tables import Column
-from audit.methods.arrays import Array
+from audit.methods.endpoints import PAIRED_TESTS, Difference
 from audit.methods.inference import Estimate, margin_p, opened, tail
 from audit.methods.means import mean, welch
 from audit.methods.rates import fisher, newcombe
 from audit.methods.redrawing import means_and_counts
 from audit.methods.signs import sign, sign_flip
 from audit.methods.summaries import count, total
+from audit.tables.arrays import Array
+from audit.tables.columns import Column
 
 SMALL_P = 0.1
 _OPPOSED = "most differences have the opposite sign to their mean; give `side`, or test the mean with `sign-flip`"

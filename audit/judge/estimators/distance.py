@@ -2,11 +2,11 @@ from typing import Any
 
 import numpy as np
 
-from audit.documents.endpoints import Distance
 from audit.judge.samples import Items, Results, Sample, Setting
-from audit.judge.tables import group_ids
-from audit.methods.arrays import group_sums
 from audit.methods.distances import total_variation
+from audit.methods.endpoints import Distance
+from audit.tables.arrays import group_sums
+from audit.tables.columns import group_ids
 
 
 def compute(endpoint: Distance, sample: Sample, setting: Setting) -> Results:

@@ -1,10 +1,10 @@
 import numpy as np
 
-from audit.documents.endpoints import Family
 from audit.judge.samples import Results, Sample, Setting
-from audit.judge.tables import Column, group_ids
-from audit.methods.arrays import Array
+from audit.methods.endpoints import Family
 from audit.methods.multiplicity import benjamini_hochberg, holm
+from audit.tables.arrays import Array
+from audit.tables.columns import Column, group_ids
 
 
 def compute(endpoint: Family, sample: Sample, setting: Setting) -> Results:

@@ -2,14 +2,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from audit.documents.endpoints import Filed
-from audit.documents.filed_values import read_filed
-from audit.documents.kinds import Type
-from audit.judge import operators
+from audit.expressions import operators
+from audit.expressions.kinds import Type
 from audit.judge.context import Context
 from audit.judge.estimators import mean
 from audit.judge.samples import Results, Sample, Setting
-from audit.judge.tables import Column, Table, column_of, matches
+from audit.methods.endpoints import Filed
+from audit.methods.filed_values import read_filed
+from audit.tables.columns import Column, Table, column_of, matches
 
 
 def filed_table(endpoint: Filed, source: Table, context: Context) -> Table:

@@ -1,6 +1,6 @@
-from audit.documents.endpoints import Logistic
 from audit.judge.regressions import fitted
 from audit.judge.samples import Results, Sample, Setting
+from audit.methods.endpoints import Logistic
 from audit.methods.logistic import logistic
 
 

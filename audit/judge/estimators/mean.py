@@ -1,5 +1,5 @@
-from audit.documents.endpoints import Reducing
 from audit.judge.samples import Results, Sample, Setting
+from audit.methods.endpoints import Reducing
 from audit.methods.means import mean
 from audit.methods.redrawing import means_and_counts
 

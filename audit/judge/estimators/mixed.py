@@ -1,6 +1,6 @@
-from audit.documents.endpoints import Mixed
 from audit.judge.regressions import fitted
 from audit.judge.samples import Results, Sample, Setting
+from audit.methods.endpoints import Mixed
 from audit.methods.mixed import random_intercept
 
 

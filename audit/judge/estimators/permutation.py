@@ -2,10 +2,10 @@ from typing import Any
 
 import numpy as np
 
-from audit.documents.endpoints import Permutation
 from audit.judge.samples import Items, Results, Sample, Setting
-from audit.judge.tables import constant_within, group_ids
+from audit.methods.endpoints import Permutation
 from audit.methods.permutation import permutation
+from audit.tables.columns import constant_within, group_ids
 
 
 def compute(endpoint: Permutation, sample: Sample, setting: Setting) -> Results:

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from audit.documents.base import LARGEST_INTEGER, Level, PinnedCommand
-from audit.documents.endpoints import Program, Python
 from audit.errors import InputError, suggest
 from audit.judge.samples import Results, Sample, Setting
-from audit.judge.tables import Column, any_fault, column_of
+from audit.methods.endpoints import Program, Python
+from audit.protocol.base import LARGEST_INTEGER, Level, PinnedCommand
+from audit.tables.columns import Column, any_fault, column_of
 
 
 def compute(endpoint: Python | Program, sample: Sample, setting: Setting) -> Results:

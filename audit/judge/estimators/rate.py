@@ -1,8 +1,8 @@
 import numpy as np
 
-from audit.documents.endpoints import Rate
 from audit.judge.estimators import mean
 from audit.judge.samples import Results, Sample, Setting
+from audit.methods.endpoints import Rate
 from audit.methods.rates import rate, unit_rate
 
 

@@ -3,11 +3,11 @@ from typing import Any
 
 import numpy as np
 
-from audit.documents.endpoints import Select, is_inferential
-from audit.documents.typecheck import flatters_winner, picks_by_results, reads_results
-from audit.judge import operators
+from audit.expressions import operators
 from audit.judge.samples import Items, Results, Sample, Setting
-from audit.judge.tables import Column, matches
+from audit.methods.endpoints import Select, is_inferential
+from audit.protocol.typecheck import flatters_winner, picks_by_results, reads_results
+from audit.tables.columns import Column, matches
 
 
 def compute(endpoint: Select, sample: Sample, setting: Setting) -> Results:

@@ -2,8 +2,8 @@ from typing import Any
 
 import numpy as np
 
-from audit.documents.endpoints import Spearman
 from audit.judge.samples import Items, Results, Sample, Setting
+from audit.methods.endpoints import Spearman
 from audit.methods.ranks import spearman
 
 

@@ -1,5 +1,5 @@
-from audit.documents.endpoints import Summary
 from audit.judge.samples import Results, Sample, Setting
+from audit.methods.endpoints import Summary
 from audit.methods.redrawing import medians_and_counts
 from audit.methods.summaries import summary
 

@@ -1,1 +1,0 @@
-"""Getting records: trials, model calls and imported tables."""

@@ -1,1 +1,0 @@
-"""Reads tables that were gathered elsewhere, by the types that the protocol declares."""

@@ -1,1 +1,0 @@
-"""Protocols and checklists: their models, how they are read, and what makes them valid."""

@@ -1,0 +1,1 @@
+"""The expression language: syntax, types, bounds and evaluation."""

@@ -1,0 +1,1 @@
+"""Protocols: their models, how they are read, and what makes them valid."""

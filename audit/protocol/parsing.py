@@ -1,0 +1,150 @@
+"""From a YAML document to a model, with pydantic's complaints put in a protocol writer's terms."""
+
+from collections.abc import Iterator
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from audit.errors import InputError, Problem, suggest
+from audit.protocol.base import Finding, Place
+from audit.protocol.yaml_reader import Document, container_of
+
+M = TypeVar("M", bound=BaseModel)
+
+_EXPECTED = {
+    "dict_type": "keys and values",
+    "model_type": "keys and values",
+    "model_attributes_type": "keys and values",
+    "list_type": "a list, such as [a, b]",
+    "string_type": "text",
+    "int_type": "a whole number",
+    "float_type": "a number",
+    "bool_type": "true or false",
+}
+_REFERENCE = "`audit schema` describes every key."
+
+
+def invalid(file: str, problems: list[Problem]) -> InputError:
+    problems = sorted(dict.fromkeys(problems), key=lambda problem: (problem.line or 0, problem.column or 0))
+    count = f"{len(problems)} problems" if len(problems) > 1 else "a problem"
+    return InputError(problems[0].code, f"{file} has {count}.", "Nothing was recorded.", problems)
+
+
+def parse(model: type[M], content: bytes, file: str) -> M:
+    """A whole document, or an InputError with every problem."""
+    document = Document(content, file)
+    parsed = salvage(model, document)
+    if parsed is None or document.problems:
+        raise invalid(file, document.problems)
+    return parsed
+
+
+def salvage(model: type[M], document: Document) -> M | None:
+    """Adds each problem to the document's. Misspelt keys are read as meant, so that later checks can still run."""
+    while True:
+        try:
+            return model.model_validate(document.data)
+        except ValidationError as error:
+            errors = error.errors(include_url=False)
+        unknown = [error for error in errors if error["type"] == "extra_forbidden"]
+        mended = [_mend_key(model, document, error) for error in unknown]
+        if not any(mended):
+            document.problems += _problems(document, errors)
+            return None
+
+
+def _place(data: Any, error: ErrorDetails) -> Place:
+    """The error's path, without the names that pydantic gives to the members of a union."""
+    place: list[str | int] = []
+    for part in error["loc"]:
+        in_list = isinstance(data, list) and isinstance(part, int) and part < len(data)
+        if in_list or (isinstance(data, dict) and part in data):
+            data = data[part]
+            place.append(part)
+    return tuple(place)
+
+
+def _models(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _models(argument)
+
+
+def _keys(model: type[BaseModel]) -> dict[str, Any]:
+    return {field.alias or name: field.annotation for name, field in model.model_fields.items()}
+
+
+def _known_keys(model: type[BaseModel], location: Place) -> list[str]:
+    models, keyed = [model], True
+    for part in location[:-1]:
+        tagged = [m for m in models if any(part in get_args(kind) for kind in _keys(m).values())]
+        fields = [_keys(m)[str(part)] for m in models if part in _keys(m)] if keyed else []
+        if len(models) > 1 and tagged:
+            models = tagged
+        elif fields:
+            models = [found for kind in fields for found in _models(kind)]
+            # The next part is the user's own name or an index.
+            keyed = not any(getattr(kind, "__origin__", None) in (dict, list) for kind in fields)
+        else:
+            keyed = True
+    return list(dict.fromkeys(key for found in models for key in _keys(found)))
+
+
+def _mend_key(model: type[BaseModel], document: Document, error: ErrorDetails) -> bool:
+    at = _place(document.data, error)
+    if not at or at[-1] != error["loc"][-1]:
+        return False
+    holder = container_of(document.data, at)
+    remedy = suggest(at[-1], [key for key in _known_keys(model, error["loc"]) if key != at[-1]])
+    finding = Finding(at, "unknown-key", f"Unknown key `{at[-1]}`.", remedy)
+    document.problems.append(document.locate(finding, at_key=True))
+    value = holder.pop(at[-1])
+    if remedy.startswith("Did") and len(document.problems) < 100:
+        holder.setdefault(remedy.split("`")[1], value)
+    return True
+
+
+def _problems(document: Document, errors: list[ErrorDetails]) -> Iterator[Problem]:
+    by_place: dict[Place, list[ErrorDetails]] = {}
+    for error in errors:
+        by_place.setdefault(_place(document.data, error), []).append(error)
+    for at, found in list(by_place.items())[:100]:
+        name = next((f"`{part}`" for part in reversed(at) if isinstance(part, str)), "The document")
+        for error in (error for error in found if error["type"] == "missing"):
+            finding = Finding(at, "missing-key", f"{name} needs the key `{error['loc'][-1]}`.", "Add it.")
+            yield document.locate(finding, at_key=True)
+        specific = [error for error in found if error["type"] not in (*_EXPECTED, "missing")]
+        deeper = any(other[: len(at)] == at != other for other in by_place)
+        if specific and not (deeper and specific[0]["loc"][-1] != "[key]" and len(specific[0]["loc"]) > len(at) + 1):
+            finding = _finding(at, name, specific[0])
+            yield document.locate(finding, at_key=specific[0]["loc"][-1:] == ("[key]",))
+        elif not deeper and (kinds := [_EXPECTED[error["type"]] for error in found if error["type"] in _EXPECTED]):
+            given = "is empty" if found[0]["input"] is None else f"is {found[0]['input']!r:.40}"
+            yield document.locate(
+                Finding(at, "wrong-type", f"{name} {given}.", f"Give {' or '.join(dict.fromkeys(kinds))}.")
+            )
+
+
+def _finding(at: Place, name: str, error: ErrorDetails) -> Finding:
+    context, kind = error.get("ctx", {}), error["type"]
+    if kind == "value_error":
+        said = str(context["error"])
+        return Finding(at, "outside-study" if "outside the study" in said else "bad-value", f"{name}: {said}", "")
+    if kind == "union_tag_not_found":
+        return Finding(
+            at, "missing-key", f"{name} needs the key {context['discriminator']}.".replace("'", "`"), "Add it."
+        )
+    if kind in ("literal_error", "union_tag_invalid"):
+        given = context.get("tag", error["input"])
+        allowed = context.get("expected_tags") or context["expected"]
+        choices = [choice.strip(" '") for choice in allowed.replace(" or ", ",").split(",")]
+        if key := context.get("discriminator", "").strip("'"):
+            at, name = (*at, key), f"`{key}`"
+        if isinstance(given, str) and given in choices:
+            return Finding(at, "wrong-type", f"{name} is text.", "Remove the quotes.")
+        return Finding(at, "bad-value", f"{name} cannot be `{given!s:.40}`.", suggest(given, choices))
+    if kind == "too_short":
+        return Finding(at, "bad-value", f"{name} needs at least {context['min_length']}.", "Add to it.")
+    return Finding(at, "bad-value", f"{name}: {error['msg'].replace('Input', 'the value')}.", _REFERENCE)

@@ -1,0 +1,1 @@
+"""What a draft would say of simulated data."""

@@ -1,0 +1,215 @@
+"""`audit rehearse`: what a draft would say in imagined worlds. Nothing is acquired, and nothing recorded."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from audit.errors import InputError
+from audit.judge.context import Context
+from audit.methods.rates import binomial
+from audit.protocol.design import Trials
+from audit.protocol.model import Protocol
+from audit.protocol.parsing import invalid, salvage
+from audit.protocol.yaml_reader import LARGEST_DOCUMENT, Document
+from audit.rehearsal.checks import scenario_findings
+from audit.rehearsal.keys import MOST_RUNS, Rehearsal, Scenario
+from audit.rehearsal.playing import CAPPED, Billing, Outcomes, rehearsed
+from audit.rehearsal.summary import Average, RehearsalSummary, RehearsedPrediction, RehearsedScenario
+from audit.rehearsal.worlds import BLOCK, World, trial_count
+from audit.runner.custom_endpoints import CustomEndpoints
+from audit.runner.private_copy import copy_of
+from audit.sources.probe.keys import COUNTS
+from audit.steps.drafting import Draft, read_draft
+from audit.stopping.keys import counts_records, largest_size, look_sizes
+from audit.store.judgement import WORST_FIRST
+from audit.store.layout import sha256
+from audit.tables.arrays import Array
+
+MOST_RECORDS = 200_000  # in one simulated run
+BATCH_RECORDS = 1 << 19
+FARTHEST_SEARCH = 64  # times the draft's size
+TOLERATED = 0.05  # how often a false prediction may hold
+
+
+def rehearse(
+    root: Path, path: Path, scenarios: Path | None, runs: int | None, power: float | None, seed: int
+) -> RehearsalSummary:
+    if (runs is not None and not 1 <= runs <= MOST_RUNS) or (power is not None and not 0 < power < 1):
+        raise InputError("bad-option", f"Runs go from 1 to {MOST_RUNS:,}, and power from 0 to 1.", "Correct them.")
+    draft = read_draft(root, path)
+    protocol, plan = draft.protocol, _plan(draft, path, scenarios)
+    runs, power = runs or plan.runs, power or plan.power
+    with CustomEndpoints(root, partial(copy_of, root, draft.pins, draft.inputs)) as custom:
+        stage = _Stage(
+            root,
+            Context(checklist=draft.checklist, call=custom, read=draft.pins.__getitem__),
+            _prices(root, draft),
+            runs,
+            seed,
+        )
+        found = {name: _scenario(stage, protocol, name, own, power) for name, own in plan.scenarios.items()}
+    return RehearsalSummary(
+        protocol=protocol.id,
+        document=sha256(draft.content),
+        runs=runs,
+        seed=seed,
+        size=_size(protocol),
+        counted_in="records" if counts_records(protocol) else "replicates",
+        power=power,
+        scenarios=found,
+        flags=[
+            f"`{name}` holds in {prediction.verdicts['held'].value:.1%} of the runs of `{world}`, where it is false."
+            for world, scenario in found.items()
+            for name, prediction in scenario.predictions.items()
+            if prediction.refuted and _too_often(prediction.verdicts["held"].value, runs)
+        ],
+    )
+
+
+def _plan(draft: Draft, path: Path, scenarios: Path | None) -> Rehearsal:
+    if draft.protocol.acquire.reuse:
+        raise InputError("bad-scenario", "These records exist already.", "Rehearse a protocol that acquires its own.")
+    if scenarios is None:
+        if draft.protocol.rehearsal is None:
+            remedy = "Add `rehearsal: {scenarios: ...}`, or give `--scenarios FILE`."
+            raise InputError("no-scenarios", f"{path.name} has no scenarios.", remedy)
+        return draft.protocol.rehearsal
+    if not scenarios.is_file():
+        raise InputError("missing-file", f"There is no file {scenarios}.", "Give the path of a YAML file of scenarios.")
+    with scenarios.open("rb") as stream:
+        document = Document(stream.read(LARGEST_DOCUMENT + 1), scenarios.name)
+    plan = salvage(Rehearsal, document)
+    findings = scenario_findings(draft.protocol, plan, ()) if plan else ()
+    if (problems := [*document.problems, *map(document.locate, findings)]) or plan is None:
+        raise invalid(document.file, problems)
+    return plan
+
+
+def _prices(root: Path, draft: Draft) -> Array | None:
+    """The most that one call can cost in each cell, by the cell's first prompt."""
+    protocol, probe = draft.protocol, draft.protocol.acquire.probe
+    if probe is None or not all(model.prices for model in probe.roster.values()):
+        return None
+    from audit.runner.executor import Job
+    from audit.sources.probe.budget import worst_cost
+    from audit.sources.probe.executor import sample_prompts
+
+    with copy_of(root, draft.pins, draft.inputs) as copy:
+        job = Job(protocol, Trials(protocol.design, protocol.root_seed), copy, root, copy)
+        samples = sample_prompts(job, protocol.design.cell_count)
+    prices = [worst_cost(probe.roster[probe.level(own.trial)], own.system, own.prompt) for own in samples]
+    return np.array(prices) if len(prices) == protocol.design.cell_count else None
+
+
+@dataclass(frozen=True)
+class _Stage:
+    root: Path
+    context: Context
+    prices: Array | None
+    runs: int
+    seed: int
+
+    def play(self, protocol: Protocol, name: str, scenario: Scenario) -> Outcomes:
+        records = trial_count(protocol) * scenario.records
+        if records > MOST_RECORDS:
+            problem = f"One run has {records:,} records, and a rehearsal can take {MOST_RECORDS:,}."
+            raise InputError("too-large", problem, "Rehearse a smaller design.")
+        step = max(1, BATCH_RECORDS // records // BLOCK) * BLOCK
+        chunks = [range(start, min(start + step, self.runs)) for start in range(0, self.runs, step)]
+        probe = protocol.acquire.probe
+        billing = Billing(self.prices, bool(probe and (probe.prompt or scenario.columns.keys() & set(COUNTS))))
+        if not scenario.function:
+            return rehearsed(
+                protocol, map(World(protocol, name, scenario, self.seed).records, chunks), self.context, billing
+            )
+        from audit.rehearsal.stand_ins import function_batches
+
+        batches = function_batches(self.root, protocol, scenario.function, self.seed, chunks)
+        return rehearsed(protocol, batches, self.context, billing)
+
+
+def _average(values: Array) -> Average:
+    return Average(float(values.mean()), float(values.std() / math.sqrt(len(values))))
+
+
+def _too_often(share: float, runs: int) -> bool:
+    """Beyond doubt, so that a test at exactly the tolerated rate is not flagged by chance."""
+    counts = np.array([share, 1 - share]) * runs
+    return bool(binomial(np.array([1.0, 0.0]), counts, side="greater", null=TOLERATED).p < 0.001)
+
+
+def _scenario(
+    stage: _Stage, protocol: Protocol, name: str, scenario: Scenario, power: float | None
+) -> RehearsedScenario:
+    size = _size(protocol)
+
+    @cache
+    def outcomes(at: int) -> Outcomes:
+        return stage.play(protocol if at == size else _resized(protocol, at), name, scenario)
+
+    def shares(group: str, prediction: str) -> dict[str, dict[str, Average]]:
+        truths = {key[2]: own for key, own in found.items() if key[:2] == (group, prediction)}
+        return {
+            label: {"pass": _average(own == 1), "fail": _average(own == 0), "undetermined": _average(np.isnan(own))}
+            for label, own in truths.items()
+        }
+
+    def enough(prediction: str, at: int) -> bool:
+        return bool((outcomes(at)["verdict", prediction] == "held").mean() >= (power or 0))
+
+    found, predictions = outcomes(size), {}
+    refuted = (protocol.predictions if name == "null" else ()) if scenario.refutes is None else scenario.refutes
+    farthest = int(size * min(FARTHEST_SEARCH, MOST_RECORDS / (trial_count(protocol) * scenario.records + size)))
+    for own in protocol.predictions:
+        predictions[own] = RehearsedPrediction(
+            verdicts={verdict: _average(found["verdict", own] == verdict) for verdict in reversed(WORST_FIRST)},
+            criteria=shares("criteria", own),
+            requires=shares("requires", own),
+            inconclusive_if=shares("inconclusive_if", own),
+            refuted=own in refuted,
+            needed=_least(partial(enough, own), size, farthest) if power and own not in refuted else None,
+        )
+    stops = found["stop",]
+    shown = sorted(set(stops)) if protocol.stopping.sequential or CAPPED in stops else []
+    return RehearsedScenario(
+        world=scenario.model_dump(mode="json", exclude_defaults=True),
+        predictions=predictions,
+        trials=_average(found["trials",]),
+        calls=_average(found["calls",]) if ("calls",) in found else None,
+        cost=_average(found["cost",]) if ("cost",) in found else None,
+        stops={stop: _average(stops == stop) for stop in shown},
+    )
+
+
+def _size(protocol: Protocol) -> int:
+    return protocol.stopping.valid.per_cell if protocol.stopping.valid else largest_size(protocol)
+
+
+def _resized(protocol: Protocol, size: int) -> Protocol:
+    """The same protocol with everything scaled: its replicates or records, and its looks. Its caps are lifted."""
+    rule, old = protocol.stopping, _size(protocol)
+    looks = sorted({-(-look * size // old) for look in look_sizes(protocol)})
+    by_records = counts_records(protocol)
+    changes = {"looks": looks, "max_calls": None, "max_cost": None, "records": [1, looks[-1]] if by_records else None}
+    stopping = rule.model_copy(
+        update={**changes, "valid": rule.valid and rule.valid.model_copy(update={"per_cell": size})}
+    )
+    design = protocol.design.model_copy(update={"replicates": None if by_records else looks[-1]})
+    return protocol.model_copy(update={"stopping": stopping, "design": design})
+
+
+def _least(enough: Callable[[int], bool], start: int, farthest: int) -> int | None:
+    """The least size that is enough, to within 1%, by doubling and then halving."""
+    low, high = 0, start
+    while not enough(high):
+        if high >= farthest:
+            return None
+        low, high = high, min(2 * high, farthest)
+    while high - low > max(1, high // 100):
+        middle = (low + high) // 2
+        low, high = (low, middle) if enough(middle) else (middle, high)
+    return high

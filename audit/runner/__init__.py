@@ -1,0 +1,1 @@
+"""Carries out trials: workers, the work log, the private copy and clusters."""

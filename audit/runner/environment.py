@@ -1,0 +1,44 @@
+"""The installed packages, which are recorded with each run and not pinned."""
+
+import platform
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from audit import __version__
+from audit.errors import RefusalError
+from audit.store.entries import to_json
+
+if TYPE_CHECKING:
+    from audit.protocol.model import Protocol
+
+
+def installed_packages() -> dict[str, str]:
+    """From the names of metadata folders, which is many times quicker than importlib.metadata."""
+    packages: dict[str, str] = {}
+    for folder in filter(None, sys.path):
+        for metadata in Path(folder).glob("*-*.*-info"):
+            name, version = metadata.stem.split("-")[:2]
+            packages.setdefault(_canonical(name), version)
+    return dict(sorted(packages.items()))
+
+
+def _canonical(package: str) -> str:
+    return package.lower().replace("_", "-").replace(".", "-")
+
+
+def environment() -> bytes:
+    system = f"{platform.system()} {platform.machine()}"
+    python = platform.python_version()
+    return to_json({"audit": __version__, "python": python, "system": system, "packages": installed_packages()})
+
+
+def require_packages(protocol: "Protocol") -> None:
+    """A filed version may be a prefix: `2.1` admits 2.1.3."""
+    wanted = protocol.environment.packages if protocol.environment else {}
+    installed = {**installed_packages(), "python": platform.python_version()} if wanted else {}
+    for name, version in wanted.items():
+        found, version = installed.get(_canonical(name), "none"), version.removeprefix("==")
+        if found != version and not found.startswith((f"{version}.", f"{version}+")):
+            problem = f"{protocol.id} is filed for {name} {version}, and the installed version is {found}."
+            raise RefusalError("wrong-package", problem, "Install the filed version, or file an amendment.")

@@ -1,0 +1,66 @@
+"""What the runner asks of anything that carries out trials."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from audit.protocol.design import Trials
+from audit.protocol.model import Protocol
+
+
+@dataclass(frozen=True)
+class Job:
+    protocol: Protocol
+    trials: Trials
+    copy: Path  # the private copy: pinned files and inputs only
+    study: Path  # no code may be loaded from here
+    folder: Path  # the run's own; its files are hashed whenever a sitting ends, and may only be appended to
+    workers: int | None = None  # None: as many as pay
+
+
+class Finished(NamedTuple):
+    trial: int
+    lines: bytes  # all its records as JSON Lines, from `RecordEncoder`
+    failed: bool = False  # recorded as missing under `on_error: missing`
+
+
+class CapReachedError(Exception):
+    """A filed cap ends the run early, and so outside its rule. The message names the cap."""
+
+
+class Executor:
+    def __init__(self, job: Job) -> None:
+        self.job = job
+
+    def prepare(self) -> None:
+        """Load and check what the trials need. An error here leaves no run behind."""
+
+    def plan(self, waiting: Sequence[int]) -> str | None:
+        """What the user should know before these trials start, such as their cost."""
+        return None
+
+    def run(self, indexes: Sequence[int]) -> Generator[list[Finished], None, None]:
+        """Carry out these trials, handing over finished ones in any order, and at least once a second (none will do).
+
+        The runner calls this once per look, and closes the generator to stop early.
+
+        Raises:
+            BrokenOffError: The run cannot go on now. Every finished trial has been handed over.
+            CapReachedError: Likewise, but for good.
+        """
+        raise NotImplementedError
+
+    def drain(self) -> list[Finished]:
+        """Stop work now, and hand over what has finished. Called before the generator is closed early."""
+        return []
+
+    def close(self) -> None:
+        """Release workers and connections."""
+
+
+class Summary(NamedTuple):
+    """What a run's folder says of its model calls."""
+
+    labels: list[str]
+    calls: dict[str, Any] | None

@@ -1,0 +1,198 @@
+"""Carries out `python` and `command` trials in worker processes on this machine."""
+
+import os
+import queue
+import time
+from collections import deque
+from collections.abc import Generator, Sequence
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from audit.errors import AuditError, BrokenOffError, InputError, RefusalError
+from audit.runner.child import Child, Inbox
+from audit.runner.executor import Executor, Finished, Job
+from audit.runner.program import was_told_to_stop
+from audit.runner.record import RecordEncoder
+
+WORKER = "audit.runner.worker"
+_TICK = 0.1
+_BATCH_SECONDS = 0.05
+_SURELY_PAYS = 20_000  # trials
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def unpinned_code(path: str) -> RefusalError:
+    return RefusalError(
+        "unpinned-code",
+        f"{path} was taken from the study's own folder, around the private copy.",
+        f"Add {path} to `pins` or `inputs`, reach it by a relative path, and file the amendment.",
+    )
+
+
+def start_worker(inbox: Inbox, setup: dict[str, Any]) -> Child:
+    # Threads inside each worker would fight over the cores, and change sums with their number.
+    single = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
+    child = Child(WORKER, inbox, {name: value for name, value in single.items() if name not in os.environ})
+    child.send(setup)
+    return child
+
+
+class _Slot:
+    def __init__(self) -> None:
+        self.ready = False
+        self.trials: deque[int] = deque()
+        self.heard = time.monotonic()
+
+
+class PoolExecutor(Executor):
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self._acquire = job.protocol.acquire
+        self._inbox: Inbox = queue.SimpleQueue()
+        self._slots: dict[Child, _Slot] = {}
+        self._waiting: deque[int] = deque()
+        self._finished: list[Finished] = []
+        self._wanted = job.workers or (cores() if job.trials.count >= _SURELY_PAYS else 1)
+        self._startup = self._busy = 0.0
+        self._count = 0
+
+    def _hire(self) -> None:
+        job, acquire = self.job, self._acquire
+        setup = {
+            "copy": str(job.copy),
+            "study": str(job.study),
+            "function": acquire.python and str(acquire.python),
+            "command": acquire.command and list(acquire.command),
+            "cells": job.trials.cells,
+            "constants": job.protocol.constants,
+            "columns": job.protocol.columns,
+            **acquire.model_dump(include={"batch", "timeout", "on_error"}),
+        }
+        self._slots[start_worker(self._inbox, setup)] = _Slot()
+
+    def prepare(self) -> None:
+        began = time.monotonic()
+        for _ in range(min(self._wanted, self.job.trials.count)):
+            self._hire()
+        try:
+            while not any(slot.ready for slot in self._slots.values()):
+                self._listen(_TICK)
+        except BrokenOffError as error:
+            remedy = "If the code is at fault, mend it and use `audit file FILE --amend REASON`."
+            raise InputError("code-not-loaded", error.problem, remedy) from None
+        self._startup = time.monotonic() - began
+
+    def run(self, indexes: Sequence[int]) -> Generator[list[Finished], None, None]:
+        self._waiting = deque(indexes)
+        began = time.monotonic()
+        try:
+            while self._waiting or any(slot.trials for slot in self._slots.values()):
+                self._staff(time.monotonic() - began, len(indexes))
+                self._listen(_TICK)
+                self._check_time_limit()
+                self._deal()
+                yield self._take()
+        except AuditError:
+            yield self.drain()
+            raise
+
+    def _take(self) -> list[Finished]:
+        finished, self._finished = self._finished, []
+        return finished
+
+    def _staff(self, elapsed: float, total: int) -> None:
+        """Use every core once the work that is left would repay starting the workers."""
+        left = len(self._waiting)
+        if not self.job.workers and elapsed > 0.15 and elapsed * left / max(1, total - left) > 0.5 + 3 * self._startup:
+            self._wanted = cores()
+        idle = sum(not slot.trials for slot in self._slots.values())
+        for _ in range(min(self._wanted - len(self._slots), left - idle)):
+            self._hire()
+        self._deal()
+
+    def _deal(self) -> None:
+        fits = int(_BATCH_SECONDS * self._count / self._busy) if self._busy else 0
+        # Early trials may be the cheap ones, so batches grow no faster than the evidence.
+        size = self._acquire.batch or max(1, min(fits, self._count, len(self._waiting) // (4 * self._wanted)))
+        for child, slot in self._slots.items():
+            ahead = 0 if self._acquire.batch or size == 1 else size
+            while slot.ready and self._waiting and len(slot.trials) <= ahead:
+                if not slot.trials:
+                    slot.heard = time.monotonic()
+                batch = [self._waiting.popleft() for _ in range(min(size, len(self._waiting)))]
+                slot.trials += batch
+                child.send([(index, *self.job.trials.place(index)) for index in batch])
+
+    def _listen(self, timeout: float) -> None:
+        with suppress(queue.Empty):
+            self._hear(*self._inbox.get(timeout=timeout))
+            for _ in range(self._inbox.qsize()):
+                self._hear(*self._inbox.get_nowait())
+
+    def _hear(self, child: Child, lines: list[bytes], *, stopping: bool = False) -> None:
+        if not (slot := self._slots.get(child)):
+            return
+        if not lines and not stopping:
+            if was_told_to_stop(status := child.stop()):
+                raise BrokenOffError("interrupted", "The run was interrupted.", "")
+            self._replace(child, f"Its process ended with status {status}.")
+        now = time.monotonic()
+        self._busy += now - slot.heard if slot.ready else 0
+        slot.heard = now
+        for answer in msgspec.json.decode(b"[%b]" % b",".join(lines)):
+            if type(answer) is list:
+                slot.trials.popleft()
+                self._count += 1
+                self._finished.append(Finished(answer[0], answer[1].encode()))
+            elif answer is None:
+                slot.ready = True
+            elif stopping:
+                # It may have failed only because the run was stopped.
+                slot.trials.popleft() if slot.trials else None
+            else:
+                self._failed(slot, answer["code"], answer["problem"])
+
+    def _check_time_limit(self) -> None:
+        limit = self._acquire.timeout if self._acquire.python else None
+        for child, slot in list(self._slots.items()):
+            if limit and slot.trials and time.monotonic() - slot.heard > limit:
+                self._replace(child, f"It passed its time limit of {limit:g} s.")
+
+    def _replace(self, child: Child, why: str) -> None:
+        child.stop()
+        slot = self._slots.pop(child)
+        if slot.trials or not slot.ready:
+            self._failed(slot, "trial-failed", why)
+        self._waiting.extendleft(reversed(slot.trials))
+
+    def _failed(self, slot: _Slot, code: str, problem: str) -> None:
+        if code == "unpinned-code":
+            raise unpinned_code(problem)
+        if code == "interrupted":
+            raise BrokenOffError(code, "The run was interrupted.", "")
+        if not slot.trials:
+            raise BrokenOffError(code, f"The trial code could not be loaded.\n{problem}", "Resume once that is mended.")
+        index = slot.trials.popleft()
+        label = self.job.trials.label(index)
+        if code == "trial-failed" and self._acquire.on_error == "missing":
+            self._finished.append(Finished(index, RecordEncoder(self.job.protocol.columns).missing(label), True))
+            return
+        where = ", ".join(f"{name}={level}" for name, level in label.items())
+        what = "does not match `columns`" if code == "record-mismatch" else "failed"
+        raise BrokenOffError(code, f"The trial with {where} {what}.\n{problem}", "")
+
+    def drain(self) -> list[Finished]:
+        for child in self._slots:
+            child.stop()
+        while not self._inbox.empty():
+            self._hear(*self._inbox.get(), stopping=True)
+        self._slots.clear()
+        return self._take()
+
+    def close(self) -> None:
+        self.drain()

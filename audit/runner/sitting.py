@@ -1,0 +1,73 @@
+"""One sitting of a run: trials from an executor into the work log, until the stopping rule or an interruption."""
+
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+
+from audit.errors import BrokenOffError
+from audit.runner.executor import CapReachedError, Executor, Finished
+from audit.runner.worklog import Worklog
+
+
+class Observer:
+    """Told how far a run has got, and never what it has found."""
+
+    def message(self, text: str) -> None:
+        pass
+
+    def progress(self, done: int, total: int) -> None:
+        pass
+
+
+@contextmanager
+def _interruptions() -> Iterator[threading.Event]:
+    """Turns the first Ctrl-C or termination into a flag, so that it cannot fall in the middle of a write."""
+    asked = threading.Event()
+
+    def ask(number: int, frame: object) -> None:
+        if asked.is_set():
+            raise KeyboardInterrupt
+        asked.set()
+
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    previous = {number: signal.signal(number, ask) for number in numbers}
+    try:
+        yield asked
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def sit(executor: Executor, log: Worklog, decide: Callable[[], None], observer: Observer) -> None:
+    """Returns when the log is stopped. `decide` tells the log how far to go on whenever no trial is waiting."""
+    limit, total = executor.job.protocol.stopping.max_seconds, executor.job.trials.count
+    began = time.monotonic() - log.seconds
+
+    def keep(finished: list[Finished]) -> None:
+        seconds = time.monotonic() - began
+        if finished or (limit and seconds > log.seconds + 1):
+            done = [(trial.trial, trial.lines.decode()) for trial in finished]
+            log.add(done, sum(trial.failed for trial in finished), seconds)
+        observer.progress(log.finished, total)
+
+    if not log.stopped and (plan := executor.plan(sorted({*log.waiting, *range(log.until, total)}))):
+        observer.message(plan)
+    with _interruptions() as interrupted:
+        while not log.stopped:
+            if not (waiting := log.waiting):
+                decide()
+                continue
+            try:
+                with closing(executor.run(waiting)) as results:
+                    for finished in results:
+                        keep(finished)
+                        out_of_time = limit and time.monotonic() - began > limit
+                        if (interrupted.is_set() or out_of_time) and log.finished < total:
+                            keep(executor.drain())
+                            if out_of_time:
+                                raise CapReachedError(f"It reached `max_seconds` ({limit:g}).")
+                            raise BrokenOffError("interrupted", "The run was interrupted.", "")
+            except CapReachedError as cap:
+                log.stop(outside=str(cap))

@@ -1,0 +1,124 @@
+"""The process in which pinned code runs: trials, or a custom endpoint.
+
+It gets a setup, answers None when ready, and then takes tasks. A trial's answer is `[index, lines]`, and any trouble
+is `{"code", "problem"}`.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from audit.runner import frozen_code
+from audit.runner.child import Parent, connect
+from audit.runner.program import ProgramError, find_program, run_program, was_told_to_stop
+from audit.runner.record import NOT_FINITE, RecordEncoder, RecordMismatchError
+from audit.runner.seeding import SeededCalls, seed_shared_generators
+
+
+def _trouble(error: BaseException) -> dict[str, str]:
+    if isinstance(error, frozen_code.UnpinnedCodeError):
+        return {"code": "unpinned-code", "problem": str(error)}
+    if isinstance(error, RecordMismatchError):
+        return {"code": "record-mismatch", "problem": str(error)}
+    if isinstance(error, ProgramError) and was_told_to_stop(error.status):
+        return {"code": "interrupted", "problem": str(error)}
+    told = str(error) if isinstance(error, ProgramError) else frozen_code.user_traceback(error)
+    return {"code": "trial-failed", "problem": told}
+
+
+class _Worker:
+    def __init__(self, parent: Parent, setup: dict[str, Any]) -> None:
+        self._parent = parent
+        self._setup = setup
+        self.goes_on = setup.get("on_error") == "missing"
+        self._encoder = RecordEncoder(setup.get("columns", {}))
+        self._function: Callable[..., Any] | None = None
+        copy, reference = frozen_code.own_copy(Path(setup["copy"])), setup.get("function")
+        entries = [reference.rpartition(":")[0]] if reference else []
+        self._check_guard = frozen_code.enter(copy, setup["study"], entries)
+        if reference:
+            self._function = function = frozen_code.load_function(copy, reference)
+            if any(isinstance(value, list) for value in setup.get("constants", {}).values()):
+                # A trial that changes a list must not change it for the next.
+                self._function = lambda **arguments: function(**deepcopy(arguments))
+        else:
+            find_program(setup["command"][0])
+        self._check_guard()
+        self._seeded = SeededCalls(str(copy))
+
+    def _program(self, requests: list[Any]) -> list[Any]:
+        timeout = self._setup.get("timeout")
+        return run_program(self._setup["command"], requests, self._parent.programs, timeout and timeout * len(requests))
+
+    def trials(self, tasks: list[tuple[int, int, int, int]]) -> Iterator[Any]:
+        """Each task is an index, a cell, a replicate and a seed."""
+        cells, constants, function = self._setup["cells"], self._setup["constants"], self._function
+        given = [{**cells[cell], **constants, "seed": seed} for _, cell, _, seed in tasks]
+        batch = self._batch(given) if self._setup.get("batch") else []
+        for position, (index, cell, replicate, seed) in enumerate(tasks):
+            try:
+                try:
+                    if function:
+                        returned = self._seeded(function, given[position])
+                    else:
+                        returned = batch[position] if batch else self._alone(given[position])
+                finally:
+                    self._check_guard()
+                lines = self._encoder.lines({**cells[cell], "replicate": replicate, "seed": seed}, returned)
+            except BaseException as error:
+                yield _trouble(error)
+            else:
+                yield index, lines.decode()
+
+    def _alone(self, request: dict[str, Any]) -> Any:
+        if not (values := self._program([request])):
+            raise ProgramError("It printed no record.")
+        return values[0] if len(values) == 1 else values
+
+    def _batch(self, requests: list[Any]) -> list[Any]:
+        """One value per trial; or none, and then each trial runs alone, so that a failure falls on its own trial."""
+        try:
+            values = self._program(requests)
+        except ProgramError:
+            return []
+        return values if len(values) == len(requests) else []
+
+    def endpoint(self, request: dict[str, Any]) -> Any:
+        try:
+            if self._function:
+                seed_shared_generators(request["seed"] % (1 << 31))
+                returned = self._function(request["columns"], request["seed"], **request.get("arguments", {}))
+            else:
+                returned = next(iter(self._program([request])), None)
+            self._check_guard()
+            plain = msgspec.to_builtins(returned, enc_hook=lambda value: value.tolist())
+            for name, value in plain.items() if isinstance(plain, dict) else ():
+                if isinstance(value, float) and not math.isfinite(value):
+                    plain[name] = NOT_FINITE
+            return [plain]
+        except BaseException as error:
+            return _trouble(error)
+
+
+def main() -> None:
+    parent = connect()
+    messages = iter(parent)
+    try:
+        worker = _Worker(parent, next(messages))
+    except BaseException as error:
+        parent.send(_trouble(error))
+        return
+    parent.send(None)
+    for message in messages:
+        for answer in worker.trials(message) if isinstance(message, list) else [worker.endpoint(message)]:
+            parent.send(answer)
+            if isinstance(answer, dict) and not (worker.goes_on and answer["code"] == "trial-failed"):
+                return
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The scale audit: checklists, path tables, Levels 1 and 2, and forecasts."""

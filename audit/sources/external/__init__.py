@@ -1,0 +1,1 @@
+"""Data gathered elsewhere: from a file's cells to typed records."""

@@ -1,0 +1,207 @@
+"""Options for data gathered elsewhere, and the rule for their size."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from audit.errors import suggest
+from audit.expressions.kinds import type_of_levels
+from audit.expressions.syntax import names_in, parse
+from audit.methods.endpoints import Custom, Names
+from audit.protocol.base import Expression, Finding, Level, Model, Name, Scalar, Text
+from audit.protocol.typecheck import CONDITIONS, condition_findings
+
+if TYPE_CHECKING:
+    from audit.protocol.model import ColumnType, Protocol
+
+_AT = ("acquire", "external")
+_CELLS_SHOWN = 12
+_KINDS = {"float": "number", "int": "number", "bool": "truth", "str": "text", "datetime": "time"}
+
+Declared = Literal["float", "int", "bool", "str", "datetime"] | Annotated[list[Scalar], Field(min_length=1)]
+Private = dict[Name, Declared | None]
+
+
+def _untyped(value: Any) -> Any:
+    names = [value] if isinstance(value, str) else value
+    return dict.fromkeys(names) if isinstance(names, list) and all(isinstance(n, str) for n in names) else value
+
+
+class Unique(Model):
+    by: Names = Field(min_length=1, description="The columns that identify a row. Undeclared ones are private text.")
+    keep: Literal["first", "last"] | None = Field(None, description="Which repeat stays. Without it, one is refused.")
+
+
+class Counts(Model):
+    """A column of counts for each value of an outcome."""
+
+    into: Name = Field(description="The declared column that holds the outcome.")
+    columns: dict[Text, Scalar | None] = Field(
+        min_length=1, description="Each column of counts, and the value that it counts; `null` counts missing answers."
+    )
+
+
+class External(Model):
+    rename: dict[Text, Text] = Field({}, description="A column's name in the files, and its name in this protocol.")
+    where: Expression | None = Field(None, description="Takes only the rows for which this is true.")
+    unique: Unique | None = Field(None, description="One row for each key.")
+    counts: Text | Counts | None = Field(
+        None, description="The column that says how many records a row stands for, or a column for each outcome."
+    )
+    private: Annotated[Private, BeforeValidator(_untyped, json_schema_input_type=Private | list[Name] | Name)] = Field(
+        {}, description="Columns for `where`, `unique` and `join` that are never stored, with their types."
+    )
+    join: Names = Field([], description="The key on which the last file supplies the columns that the others lack.")
+    missing_values: list[Text] | None = Field(None, description="More spellings of a missing value, such as `-99`.")
+    records: Literal["stored", "hashed"] = Field("stored", description="The same as the protocol's own `records`.")
+
+    @property
+    def count_columns(self) -> list[str]:
+        return list(self.counts.columns) if isinstance(self.counts, Counts) else [self.counts] if self.counts else []
+
+
+def options_of(protocol: "Protocol") -> External:
+    return protocol.acquire.external or External.model_validate({})
+
+
+def kind_of(declared: "ColumnType") -> str:
+    """`number`, `truth`, `text` or `time`."""
+    return _KINDS[declared] if isinstance(declared, str) else type_of_levels(declared).kind
+
+
+def file_columns(protocol: "Protocol") -> "dict[str, ColumnType]":
+    """What the files must hold, by the protocol's names."""
+    options = options_of(protocol)
+    columns: dict[str, ColumnType] = {**protocol.design.levels, **protocol.columns}
+    for name, kind in options.private.items():
+        columns[name] = kind or columns.get(name, "str")
+    for name in [*(options.unique.by if options.unique else ()), *options.join]:
+        columns.setdefault(name, "str")
+    if isinstance(options.counts, Counts):
+        columns.pop(options.counts.into, None)
+    return columns | dict.fromkeys(options.count_columns, "int")
+
+
+def file_names(protocol: "Protocol") -> dict[str, str]:
+    """Each column's name in the files. pandas writes `old: new` and dplyr `new: old`; only one of them is declared."""
+    columns = file_columns(protocol)
+    names = {name: name for name in columns}
+    for old, new in options_of(protocol).rename.items():
+        names |= {new: old} if new in columns else {old: new}
+    return names
+
+
+def mentioned_labels(protocol: "Protocol") -> dict[str, set[str]]:
+    """The text that the protocol's expressions compare each column with."""
+    sources = [options_of(protocol).where, *protocol.derive.values(), *protocol.exclude.values()]
+    sources += [source for endpoint in protocol.endpoints.values() for source in endpoint.expressions]
+    sources += [rule for p in protocol.predictions.values() for key in CONDITIONS for rule in getattr(p, key).values()]
+    pairs: list[tuple[str, Any]] = []
+    for node in (node for source in sources if source for node in parse(source).walk()):
+        if node.op == "compare":
+            names = [side.value[0] for side in node.args if side.op == "name"]
+            parts = [part for side in node.args for part in (side.args if side.op == "list" else [side])]
+            pairs += [(name, part.value) for name in names for part in parts if part.op == "literal"]
+        elif node.op == "name":
+            keyed = zip(node.keys, node.args, strict=True)
+            pairs += [(key, part.value) for key, level in keyed for part in level.walk() if part.op == "literal"]
+    for endpoint in protocol.endpoints.values():
+        pairs += [(name, x) for name, levels in (getattr(endpoint, "between", None) or {}).items() for x in levels]
+    labels: dict[str, set[str]] = {}
+    for name, label in pairs:
+        if isinstance(label, str):
+            labels.setdefault(name, set()).add(label)
+    return labels
+
+
+def outcome_columns(protocol: "Protocol") -> set[str]:
+    """The names that some endpoint measures, as opposed to those that only group, select or predict."""
+    names: set[str] = set()
+    for endpoint in protocol.endpoints.values():
+        if isinstance(endpoint, Custom):
+            names.update(endpoint.columns or protocol.record_columns)
+        names.update(name for key in ("of", "against") for name in names_in(getattr(endpoint, key, None) or "0"))
+    for name, source in reversed(protocol.derive.items()):
+        names.update(names_in(source) if name in names else ())
+    return names
+
+
+def size_problem(protocol: "Protocol", total: int, per_cell: Mapping[tuple[Level, ...], int]) -> str | None:
+    """How imported records miss the filed size, or None. `per_cell` counts them by their factors' levels."""
+    design = protocol.design
+    least, most = protocol.stopping.record_range or (design.trial_count, design.trial_count)
+    wrong = []
+    # A total beyond the design's means several records to a replicate, which sets no bound on a cell.
+    if design.replicates and design.names and most <= design.trial_count:
+        for cell in design.cells:
+            count = per_cell.get(tuple(cell.values()), 0)
+            if count > design.replicates or (count < design.replicates and least == design.trial_count):
+                wrong.append(f"{', '.join(f'{name}={level}' for name, level in cell.items())} has {count}")
+    if least <= total <= most and not wrong:
+        return None
+    problem = f"There are {total} records, and the protocol plans {least if least == most else f'{least} to {most}'}"
+    if not wrong:
+        return f"{problem}."
+    more = f"; and {len(wrong) - _CELLS_SHOWN} more cells" if len(wrong) > _CELLS_SHOWN else ""
+    return f"{problem}, with {design.replicates} in a cell: {'; '.join(wrong[:_CELLS_SHOWN])}{more}."
+
+
+def external_findings(protocol: "Protocol") -> Iterator[Finding]:
+    if not (options := protocol.acquire.external):
+        return
+    if not (protocol.design.replicates or protocol.stopping.records):
+        remedy = "Give `design.replicates`, or `stopping: {records: N}`."
+        yield Finding(("acquire",), "no-stopping-rule", "Imported data need a planned size.", remedy)
+    columns = file_columns(protocol)
+    if options.where:
+        yield from _where_findings(protocol, options.where, columns)
+    for name in options.private:
+        if name in protocol.design.names:
+            problem = f"`{name}` is a factor, and factors are stored."
+            yield Finding((*_AT, "private", name), "private-factor", problem, "Declare it under `columns`.")
+    yield from _rename_findings(protocol, options, columns)
+    yield from _count_findings(protocol, options)
+
+
+def _where_findings(protocol: "Protocol", where: str, columns: "Mapping[str, ColumnType]") -> Iterator[Finding]:
+    # Any level may be named, since `where` is the way to leave out those that are not declared.
+    plain = {kind: declared for declared, kind in reversed(_KINDS.items())}
+    types = {name: plain.get(kind_of(declared), "str") for name, declared in columns.items()}
+    for finding in condition_findings(where, (*_AT, "where"), types, protocol.constants):
+        hint = " A column that is not to be stored goes under `private`." if finding.code == "unknown-name" else ""
+        yield finding._replace(remedy=finding.remedy + hint)
+
+
+def _rename_findings(protocol: "Protocol", options: External, columns: Mapping[str, Any]) -> Iterator[Finding]:
+    names, renamed = file_names(protocol), set()
+    for old, new in options.rename.items():
+        at, (ours, theirs) = (*_AT, "rename", old), (new, old) if new in columns else (old, new)
+        if ours not in columns:
+            yield Finding(at, "unknown-column", f"There is no declared column `{new}`.", suggest(new, columns))
+        elif ours in renamed or list(names.values()).count(theirs) > 1:
+            problem = f"`{ours}` would come from two columns, or share `{theirs}` with another."
+            yield Finding(at, "repeated-column", problem, "Give each declared column one source of its own.")
+        renamed.add(ours)
+
+
+def _count_findings(protocol: "Protocol", options: External) -> Iterator[Finding]:
+    at, stored = (*_AT, "counts"), protocol.record_columns
+    for name in options.count_columns:
+        if name in stored:
+            problem = f"`{name}` holds counts, and a row becomes that many records without it."
+            yield Finding(at, "stored-count", problem, "Remove it from `columns`.")
+    if not isinstance(counts := options.counts, Counts):
+        return
+    if counts.into not in stored:
+        problem = f"There is no declared column `{counts.into}`."
+        yield Finding((*at, "into"), "unknown-column", problem, suggest(counts.into, stored))
+        return
+    kind = stored[counts.into]
+    for name, value in counts.columns.items():
+        if value is None and counts.into not in protocol.design.names:
+            continue
+        types = {"float": (int, float), "int": (int,), "bool": (bool,), "str": (str,)}.get(str(kind), ())
+        if not (value in kind if isinstance(kind, list) else type(value) in types):
+            remedy = suggest(value, kind) if isinstance(kind, list) else f"Give a value of type {kind}."
+            yield Finding((*at, "columns", name), "unknown-level", f"`{counts.into}` cannot be `{value}`.", remedy)

@@ -1,0 +1,211 @@
+"""The process in which a probe runs. It gets an order, says `ready`, gets its trials, reports, and ends."""
+
+import base64
+import hashlib
+import pickle
+import sys
+import tempfile
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from audit.errors import AuditError, BrokenOffError, InputError, RefusalError
+from audit.protocol.base import PinnedFunction, walk
+from audit.runner.child import Parent, connect
+from audit.runner.executor import CapReachedError, Finished, Job
+from audit.runner.frozen_code import UnpinnedCodeError, enter, user_traceback
+from audit.runner.pool import unpinned_code
+from audit.runner.program import ProgramError
+from audit.runner.record import RecordMismatchError
+from audit.sources.probe import served
+from audit.sources.probe.budget import worst_cost
+from audit.sources.probe.caller import Caller, Halted
+from audit.sources.probe.journal import parser_of, probe_of
+from audit.sources.probe.journal_file import Journal
+from audit.sources.probe.providers import Guarded, Program, Provider, Scripted
+from audit.sources.probe.redaction import Redactor, machine_folders
+from audit.sources.probe.sitting import Script, Sitting, TrialError
+
+# Smaller journals of real calls stay plain text, for reading and for diffs.
+_MOST_PLAIN_TRIALS = 10_000
+
+
+class Worker:
+    def __init__(self, parent: Parent, job: Job) -> None:
+        self._parent, self._job = parent, job
+        self._probe = probe_of(job.protocol)
+        keys = filter(None, map(served.key_variable, self._probe.roster.values()))
+        self.redactor = Redactor(keys, machine_folders(job.copy, job.study))
+
+    def _enter(self) -> Callable[[], None]:
+        functions = (value.path for _, value in walk(self._probe) if isinstance(value, PinnedFunction))
+        return enter(self._job.copy, self._job.study, functions)
+
+    def _await_trials(self) -> Sequence[int]:
+        self._parent.send(["ready", None])
+        indexes: Sequence[int] = _unpickled(self._parent)
+        return indexes
+
+    def sample(self) -> None:
+        """Each trial's prompt; of a closed loop, the first that it asks."""
+        script = Script(self._job, self._enter())
+        for index in self._await_trials():
+            trial, prompt = script.begin(index)
+            prompts = [prompt] if prompt else []
+
+            def note(asked: list[str], prompts: list[str] = prompts) -> list[Any]:
+                prompts.extend(asked)
+                if asked:
+                    raise Halted
+                return []
+
+            if self._probe.trial:
+                with suppress(Halted):
+                    script.play(trial, note)
+            if prompts:
+                self._parent.send(["sample", [self._job.trials.label(index), trial.system, prompts[0]]])
+
+    def price(self) -> None:
+        """The worst cost of asking every trial once."""
+        begun = map(Script(self._job, self._enter()).begin, self._await_trials())
+        costs = (worst_cost(self._probe.roster[trial.level], trial.system, prompt) for trial, prompt in begun)
+        self._parent.send(["price", sum(costs)])
+
+    def replay(self) -> None:
+        script = Script(self._job, self._enter())
+        journal, indexes = Journal(self._job.folder), self._await_trials()
+        self._sit(script, Caller(self._job.protocol, journal, indexes), journal, indexes)
+
+    def acquire(self) -> None:
+        job, probe = self._job, self._probe
+        scripted = all(model.provider == "scripted" for model in probe.roster.values())
+        with _sole_writer(job.folder):
+            # An edited journal, a missing key or a mistake in one cell's wording shows before anything is paid for.
+            deque(Journal(job.folder).attempts(), 0)
+            providers, script = self._load()
+            for index in range(len(job.trials.cells)):
+                script.begin(index)
+            indexes = self._await_trials()
+            journal = Journal(job.folder, bool(scripted or probe.trial or job.trials.count > _MOST_PLAIN_TRIALS))
+            caller = Caller(job.protocol, journal, indexes)
+            if probe.prompt and not (job.protocol.stopping.sequential or caller.knows_every_other_trial):
+                problem = "The run has records of trials whose calls are gone from its journal."
+                raise RefusalError("records-changed", problem, "Restore the run's folder, or abandon the run.")
+            caller.providers = providers
+            with closing(journal):
+                self._sit(script, caller, journal, indexes)
+
+    def _load(self) -> tuple[dict[str, Provider], Script]:
+        models, schema = self._probe.roster, parser_of(self._job.protocol).schema
+        kinds = {"openai": served.OpenAI, "anthropic": served.Anthropic}
+        # The SDKs load first, so that no file of the study can stand in for a module of theirs.
+        providers: dict[str, Provider] = {
+            level: kinds[model.provider](model, self._probe, schema, self.redactor)
+            for level, model in models.items()
+            if model.provider in kinds
+        }
+        script = Script(self._job, check_guard := self._enter())
+        for level, model in models.items():
+            if model.provider == "scripted":
+                providers[level] = Guarded(Scripted(model, self._job.copy, self.redactor), check_guard)
+            elif model.provider == "command":
+                program = Program(model, self._probe, self.redactor, self._parent.programs)
+                providers[level] = Guarded(program, check_guard)
+        return providers, script
+
+    def _sit(self, script: Script, caller: Caller, journal: Journal, indexes: Sequence[int]) -> None:
+        finished: deque[Finished] = deque()
+        over = threading.Event()
+
+        def report() -> None:
+            last = False
+            while not last:
+                last = over.wait(0.2)
+                batch = [finished.popleft() for _ in range(len(finished))]
+                try:
+                    # No record may outlast, in a power cut, the reply that it came from.
+                    journal.sync()
+                except OSError as error:
+                    caller.halt(error)
+                    return
+                if batch:
+                    self._parent.send(["finished", [(trial, lines.decode(), failed) for trial, lines, failed in batch]])
+
+        def await_stop() -> None:
+            next(iter(self._parent))
+            caller.halt(Halted())
+            if not over.wait(1) and (count := caller.budget.in_flight):
+                print(f"Waiting for {count} call(s) in flight. Press Ctrl-C to give them up.", file=sys.stderr)
+
+        threading.Thread(target=await_stop, daemon=True).start()
+        reporter = threading.Thread(target=report, daemon=True)
+        reporter.start()
+        try:
+            Sitting(self._job, script, caller, finished.append).run(indexes)
+        except BaseException as error:
+            caller.halt(error)
+        over.set()
+        reporter.join()
+        if caller.halted_by:
+            raise caller.halted_by
+
+
+@contextmanager
+def _sole_writer(folder: Path) -> Iterator[None]:
+    """The study's lock ends with a killed parent, which this process may outlive by a moment."""
+    name = hashlib.sha256(bytes(folder)).hexdigest()[:24]
+    lock = FileLock(Path(tempfile.gettempdir(), f"audit-journal-{name}.lock"))
+    try:
+        lock.acquire(10)
+    except Timeout:
+        raise RefusalError("journal-busy", "Another process is writing this run's journal.", "Let it end.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _explained(error: BaseException, job: Job) -> AuditError:
+    if isinstance(error, AuditError):
+        return error
+    if isinstance(error, UnpinnedCodeError):
+        return unpinned_code(str(error))
+    if isinstance(error, ProgramError):
+        return InputError("no-program", str(error), "Install it, or correct `run`.")
+    where = "The probe"
+    if isinstance(error, TrialError) and error.__cause__:
+        label = ", ".join(f"{name}={value}" for name, value in job.trials.label(error.args[0]).items())
+        where, error = f"The trial with {label}", error.__cause__
+    elif isinstance(error, OSError) and not error.filename:
+        return BrokenOffError("write-failed", f"The journal could not be written: {error.strerror}.", "Make room.")
+    detail = str(error) if isinstance(error, RecordMismatchError) else user_traceback(error)
+    return BrokenOffError("trial-failed", f"{where} failed.\n{detail}", "")
+
+
+def _unpickled(parent: Parent) -> Any:
+    return pickle.loads(base64.b64decode(next(iter(parent))))
+
+
+def main() -> None:
+    parent = connect()
+    order, job = _unpickled(parent)
+    worker = Worker(parent, job)
+    try:
+        getattr(worker, order)()
+    except Halted:
+        pass
+    except CapReachedError as cap:
+        parent.send(["CapReachedError", [str(cap)]])
+    except BaseException as error:
+        told = _explained(error, job)
+        parent.send([type(told).__name__, [told.code, worker.redactor.text(told.problem), told.remedy]])
+    parent.send(["done", None])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,1 +1,0 @@
-"""The sections of `audit verify`, one in each file."""

@@ -1,0 +1,117 @@
+"""What a protocol may not do with data that a sequential rule has stopped."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from audit.expressions.doubt import DRIFT, pulls
+from audit.expressions.syntax import ExpressionError, Node, names_in, parse, references
+from audit.methods import endpoints as methods
+from audit.protocol.base import Finding, Place
+from audit.protocol.typecheck import CONDITIONS
+
+if TYPE_CHECKING:
+    from audit.protocol.model import Protocol
+
+OPT_OUT = "If `{}` is unrelated to what the rule watches, list it under `stopping.unadjusted`."
+_FOLLOW_THEIR_INPUT = ("mean", "rate", "summary", "select")
+
+
+def sources(protocol: "Protocol", name: str) -> set[str]:
+    """An endpoint, and those that it is computed from."""
+    endpoint, earlier = protocol.endpoints[name], list(protocol.endpoints)
+    used = {used for source in endpoint.expressions for used in names_in(source)}
+    parents = (used | {endpoint.source or ""}) & set(earlier[: earlier.index(name)])
+    return {name}.union(*(sources(protocol, parent) for parent in parents))
+
+
+def _owner(node: Node, endpoints: dict[str, methods.Endpoint], rows: str | None) -> str | None:
+    """The endpoint whose result a name is, in an expression over the rows of `rows`."""
+    return node.value[0] if node.value[0] in endpoints and (len(node.value) > 1 or rows is None) else rows
+
+
+def peeking_findings(protocol: "Protocol") -> Iterator[Finding]:
+    """`precision` leaves intervals plain, which is sound only if the width that it watches is no test in disguise."""
+    assert protocol.stopping.precision
+    chain = sources(protocol, protocol.stopping.precision.name)
+    for name, endpoint in ((name, own) for name, own in protocol.endpoints.items() if name in chain):
+        for node in (node for source in endpoint.expressions for node in references(source)):
+            owner = _owner(node, protocol.endpoints, endpoint.source)
+            if owner and (node.value[1:] or endpoint.source) and _inferential(node, protocol.endpoints[owner]):
+                problem = f"`{name}` reads `{node.text}`, so a test's outcome would decide when the run stops."
+                remedy = "Watch an estimate that reads no interval, error or p-value, or use `test`."
+                yield Finding(("stopping", "precision", "endpoint"), "plain-inference", problem, remedy)
+                return
+
+
+def _inferential(node: Node, owner: methods.Endpoint) -> bool:
+    return node.value[-1] in (*DRIFT, "z", "se") and node.value[-1] not in owner.by
+
+
+def plain_findings(protocol: "Protocol") -> Iterator[Finding]:
+    """Intervals and p-values are adjusted for the looks. Nothing else that could stand for a test may slip past."""
+    adjusted = {name: own for name, own in protocol.endpoints.items() if name not in protocol.stopping.unadjusted}
+    for name, endpoint in adjusted.items():
+        for source in endpoint.expressions:
+            yield from _plain_uses(("endpoints", name), parse(source), adjusted, endpoint.source)
+    for at, condition in _conditions(protocol):
+        try:
+            tree = parse(condition)
+        except ExpressionError:
+            continue  # reported with the other mistakes in criteria
+        yield from _plain_uses(at, tree, adjusted, None)
+        for node, pull in pulls(tree, -1 if at[2] == "inconclusive_if" else 1) if at[2] != "alternatives" else ():
+            if _may_gain_from_doubt(node, pull, adjusted, None):
+                problem = f"Looks make `{node.text}` more cautious, which can make this easier to meet."
+                remedy = f"State a margin that the interval must lie within. {OPT_OUT.format(node.value[0])}"
+                yield Finding(at, "plain-inference", problem, remedy, node.offset)
+
+
+def _may_gain_from_doubt(node: Node, pull: int, adjusted: dict[str, methods.Endpoint], rows: str | None) -> bool:
+    """Also through an endpoint that is computed from the p-values or intervals of another."""
+    if (owner := _owner(node, adjusted, rows)) not in adjusted:
+        return False
+    endpoint, result = adjusted[owner], node.value[-1] if node.value[1:] or rows else "value"
+    if result in endpoint.by:
+        return False
+    if result in DRIFT and pull * DRIFT[result] >= 0:
+        return True
+    earlier = {name: adjusted[name] for name in list(adjusted)[: list(adjusted).index(owner)]}
+    if isinstance(endpoint, methods.Family):
+        read, rising = list(endpoint.tests.values()), True
+    elif result == "n":
+        read, rising = [endpoint.where or "0"], True
+    else:
+        read = [item.source for item in endpoint.inputs.values()]
+        rising = endpoint.method in _FOLLOW_THEIR_INPUT and result != "sd"
+    return any(
+        _may_gain_from_doubt(inner, its_pull, earlier, endpoint.source)
+        for source in read
+        for inner, its_pull in pulls(parse(source), pull * rising)
+    )
+
+
+def _conditions(protocol: "Protocol") -> Iterator[tuple[Place, str]]:
+    for name, prediction in protocol.predictions.items():
+        for group in CONDITIONS:
+            yield from (
+                (("predictions", name, group, label), rule) for label, rule in getattr(prediction, group).items()
+            )
+    for name, path in protocol.paths.items():
+        yield from ((("paths", name, "diagnostics", code), rule) for code, rule in path.diagnostics.items())
+    yield from ((("checks", code, "holds"), check.holds) for code, check in protocol.checks.items() if check.holds)
+
+
+def _plain_uses(at: Place, tree: Node, adjusted: dict[str, methods.Endpoint], rows: str | None) -> Iterator[Finding]:
+    for node in tree.walk():
+        if node.op != "name":
+            continue
+        owner = _owner(node, adjusted, rows)
+        if owner not in adjusted or (at[0] == "endpoints" and len(node.value) == 1 and rows is None):
+            continue
+        if isinstance(adjusted[owner], methods.Custom):
+            problem = f"`{node.text}` comes from your own analysis, which knows nothing of the looks."
+            yield Finding(at, "plain-inference", problem, OPT_OUT.format(owner), node.offset)
+        elif node.value[-1] in ("z", "se") and node.value[-1] not in adjusted[owner].by:
+            problem = f"A test on `{node.text}` would ignore that the data decide when to stop."
+            remedy = f"Use `p`, `low` or `high`, which allow for the looks. {OPT_OUT.format(owner)}"
+            yield Finding(at, "plain-inference", problem, remedy, node.offset)

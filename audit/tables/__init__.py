@@ -1,0 +1,1 @@
+"""Columns of records and results, with a batch axis."""

@@ -1,0 +1,77 @@
+"""Reads records by their declared types."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from audit.errors import InputError
+from audit.expressions.evaluation import Scope
+from audit.expressions.kinds import type_of_levels
+from audit.expressions.syntax import names_in
+from audit.protocol.model import ColumnType, Protocol
+from audit.tables.columns import Column, Table, column_of, decoded
+
+_STORED: dict[str, type[pl.DataType]] = {
+    "float": pl.Float64,
+    "int": pl.Float64,
+    "number": pl.Float64,
+    "bool": pl.Boolean,
+    "truth": pl.Boolean,
+    "str": pl.String,
+    "datetime": pl.String,
+    "text": pl.String,
+}
+
+
+def read_records(source: Path | bytes, protocol: Protocol) -> Table:
+    columns = protocol.record_columns
+    schema = {name: _STORED[_kind(declared)] for name, declared in columns.items()}
+    empty = not (source.stat().st_size if isinstance(source, Path) else source)
+    try:
+        if isinstance(source, Path) and not empty:
+            with source.open("rb") as file:  # polars would read a path as a glob pattern
+                return table_of(pl.read_ndjson(file, schema=schema), columns)
+        return table_of(pl.DataFrame(schema=schema) if empty else pl.read_ndjson(source, schema=schema), columns)
+    except pl.exceptions.PolarsError as error:
+        problem = f"The records do not match the protocol's columns: {str(error).splitlines()[0]}"
+        raise InputError("bad-records", problem, "Run `audit verify`.") from None
+
+
+def table_of(frame: pl.DataFrame, columns: Mapping[str, ColumnType]) -> Table:
+    return Table(frame.height, {name: _column(frame[name], declared) for name, declared in columns.items()})
+
+
+def row_condition(
+    text: str, frame: pl.DataFrame, columns: Mapping[str, ColumnType], constants: Mapping[str, Any]
+) -> pl.Series:
+    """A condition's truth on each row; null where it is unknown."""
+    used = {name: columns[name] for name in names_in(text) if name in columns}
+    truth = Scope(constants).rows(text, table_of(frame, used)).data[0]
+    return pl.Series(truth, nan_to_null=True).cast(pl.Boolean)
+
+
+def _kind(declared: ColumnType) -> str:
+    return declared if isinstance(declared, str) else type_of_levels(declared).kind
+
+
+def _column(series: pl.Series, declared: ColumnType) -> Column:
+    kind = _kind(declared)
+    if kind == "datetime":
+        if series.dtype == pl.String:
+            series = series.str.to_datetime("%Y-%m-%dT%H:%M:%S%.fZ", time_unit="us")
+        return Column(_floats(series.dt.epoch("us")) / 1e6, "time")
+    if _STORED[kind] != pl.String:
+        own = {"int": "integer", "bool": "truth"}.get(kind, "number")
+        return Column(_floats(series), own if isinstance(declared, str) else column_of(declared).kind)
+    series = series.cast(pl.String)
+    seen: list[str] = series.unique().drop_nulls().sort().to_list()
+    data = _floats(series.cast(pl.Enum(seen)).to_physical())
+    found = column_of(seen, () if isinstance(declared, str) else declared)
+    return Column(decoded(data, found.data[0].tolist()), "text", found.labels or ())
+
+
+def _floats(series: pl.Series) -> np.typing.NDArray[np.float64]:
+    return series.cast(pl.Float64).to_numpy()[None]

@@ -1,0 +1,1 @@
+"""Checking a study, or a checksum file, without trusting it."""

@@ -1,0 +1,1 @@
+"""Checksum files, as other tools write them."""

@@ -1,0 +1,148 @@
+"""A closed run's entry says what its files show: its trials, its ending, its model calls and its standing."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby, zip_longest
+from typing import Any, NoReturn
+
+import msgspec
+
+from audit.protocol.design import Trials
+from audit.protocol.model import Protocol
+from audit.sources.external.keys import size_problem
+from audit.steps.adjudicating import context_for
+from audit.steps.standing import derive_standing
+from audit.store import layout
+from audit.store.entries import Close, Progress
+from audit.store.ledger import Ledger, Run
+from audit.verify.agreement import differences
+from audit.verify.rules import Breach
+
+
+class NeedsStudyCodeError(Exception):
+    """A check would have to run the study's code."""
+
+
+def close_breaches(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -> Iterator[Breach]:
+    """The run's files are here, and have their hashes."""
+    count = sum(1 for _ in _lines(run, close))
+    if count != close.records:
+        yield "records-miscounted", f"Run {run.name} claims {close.records:,} records, and has {count:,}."
+    yield from _standing(ledger, run, close, protocol)
+    yield from _only_appended(ledger, run, close)
+    if origin := ledger.started.get(run.filed.entry.reuses or ""):
+        yield from _reused(run, close, origin)
+        return
+    if protocol.acquire.probe:
+        yield from _calls(run, close, protocol)
+    if close.ending == "complete":
+        yield from _completeness(run, close, protocol, count)
+    if protocol.stopping.sequential and close.ending != "abandoned":
+        yield from _looks(ledger, run, close, protocol)
+
+
+def _completeness(run: Run, close: Close, protocol: Protocol, count: int) -> Iterator[Breach]:
+    least, most = protocol.stopping.record_range or (0, count)
+    factors, sequential = protocol.design.names, protocol.stopping.sequential
+    if not least <= count <= most:
+        yield "outside-rule", f"Run {run.name} claims to be complete with {count:,} records, against its rule."
+    elif not protocol.imported:
+        trials = Trials(protocol.design, run.start.seed, run.start.attempt)
+        indexes: Iterable[int] = range(trials.count)
+        if sequential:
+            # The looks say how far each cell had to go. Up to there, none of its trials may be lacking.
+            last = {key[1:]: key[0] for key in _labels(run, close, ["replicate", *factors])}
+            reach = [last.get(tuple(cell.values()), -1) for cell in trials.cells]
+            indexes = (index for index in indexes if index // len(reach) <= reach[index % len(reach)])
+        yield from _trials(run, close, trials, indexes)
+    elif not sequential and (problem := size_problem(protocol, count, Counter(_labels(run, close, factors)))):
+        yield "outside-rule", f"Run {run.name} claims to be complete. {problem}"
+
+
+def _looks(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -> Iterator[Breach]:
+    from audit.stopping.looks import replay
+    from audit.tables.records import read_records
+
+    def refuse(code: Any, requests: list[dict[str, Any]]) -> NoReturn:
+        raise NeedsStudyCodeError
+
+    records = read_records(run.records if layout.RECORDS in close.files else b"", protocol)
+    again = replay(protocol, records, context_for(ledger, run, refuse))
+    complete = close.ending == "complete"
+    if complete and (again.outside or not again.stopped):
+        yield "outside-rule", f"Run {run.name} claims to be complete. {again.outside or again.waiting}"
+    elif found := differences(close.looks, again.looks[: None if complete else len(close.looks)], "looks"):
+        yield "looks-differ", f"Run {run.name}, {found[0]}."
+
+
+def _lines(run: Run, close: Close) -> Iterator[bytes]:
+    if layout.RECORDS in close.files:
+        with run.records.open("rb") as stream:
+            yield from (line for line in stream if line.endswith(b"\n") or close.ending != "abandoned")
+
+
+def _labels(run: Run, close: Close, names: list[str]) -> Iterator[tuple[Any, ...]]:
+    """These columns of each record. The others are not even decoded."""
+    fields = {f"field{position}": name for position, name in enumerate(names)}
+    label = msgspec.defstruct("Label", [(field, Any, None) for field in fields], rename=fields, gc=False)
+    return map(msgspec.structs.astuple, map(msgspec.json.Decoder(label).decode, _lines(run, close)))
+
+
+def _trials(run: Run, close: Close, trials: Trials, indexes: Iterable[int]) -> Iterator[Breach]:
+    """The records are those of exactly these trials, in order."""
+    names = list(trials.label(0))
+    recorded = groupby(_labels(run, close, names))
+    cells = [tuple(cell.values()) for cell in trials.cells]
+    planned = ((*cells[cell], replicate, seed) for cell, replicate, seed in map(trials.place, indexes))
+    for wanted, found in zip_longest(planned, (key for key, _ in recorded)):
+        if wanted != found:
+            has, needs = (dict(zip(names, each, strict=True)) if each else "no more" for each in (found, wanted))
+            yield "wrong-trials", f"Run {run.name} claims to be complete, and has {has} where its design has {needs}."
+            return
+
+
+def _standing(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -> Iterator[Breach]:
+    records = run.records if layout.RECORDS in close.files else None
+    standing, repeats = derive_standing(ledger, run, protocol, close, records)
+    if standing == close.standing:
+        return
+    # The other run's records must be here as they were when this one closed.
+    other = ledger.started.get(repeats or close.repeats or "")
+    if other and not run.filed.entry.reuses and ledger.precedes(other.digest, run.filed.digest):
+        settled = other.close_digest and run.close_digest and ledger.precedes(other.close_digest, run.close_digest)
+        if not settled or (other.close and other.close.hashed and not repeats):
+            return
+    yield "standing-differs", f"Run {run.name} is recorded as {close.standing}, and the ledger shows it {standing}."
+
+
+def _only_appended(ledger: Ledger, run: Run, close: Close) -> Iterator[Breach]:
+    """Each sitting's files begin the final ones."""
+    if not run.progress or close.ending == "abandoned":
+        return
+    for digest, state in ledger.entries.items():
+        if type(state) is Progress and state.start == run.digest and ledger.precedes(digest, run.close_digest or ""):
+            for name, was in state.files.items():
+                now = layout.plain_file(ledger.root, f"{run.path}/{name}") if name in close.files else None
+                if name != layout.WORKLOG and (not now or layout.file_sha256(now, was.size) != was.sha256):
+                    yield "records-changed", f"{name} of run {run.name} was changed between two sittings."
+
+
+def _reused(run: Run, close: Close, origin: Run) -> Iterator[Breach]:
+    assert origin.close is not None
+    same_records = not origin.close.records or close.files.get(layout.RECORDS) == origin.close.files.get(layout.RECORDS)
+    same_account = (close.records, close.labels) == (origin.close.records, origin.close.labels)
+    if not (same_records and same_account) or (close.ending == "complete" and origin.close.ending != "complete"):
+        yield "reuse-differs", f"Run {run.name} does not have the records, labels and ending of run {origin.name}."
+
+
+def _calls(run: Run, close: Close, protocol: Protocol) -> Iterator[Breach]:
+    from audit.sources.probe.journal import journal_faults, summarise
+
+    if close.ending != "abandoned":
+        recorded = {"labels": close.labels, "calls": close.calls}
+        for difference in differences(recorded, summarise(run.folder, protocol)._asdict(), f"Run {run.name}"):
+            yield "calls-differ", f"{difference}, by its journal of model calls."
+            return
+        trials = Trials(protocol.design, run.start.seed, run.start.attempt)
+        for fault in journal_faults(run.folder, protocol, trials, run.records)[:1] if close.records else ():
+            yield "journal-differs", f"The records of run {run.name} depart from its journal of model calls: {fault}"

@@ -1,0 +1,112 @@
+"""Verdicts: everything that an entry derives from frozen bytes and records is derived again. No study code runs."""
+
+from collections.abc import Iterable, Iterator, Set
+from contextlib import contextmanager
+
+import msgspec
+
+from audit.display.text import counted
+from audit.errors import AuditError, Problem
+from audit.protocol.model import Protocol
+from audit.steps.adjudicating import judge_run, played_back
+from audit.steps.verdicts import judgement_of
+from audit.store import gate, hashes, layout
+from audit.store.entries import Entry
+from audit.store.judgement import PROSE
+from audit.store.ledger import Ledger, Run
+from audit.verify.agreement import differences
+from audit.verify.filings import as_of, checked_protocol
+from audit.verify.rules import NOT_OURS, Breach
+from audit.verify.runs import NeedsStudyCodeError, close_breaches
+from audit.verify.section import Section
+
+
+def check_verdicts(ledger: Ledger, damaged: Set[str | None]) -> Section:
+    """`damaged` names the files that do not have their hashes. They are not read."""
+    if ledger.faults:
+        return Section.skipped("Entries are damaged.")
+    return _Recomputation(ledger, damaged).section()
+
+
+class _Recomputation:
+    def __init__(self, ledger: Ledger, damaged: Set[str | None]) -> None:
+        self._ledger = ledger
+        self._damaged = damaged
+        self._faults: list[Problem] = []
+        self._unchecked: list[str] = []
+        self._verdicts = self._custom = 0
+
+    def section(self) -> Section:
+        ledger = self._ledger
+        for name, revisions in list(ledger.revisions.items()):
+            for filed in revisions:
+                if self._uses_damaged([filed.entry]):
+                    self._unchecked.append(f"Protocol {name}, since its frozen files are damaged.")
+                    continue
+                with self._blaming(filed.digest):
+                    protocol = checked_protocol(ledger, filed)
+                    for run in ledger.runs_of(name):
+                        if run.filed.digest == filed.digest:
+                            self._check_run(run, protocol)
+        summary = f"{counted(self._verdicts, 'verdict')} recomputed"
+        if self._custom:
+            summary += f"; custom endpoints of {counted(self._custom, 'run')} taken as recorded (see `audit replay`)"
+        return Section.of(summary, self._faults, self._unchecked)
+
+    @contextmanager
+    def _blaming(self, digest: str) -> Iterator[None]:
+        """A stranger's entries and records can break any step in any way, and that is a finding about them."""
+        try:
+            yield
+        except AuditError as error:
+            self._add(digest, [(error.code, " ".join([error.problem, *map(str, error.problems[:1])]))])
+        except Exception as error:
+            self._add(digest, [("not-recomputable", f"It cannot be recomputed: {error!r:.200}.")])
+
+    def _add(self, digest: str, breaches: Iterable[Breach]) -> None:
+        for breach in breaches:
+            self._faults.append(Problem(*breach, NOT_OURS, layout.entry_path(digest)))
+
+    def _uses_damaged(self, entries: Iterable[Entry | None]) -> bool:
+        named = (digest for entry in entries if entry for digest in hashes.objects_of(entry))
+        return any(layout.object_path(digest) in self._damaged for digest in named)
+
+    def _check_run(self, run: Run, protocol: Protocol) -> None:
+        with self._blaming(run.digest):
+            self._add(run.digest, self._start_breaches(run, protocol))
+        if not (run.close and run.close_digest):
+            return
+        origin = self._ledger.started.get(run.filed.entry.reuses or "")
+        if run.close.hashed and not (protocol.hashed or (origin and origin.close and origin.close.hashed)):
+            problem = f"Run {run.name} keeps its records out of git, and its filing does not say so."
+            self._add(run.close_digest, [("records-withheld", problem)])
+        files = [f"{run.path}/{name}" for name in run.close.files]
+        absent = not all(layout.plain_file(self._ledger.root, path) for path in files)
+        if absent or not self._damaged.isdisjoint(files) or self._uses_damaged([run.adjudication]):
+            self._unchecked.append(f"Run {run.name}, since its files are {'not here' if absent else 'damaged'}.")
+            return
+        with self._blaming(run.close_digest):
+            try:
+                self._add(run.close_digest, close_breaches(self._ledger, run, run.close, protocol))
+            except NeedsStudyCodeError:
+                self._unchecked.append(f"The looks of run {run.name}, since they call a custom endpoint.")
+        if run.adjudication_digest:
+            with self._blaming(run.adjudication_digest):
+                self._add(run.adjudication_digest, self._verdict_breaches(run))
+
+    def _start_breaches(self, run: Run, protocol: Protocol) -> Iterator[Breach]:
+        if run.start.seed != protocol.root_seed:
+            yield "wrong-seed", f"Run {run.name} has the seed {run.start.seed}, and its filing {protocol.root_seed}."
+        for needed, prediction in protocol.stopping.stages:
+            gate.require_stage(protocol.id, needed, prediction, as_of(self._ledger, run.digest).runs_of(needed))
+
+    def _verdict_breaches(self, run: Run) -> Iterator[Breach]:
+        assert run.adjudication is not None
+        recorded = judgement_of(self._ledger, run.adjudication)
+        recomputed = judge_run(self._ledger, run, played_back(self._ledger, run.adjudication))
+        self._verdicts += len(recomputed.predictions)
+        self._custom += bool(run.adjudication.custom)
+        as_stored = (msgspec.json.decode(msgspec.json.encode(each)) for each in (recorded, recomputed))
+        if found := differences(next(as_stored), next(as_stored), f"Run {run.name}", PROSE):
+            more = f" There are {len(found):,} differences in all." if found[1:] else ""
+            yield "verdict-differs", f"{found[0]}.{more}"

@@ -1,0 +1,49 @@
+"""Reads files as `audit import` does, without a ledger."""
+
+import io
+import json
+
+import pytest
+
+from audit.errors import InputError
+from audit.formats.cells import Notation
+from audit.protocol.model import Protocol
+from audit.protocol.parsing import parse
+from audit.sources.external.records import read_tables, write_records
+from audit.steps.importing import where_for
+
+
+def protocol_text(columns, external="{}", rest="stopping: {records: [1, 1000000]}"):
+    return f"""\
+format: 1
+id: survey
+title: A survey
+foreknowledge: none
+acquire: {{external: {external}}}
+columns: {columns}
+endpoints: {{all: {{method: mean, of: 1}}}}
+predictions: {{some: {{claim: There are records., criteria: {{any: all.n > 1}}}}}}
+{rest}
+"""
+
+
+class Reader:
+    def __init__(self, folder, *protocol, **parts):
+        self.folder = folder
+        self.protocol = parse(Protocol, protocol_text(*protocol, **parts).encode(), "survey.yaml")
+
+    def intake(self, *contents, name="data.csv", **notation):
+        paths = [self.folder / f"{index}-{name}" for index in range(len(contents))]
+        for path, content in zip(paths, contents, strict=True):
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_tables(self.protocol, paths, Notation(**notation), where_for(self.protocol))
+
+    def rows(self, *contents, **options):
+        write_records(self.intake(*contents, **options).records, stream := io.BytesIO())
+        return [tuple(json.loads(line).values()) for line in stream.getvalue().splitlines()]
+
+    def refusal(self, *contents, **options):
+        """The first problem, or the error if it has none."""
+        with pytest.raises(InputError) as raised:
+            self.intake(*contents, **options)
+        return (raised.value.problems or [raised.value])[0]
