@@ -1,6 +1,7 @@
 """Values as people read them."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -24,3 +25,10 @@ def shown(value: Any) -> str:
 
 def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def listed(items: Iterable[Any], most: int = 12) -> str:
+    words = [shown(item) for item in items]
+    if len(words) > most:
+        return f"{len(words):,} values from {words[0]} to {words[-1]}"
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

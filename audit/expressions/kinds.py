@@ -90,7 +90,7 @@ class Names:
     columns: Mapping[str, Type] = field(default_factory=dict)
     shapes: Mapping[str, Shape | None] = field(default_factory=dict)  # None: the endpoint has a mistake
     factors: Mapping[str, Type] = field(default_factory=dict)  # usable as series over their own levels
-    path: Callable[[Node], Shape] | None = None
+    formula: Callable[[Node], Shape | None] | None = None
     over_rows: bool = True
     elsewhere: Mapping[str, str] = field(default_factory=dict)  # names that are out of reach here, and what to do
 
@@ -148,8 +148,8 @@ class Names:
             return self.columns[column]._replace(keys=ROWS)
         if first in self.shapes:
             return self._selection(node, self.shapes[first], rest)
-        if first == "paths" and self.path:
-            return self._selection(node, self.path(node), [])
+        if self.formula and (shape := self.formula(node)):
+            return self._selection(node, shape, [])
         if first in self.constants and not rest and not node.keys:
             value = self.constants[first]
             if isinstance(value, list):

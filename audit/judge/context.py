@@ -2,13 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from audit.errors import InputError
 from audit.protocol.base import PinnedCommand, PinnedFunction
-
-if TYPE_CHECKING:
-    from audit.scale.checklist import Checklist
 
 Call = Callable[[PinnedFunction | PinnedCommand, list[dict[str, Any]]], list[dict[str, Any]]]
 
@@ -20,7 +17,6 @@ def _unavailable(pinned: object, *_: object) -> NoReturn:
 @dataclass(frozen=True)
 class Context:
     outside_rule: str | None = None  # how the run ended outside its stopping rule
-    checklist: "Checklist | None" = None
     looks: Sequence[dict[str, Any]] = ()
     call: Call = _unavailable  # runs a custom endpoint on some requests, and returns one mapping for each
     read: Callable[[str], bytes] = _unavailable  # a pinned file's frozen bytes

@@ -173,12 +173,9 @@ class Engine:
         return table
 
     def _designed(self, node: Node) -> Table:
-        """A factor, or a path's `q` or `gain`, over the levels of the factors that it mentions."""
+        """A factor, or a section's formula, over the levels of the factors that it mentions."""
         path = node.value
-        source: str | None = path[0]
-        if len(path) > 1:
-            row = self.protocol.paths[path[1]]
-            source = row.q if path[2] == "q" else row.known_gain
+        source = self.protocol.formulas[path] if path[1:] else path[0]
         keys = {name: self.cells.keys[name] for name in factors_in(self.protocol, source or "0", node.keys)}
         rows = members(*group_ids((key.fixed for key in keys.values()), self.cells.size))
         table = Table(len(rows), {name: key.take(rows) for name, key in keys.items()})

@@ -9,9 +9,8 @@ import numpy as np
 from audit.judge.context import Context
 from audit.judge.engine import Engine
 from audit.judge.explaining import outcome_of
-from audit.protocol.model import Prediction, Protocol
-from audit.protocol.typecheck import CONDITIONS
-from audit.scale.judging import ScaleJudge
+from audit.judge.section import Additions, sections_of
+from audit.protocol.model import CONDITIONS, Prediction, Protocol
 from audit.stopping.adjustment import adjustment
 from audit.store.judgement import EndpointTable, Judgement, Outcome, PredictionVerdict, Verdict
 from audit.tables.arrays import Array
@@ -61,26 +60,35 @@ def rulings(
 def judge(protocol: Protocol, records: Table, context: Context) -> Judgement:
     engine = Engine(protocol, records, context, adjustment(protocol, context.looks))
     tables = engine.compute()
-    scale = ScaleJudge(engine, context.checklist, lambda rule: outcome_of(rule, engine.scope))
+    sections = sections_of(protocol)
+    assessed = {name: own.assess(engine, lambda rule: outcome_of(rule, engine.scope)) for name, own in sections.items()}
     verdicts: dict[str, PredictionVerdict] = {}
     for name, prediction in protocol.predictions.items():
         outcomes = {
             group: {label: outcome_of(rule, engine.scope) for label, rule in getattr(prediction, group).items()}
             for group in CONDITIONS
         }
-        added = scale.prediction(name)
+        added = Additions()
+        for assessment in assessed.values():
+            added.include(assessment.predictions.get(name, Additions()))
         outcomes["requires"] |= added.requires
         outcomes["criteria"] |= added.criteria
         outcomes["diagnostics"] = added.diagnostics
         held = {other: verdicts[other].verdict == "held" for other in prediction.after}
         verdicts[name] = _verdict(prediction, outcomes, held, context.outside_rule, added.unidentified)
         verdicts[name].audit_failures = added.audit_failures
+        verdicts[name].level = protocol.level_of(name)
+    levels: dict[str, Verdict | None] = {"1": None, "2": None}
+    for section in sections.values():
+        levels |= section.levels(protocol, verdicts)
+    reports = {name: assessment.report for name, assessment in assessed.items()}
     return Judgement(
         predictions=verdicts,
-        levels=scale.levels(verdicts),
+        levels=levels,
         endpoints={name: _stored(name, protocol.endpoints[name].method, table) for name, table in tables.items()},
         excluded=engine.excluded,
-        scale=scale.report(),
+        scale=reports.pop("scale", None),
+        sections=reports,
     )
 
 
@@ -97,7 +105,6 @@ def _verdict(
     return PredictionVerdict(
         claim=prediction.claim,
         verdict=ruling.verdict,
-        level=prediction.level,
         alternative=next(readings, None) if ruling.verdict == "failed" else None,
         explanation=ruling.reason.format(", ".join(label for label, applies in ruling.applies.items() if applies)),
         criteria=outcomes["criteria"],

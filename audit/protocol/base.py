@@ -9,6 +9,7 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, WithJsonSchema
 
 Level = bool | int | float | str
+ColumnType = str | list[Level]
 Place = tuple[str | int, ...]
 
 # Analysis is in double precision, where larger whole numbers would merge.
@@ -17,6 +18,16 @@ LARGEST_INTEGER = 2**53
 
 class Model(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False, defer_build=True)
+
+    def members(self) -> Iterator[tuple[str, Any]]:
+        """Each key as a document spells it, with its value."""
+        for name, field in type(self).model_fields.items():
+            yield field.alias or name, getattr(self, name)
+
+    @classmethod
+    def companions(cls) -> "list[type[Model]]":
+        """Other models whose keys stand in the same mapping as this one's."""
+        return []
 
 
 class Finding(NamedTuple):
@@ -120,6 +131,7 @@ def _schema(*types: str) -> WithJsonSchema:
 Text = Annotated[str, BeforeValidator(_spelling), Field(min_length=1), _schema("string", "number")]
 Flag = Annotated[bool, BeforeValidator(_flag)]
 Count = Annotated[int, Field(ge=1)]
+Positive = Annotated[float, Field(gt=0)]
 Scalar = Annotated[Level, PlainValidator(as_level), _schema("string", "number", "boolean")]
 Expression = Annotated[str, BeforeValidator(_expression), Field(min_length=1), _schema("string", "number", "boolean")]
 Name = Annotated[str, _matching(r"[^\W\d]\w*", "expressions use this name, so it takes letters, digits and `_`")]
@@ -148,9 +160,9 @@ class Link(Model):
 def walk(value: Any, at: Place = ()) -> Iterator[tuple[Place, Any]]:
     """Every value in a model, with the path of keys that leads to it in the document."""
     yield at, value
-    if isinstance(value, BaseModel):
-        for name, field in type(value).model_fields.items():
-            yield from walk(getattr(value, name), (*at, field.alias or name))
+    if isinstance(value, Model):
+        for key, member in value.members():
+            yield from walk(member, (*at, key))
     elif isinstance(value, dict):
         for key, item in value.items():
             yield from walk(item, (*at, key))

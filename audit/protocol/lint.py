@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from itertools import pairwise, product
-from typing import TYPE_CHECKING
 
 from audit.expressions.bounds import Range, range_of
 from audit.expressions.doubt import helped_by_noise
@@ -11,19 +10,16 @@ from audit.expressions.syntax import Node, names_in, parse, references
 from audit.methods.endpoints import is_inferential
 from audit.protocol.attainable import Attainable
 from audit.protocol.base import Finding, Place
-from audit.protocol.typecheck import CONDITIONS, Analysis
-from audit.scale.path_table import PathTable
-
-if TYPE_CHECKING:
-    from audit.protocol.model import Prediction, Protocol
+from audit.protocol.model import CONDITIONS, Prediction, Protocol
+from audit.protocol.typecheck import Analysis
 
 MOST_CASES = 500
 FEWEST_TO_REDRAW = 10
 _RANK = {"low": -1, "high": 1}
 
 
-def lint_findings(protocol: "Protocol") -> Iterator[Finding]:
-    analysis, rules = Analysis(protocol), list(PathTable(protocol).series)
+def lint_findings(protocol: Protocol) -> Iterator[Finding]:
+    analysis, rules = Analysis(protocol), [rule for section in protocol.sections.values() for rule in section.series]
     rules += [*protocol.stopping.abort.values(), *([watch.endpoint] if (watch := protocol.stopping.watch) else [])]
     for name, prediction in protocol.predictions.items():
         for group in CONDITIONS:
@@ -34,10 +30,8 @@ def lint_findings(protocol: "Protocol") -> Iterator[Finding]:
                     yield foregone
                 elif group == "criteria":
                     yield from _accepted_nulls(analysis, at, rule, prediction)
-    scale: dict[Place, str] = {("checks", code, "holds"): c.holds for code, c in protocol.checks.items() if c.holds}
-    for name, path in protocol.paths.items():
-        scale |= {("paths", name, "diagnostics", code): rule for code, rule in path.diagnostics.items()}
-    yield from filter(None, (_foregone(analysis, at, rule) for at, rule in scale.items()))
+    for section in protocol.sections.values():
+        yield from filter(None, (_foregone(analysis, at, rule) for at, rule in section.conditions.items()))
     yield from _narrow_bootstraps(analysis, rules)
     yield from _tests_of_winners(protocol, rules)
     used = {word for rule in rules for word in names_in(rule)}
@@ -61,7 +55,7 @@ def _narrow_bootstraps(analysis: Analysis, rules: list[str]) -> Iterator[Finding
                 yield Finding(("endpoints", name, "bootstrap"), "few-units", problem, remedy, warning=True)
 
 
-def _tests_of_winners(protocol: "Protocol", rules: list[str]) -> Iterator[Finding]:
+def _tests_of_winners(protocol: Protocol, rules: list[str]) -> Iterator[Finding]:
     tested = {node.value[0] for rule in rules for node in references(rule) if is_inferential(node.value[-1])}
     winners = [name for name, each in protocol.endpoints.items() if getattr(each, "pick", None) in ("max", "min")]
     for name, endpoint in protocol.endpoints.items():
@@ -125,7 +119,7 @@ def _owner(name: Node, endings: tuple[str, ...] = ("value", "low", "high")) -> t
     return *path, name.keys, tuple(level.text for level in name.args)
 
 
-def _accepted_nulls(analysis: Analysis, at: Place, rule: str, prediction: "Prediction") -> Iterator[Finding]:
+def _accepted_nulls(analysis: Analysis, at: Place, rule: str, prediction: Prediction) -> Iterator[Finding]:
     endings = ("value", "low", "high", "p", "margin_p", "z", "se")
     guards = [*prediction.requires.values(), *prediction.inconclusive_if.values(), *prediction.criteria.values()]
     precise = set()

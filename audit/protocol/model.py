@@ -1,18 +1,18 @@
 """The protocol: what will be measured, when it stops, and what counts as being wrong."""
 
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
+from pydantic import Field, PlainValidator, PrivateAttr, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
+from audit import registry
 from audit.methods.endpoints import Endpoint
 from audit.protocol.base import (
-    Command,
-    Count,
+    ColumnType,
     Expression,
-    Function,
     Label,
-    Level,
     Model,
     Name,
     Pin,
@@ -23,43 +23,24 @@ from audit.protocol.base import (
     Text,
 )
 from audit.protocol.design import Design
+from audit.protocol.parts import SectionKeys, SourceKeys, installed_sections, take_sections
 from audit.rehearsal.keys import Rehearsal
-from audit.scale.keys import ScaleAudit, ScaleClaim
-from audit.sources.external.keys import External
-from audit.sources.probe.keys import Probe
-from audit.stopping.keys import Positive, Stopping
+from audit.stopping.keys import Stopping
 
-ColumnType = str | list[Level]
-Source = Literal["python", "command", "probe", "external", "reuse"]
-SOURCES: tuple[Source, ...] = get_args(Source)
+CONDITIONS = ("requires", "inconclusive_if", "criteria", "alternatives")
+# No document has this key. Sections' keys stand among the protocol's own, and are gathered under it.
+_SECTIONS = "(sections)"
 
 
-class Acquire(Model):
-    python: Function | None = Field(None, description="Called with the factors, the constants and `seed`.")
-    command: Command | None = Field(None, description="Gets them as a JSON object, and prints one per record.")
-    probe: Probe | None = Field(None, description="Asks a language model.")
-    external: External | None = Field(None, description="Waits for `audit import`.")
-    reuse: Text | None = Field(None, description="Analyses this earlier run's records again, as post-hoc.")
-    batch: Count | None = Field(None, description="For `command`: how many trials one process gets, a line each.")
-    timeout: Positive | None = Field(None, description="Seconds that one trial may take.")
-    on_error: Literal["stop", "missing"] = Field("stop", description="`missing` records a failed trial and goes on.")
-
-    @model_validator(mode="after")
-    def _one_source(self) -> Self:
-        if sum(getattr(self, source) is not None for source in SOURCES) != 1:
-            raise ValueError(f"Give exactly one of {', '.join(SOURCES)}.")
-        return self
-
-    @property
-    def source(self) -> Source:
-        return next(source for source in SOURCES if getattr(self, source) is not None)
+def _source(keys: Any) -> SourceKeys:
+    return SourceKeys.read({"external": {}} if keys in ("external", {"external": None}) else keys)
 
 
-def _bare_external(value: Any) -> Any:
-    return {"external": {}} if value in ("external", {"external": None}) else value
+def _sections(given: dict[str, Any]) -> dict[str, SectionKeys]:
+    return {name: registry.load("section", name).model_validate(keys) for name, keys in given.items()}
 
 
-class Prediction(ScaleClaim):
+class Prediction(Model):
     claim: Text = Field(description="The prediction, in words.")
     criteria: dict[Label, Expression] = Field(min_length=1, description="It holds if every one of these passes.")
     requires: dict[Label, Expression] = Field({}, description="Controls: it is invalid unless all pass.")
@@ -77,7 +58,7 @@ class Environment(Model):
     packages: dict[Text, Text] = Field({}, description="Versions that `run` insists on, such as `numpy: 2.1`.")
 
 
-class Protocol(ScaleAudit):
+class Protocol(Model):
     format: Literal[1] = Field(description="The version of this format.")
     id: ProtocolId = Field(description="The protocol's name, and its first run's.")
     title: Text = Field(description="One line.")
@@ -85,9 +66,7 @@ class Protocol(ScaleAudit):
         description="`none`; `related`: pilots are known; `unseen`: the data exist, unread; `seen`."
     )
     design: Design = Field(default_factory=lambda: Design.model_validate({}), description="Cells and replicates.")
-    acquire: Annotated[
-        Acquire, BeforeValidator(_bare_external, json_schema_input_type=Acquire | Literal["external"])
-    ] = Field(description="Where the records come from.")
+    acquire: Annotated[SourceKeys, PlainValidator(_source)] = Field(description="Where the records come from.")
     columns: dict[
         Name, Literal["float", "int", "bool", "str", "datetime"] | Annotated[list[Scalar], Field(min_length=1)]
     ] = Field({}, description="What a record holds besides its factors: a type, or a list of allowed values.")
@@ -106,10 +85,54 @@ class Protocol(ScaleAudit):
     inputs: list[StudyPath] = Field([], description="Large files or folders that trials read: hashed, not stored.")
     environment: Environment | None = Field(None, description="Installed packages that the run needs.")
     notes: Text | None = Field(None, description="Free text.")
+    sections: SkipJsonSchema[Annotated[dict[str, SectionKeys], PlainValidator(_sections)]] = Field(
+        {}, alias="(sections)"
+    )
 
     _digest: str = PrivateAttr("0" * 64)
     _linked: dict[Place, str] = PrivateAttr({})
     _origin: "Protocol | None" = PrivateAttr(None)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_sections(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        given = data["predictions"] if isinstance(data.get("predictions"), dict) else {}
+        predictions = {name: dict(keys) for name, keys in given.items() if isinstance(keys, dict)}
+        plain = all(keys.keys() <= Prediction.model_fields.keys() for keys in predictions.values())
+        if plain and data.keys() <= cls.model_fields.keys():
+            return data  # so that no section is loaded
+        rest = {**data, "predictions": given | predictions} if given else dict(data)
+        rest[_SECTIONS] = take_sections(rest, predictions)
+        return rest
+
+    def members(self) -> Iterator[tuple[str, Any]]:
+        yield from ((key, value) for key, value in super().members() if key != _SECTIONS)
+        for section in self.sections.values():
+            yield from section.members()
+
+    @classmethod
+    def companions(cls) -> list[type[Model]]:
+        return list(installed_sections().values())
+
+    @property
+    def formulas(self) -> dict[tuple[str, ...], str | None]:
+        return {name: source for section in self.sections.values() for name, source in section.formulas.items()}
+
+    @property
+    def conditions(self) -> dict[Place, str]:
+        """Every condition of a prediction or a section, by its place."""
+        found: dict[Place, str] = {
+            ("predictions", name, group, label): rule
+            for name, prediction in self.predictions.items()
+            for group in CONDITIONS
+            for label, rule in getattr(prediction, group).items()
+        }
+        return found | {at: rule for section in self.sections.values() for at, rule in section.conditions.items()}
+
+    def level_of(self, prediction: str) -> int | None:
+        return next(filter(None, (section.level_of(prediction) for section in self.sections.values())), None)
 
     @property
     def root_seed(self) -> int:
@@ -128,11 +151,11 @@ class Protocol(ScaleAudit):
     @property
     def imported(self) -> bool:
         """Whether each record is a trial of its own. If not, its factors and `replicate` name its trial."""
-        return self.acquirer.acquire.external is not None
+        return self.acquirer.acquire.imported
 
     @property
     def hashed(self) -> bool:
-        return "hashed" in (self.records, self.acquire.external and self.acquire.external.records)
+        return self.records == "hashed" or self.acquire.hashed
 
     @property
     def constants(self) -> dict[str, Any]:
@@ -142,7 +165,5 @@ class Protocol(ScaleAudit):
     def record_columns(self) -> dict[str, ColumnType]:
         """Everything that a record holds, in order. A factor's type is the list of its levels."""
         added = {} if self.imported else {"replicate": "int", "seed": "int"}
-        probed = self.acquire.probe.columns if self.acquire.probe else {}
-        private = self.acquire.external.private if self.acquire.external else ()
-        columns: dict[str, ColumnType] = {**self.design.levels, **added, **self.columns, **probed}
-        return {name: kind for name, kind in columns.items() if name not in private}
+        columns: dict[str, ColumnType] = {**self.design.levels, **added, **self.columns, **self.acquire.added_columns}
+        return {name: kind for name, kind in columns.items() if name not in self.acquire.withheld_columns}

@@ -1,13 +1,15 @@
 """From a YAML document to a model, with pydantic's complaints put in a protocol writer's terms."""
 
 from collections.abc import Iterator
-from typing import Any, TypeVar, get_args
+from contextlib import suppress
+from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from audit.errors import InputError, Problem, suggest
-from audit.protocol.base import Finding, Place
+from audit.protocol.base import Finding, Model, Place
+from audit.protocol.component import ChoiceError, Component
 from audit.protocol.yaml_reader import Document, container_of
 
 M = TypeVar("M", bound=BaseModel)
@@ -65,31 +67,35 @@ def _place(data: Any, error: ErrorDetails) -> Place:
     return tuple(place)
 
 
-def _models(annotation: Any) -> Iterator[type[BaseModel]]:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+def _alternatives(annotation: Any, data: Any) -> Iterator[Any]:
+    """The models, mappings and lists that may have read this value."""
+    origin = get_origin(annotation)
+    if isinstance(annotation, type) and issubclass(annotation, Component):
+        with suppress(ChoiceError):
+            annotation = annotation.chosen(data)
         yield annotation
-    for argument in get_args(annotation):
-        yield from _models(argument)
+    elif isinstance(annotation, type) and issubclass(annotation, Model):
+        yield from (annotation, *annotation.companions())
+    elif origin is dict or (origin is list and isinstance(data, list)):
+        yield annotation
+    else:  # a union, or one value in place of a list
+        for argument in get_args(annotation):
+            yield from _alternatives(argument, data)
 
 
-def _keys(model: type[BaseModel]) -> dict[str, Any]:
-    return {field.alias or name: field.annotation for name, field in model.model_fields.items()}
+def _keys(model: Any) -> dict[str, Any]:
+    fields = getattr(model, "model_fields", {})
+    return {field.alias or name: field.annotation for name, field in fields.items()}
 
 
-def _known_keys(model: type[BaseModel], location: Place) -> list[str]:
-    models, keyed = [model], True
-    for part in location[:-1]:
-        tagged = [m for m in models if any(part in get_args(kind) for kind in _keys(m).values())]
-        fields = [_keys(m)[str(part)] for m in models if part in _keys(m)] if keyed else []
-        if len(models) > 1 and tagged:
-            models = tagged
-        elif fields:
-            models = [found for kind in fields for found in _models(kind)]
-            # The next part is the user's own name or an index.
-            keyed = not any(getattr(kind, "__origin__", None) in (dict, list) for kind in fields)
-        else:
-            keyed = True
-    return list(dict.fromkeys(key for found in models for key in _keys(found)))
+def _known_keys(model: type[BaseModel], data: Any, at: Place) -> list[str]:
+    """The keys that the mapping at this place can have."""
+    kinds = list(_alternatives(model, data))
+    for part in at:
+        data = data[part]
+        inner = [get_args(kind)[-1] if get_origin(kind) else _keys(kind).get(str(part)) for kind in kinds]
+        kinds = [found for kind in inner for found in _alternatives(kind, data)]
+    return list(dict.fromkeys(key for kind in kinds for key in _keys(kind) if key.isidentifier()))
 
 
 def _mend_key(model: type[BaseModel], document: Document, error: ErrorDetails) -> bool:
@@ -97,7 +103,7 @@ def _mend_key(model: type[BaseModel], document: Document, error: ErrorDetails) -
     if not at or at[-1] != error["loc"][-1]:
         return False
     holder = container_of(document.data, at)
-    remedy = suggest(at[-1], [key for key in _known_keys(model, error["loc"]) if key != at[-1]])
+    remedy = suggest(at[-1], [key for key in _known_keys(model, document.data, at[:-1]) if key != at[-1]])
     finding = Finding(at, "unknown-key", f"Unknown key `{at[-1]}`.", remedy)
     document.problems.append(document.locate(finding, at_key=True))
     value = holder.pop(at[-1])
@@ -129,6 +135,8 @@ def _problems(document: Document, errors: list[ErrorDetails]) -> Iterator[Proble
 
 def _finding(at: Place, name: str, error: ErrorDetails) -> Finding:
     context, kind = error.get("ctx", {}), error["type"]
+    if isinstance(choice := context.get("error"), ChoiceError):
+        return Finding((*at, *choice.at), choice.code, choice.problem, choice.remedy)
     if kind == "value_error":
         said = str(context["error"])
         return Finding(at, "outside-study" if "outside the study" in said else "bad-value", f"{name}: {said}", "")

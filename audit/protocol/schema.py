@@ -1,9 +1,32 @@
-"""The JSON Schema of a protocol, from its models."""
+"""The JSON Schema of a protocol, from its models and those of every installed component."""
 
-from typing import Any
+from functools import reduce
+from operator import or_
+from typing import Any, Literal
 
-from audit.protocol.model import Protocol
+from pydantic import Field, create_model
+
+from audit import registry
+from audit.protocol.base import Label
+from audit.protocol.model import Prediction, Protocol
+from audit.protocol.parts import installed_sections
+
+
+def _any_of(kind: registry.Kind) -> Any:
+    return reduce(or_, (registry.load(kind, name) for name in registry.names(kind)))
 
 
 def protocol_schema() -> dict[str, Any]:
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Protocol.model_json_schema()}
+    sections = installed_sections().values()
+    prediction: Any = create_model("Prediction", __base__=(Prediction, *(each.prediction_keys() for each in sections)))
+    types = {
+        "acquire": _any_of("source") | Literal["external"],
+        "predictions": dict[Label, prediction],
+    }
+    fields: dict[str, Any] = {
+        key: (field.annotation, field) for each in sections for key, field in each.model_fields.items()
+    }
+    for key, kind in types.items():
+        fields[key] = kind, Field(description=Protocol.model_fields[key].description)
+    whole = create_model("Protocol", __base__=Protocol, **fields)
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **whole.model_json_schema()}

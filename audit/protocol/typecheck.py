@@ -3,18 +3,15 @@
 import math
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from audit.errors import suggest
 from audit.expressions.kinds import NUMERIC, FaultyError, Names, Shape, Type, check_level, type_of_levels
 from audit.expressions.syntax import ExpressionError, Node, names_in, parse, references
 from audit.methods import endpoints as methods
-from audit.protocol.base import Finding, Place
+from audit.protocol.base import ColumnType, Finding, Place
+from audit.protocol.model import CONDITIONS, Protocol
 
-if TYPE_CHECKING:
-    from audit.protocol.model import ColumnType, Protocol
-
-CONDITIONS = ("requires", "inconclusive_if", "criteria", "alternatives")
 _KINDS = {"float": "number", "int": "integer", "bool": "truth", "str": "text", "datetime": "time"}
 _WANTED = {
     "truth": (("truth",), "a truth value", "Compare it with something, such as `... > 0.5`."),
@@ -23,7 +20,7 @@ _WANTED = {
 }
 
 
-def analysis_findings(protocol: "Protocol") -> Iterator[Finding]:
+def analysis_findings(protocol: Protocol) -> Iterator[Finding]:
     analysis = Analysis(protocol)
     yield from analysis.findings
     earlier: list[str] = []
@@ -60,7 +57,7 @@ def contrast_weights(node: Node, terms: Sequence[str]) -> dict[str, float]:
     raise node.error("bad-contrast", f"`{node.text}` is not a sum of terms.", "Write it like `a - 2 * b`.")
 
 
-def column_types(columns: Mapping[str, "ColumnType"]) -> dict[str, Type]:
+def column_types(columns: Mapping[str, ColumnType]) -> dict[str, Type]:
     return {
         name: Type(_KINDS[declared]) if isinstance(declared, str) else type_of_levels(declared)
         for name, declared in columns.items()
@@ -68,14 +65,14 @@ def column_types(columns: Mapping[str, "ColumnType"]) -> dict[str, Type]:
 
 
 def condition_findings(
-    text: str, at: Place, columns: Mapping[str, "ColumnType"], constants: Mapping[str, Any]
+    text: str, at: Place, columns: Mapping[str, ColumnType], constants: Mapping[str, Any]
 ) -> list[Finding]:
     """Checks a condition on rows that have these columns."""
     _type(found := list[Finding](), at, text, Names(constants, column_types(columns)), "truth")
     return found
 
 
-def factors_in(protocol: "Protocol", source: str, selected: Sequence[str] = ()) -> list[str]:
+def factors_in(protocol: Protocol, source: str, selected: Sequence[str] = ()) -> list[str]:
     """The factors that an expression mentions or a selection names, in the design's order."""
     return [name for name in protocol.design.names if name in (*names_in(source), *selected)]
 
@@ -124,7 +121,7 @@ class Analysis:
     `want` is `truth`, `number`, `binary` or `anything`. Each check returns its findings.
     """
 
-    def __init__(self, protocol: "Protocol") -> None:
+    def __init__(self, protocol: Protocol) -> None:
         self.protocol = protocol
         self.findings: list[Finding] = []
         self.factors = {name: type_of_levels(levels) for name, levels in protocol.design.levels.items()}
@@ -137,7 +134,7 @@ class Analysis:
         for name, source in protocol.exclude.items():
             self.findings += self.check_row(("exclude", name), source, "truth")
         for name, endpoint in protocol.endpoints.items():
-            self._is_free(("endpoints", name), ["paths"] if protocol.paths else [], "the path table")
+            self._is_free(("endpoints", name), [formula[0] for formula in protocol.formulas], "a section's values")
             self.shapes[name] = self._endpoint(("endpoints", name), endpoint)
 
     def check_row(self, at: Place, source: str, want: str = "number") -> list[Finding]:
@@ -176,15 +173,17 @@ class Analysis:
     def _overall(self) -> Names:
         elsewhere = dict.fromkeys(self.columns, "It is a column of the records. Summarise it in an endpoint.")
         elsewhere |= dict.fromkeys(self.protocol.endpoints, "An endpoint can use only those above it.")
-        return Names(self.protocol.constants, {}, self.shapes, self.factors, self._path, False, elsewhere)
+        return Names(self.protocol.constants, {}, self.shapes, self.factors, self._formula, False, elsewhere)
 
-    def _path(self, node: Node) -> Shape:
-        paths = self.protocol.paths
-        if len(node.value) > 1 and node.value[1] not in paths:
-            raise node.error("unknown-name", f"There is no path `{node.value[1]}`.", suggest(node.value[1], paths))
-        if node.value[2:] not in (("q",), ("gain",)):
-            raise node.error("unknown-name", f"`{node.text}` has no value.", "Use `paths.NAME.q` or `paths.NAME.gain`.")
-        source = paths[node.value[1]].q if node.value[2] == "q" else paths[node.value[1]].known_gain
+    def _formula(self, node: Node) -> Shape | None:
+        """None if the name is no section's."""
+        formulas = self.protocol.formulas
+        if all(name[0] != node.value[0] for name in formulas):
+            return None
+        if node.value not in formulas:
+            remedy = suggest(".".join(node.value), map(".".join, formulas))
+            raise node.error("unknown-name", f"`{node.text}` has no value.", remedy)
+        source = formulas[node.value]
         if self.check_cell((), source or "0"):
             raise FaultyError
         keys = factors_in(self.protocol, source or "0", node.keys)

@@ -4,33 +4,30 @@ from collections import Counter
 from collections.abc import Iterator
 
 from audit.errors import suggest
+from audit.judge.section import sections_of
 from audit.protocol.base import Finding
 from audit.protocol.lint import lint_findings
 from audit.protocol.model import Protocol
 from audit.protocol.typecheck import analysis_findings
 from audit.rehearsal.checks import scenario_findings
-from audit.scale.checklist import Checklist
-from audit.scale.checklist_rules import scale_findings
-from audit.sources.external.keys import external_findings
-from audit.sources.probe.keys import probe_findings
+from audit.sources.contract import source_of
 from audit.stopping.checks import stopping_findings
 
 MOST_CELLS = 1_000_000
 MOST_TRIALS = 20_000_000
 
 
-def protocol_findings(protocol: Protocol, checklist: Checklist | None) -> list[Finding]:
+def protocol_findings(protocol: Protocol) -> list[Finding]:
     # The other checks expand the design.
     if findings := list(_design_findings(protocol)):
         return findings
     findings = [
         *_name_findings(protocol),
         *_acquisition_findings(protocol),
-        *external_findings(protocol),
-        *probe_findings(protocol),
+        *source_of(protocol).check(protocol),
         *stopping_findings(protocol),
         *analysis_findings(protocol),
-        *scale_findings(protocol, checklist),
+        *(finding for section in sections_of(protocol).values() for finding in section.check(protocol)),
     ]
     if protocol.rehearsal and all(finding.warning for finding in findings):
         findings += scenario_findings(protocol, protocol.rehearsal, ("rehearsal",))
@@ -88,14 +85,13 @@ def _name_findings(protocol: Protocol) -> Iterator[Finding]:
 
 
 def _acquisition_findings(protocol: Protocol) -> Iterator[Finding]:
-    acquire = protocol.acquire
+    source = source_of(protocol)
     if not protocol.columns:
         yield Finding(("columns",), "missing-key", "Nothing says what a record holds.", "Add `columns`.")
-    if acquire.batch and not acquire.command:
-        yield Finding(("acquire", "batch"), "bad-value", "`batch` is for `command` trials.", "Remove it.")
-    for key in sorted({"timeout", "on_error"} & acquire.model_fields_set):
-        if not (acquire.python or acquire.command):
-            yield Finding(("acquire", key), "bad-value", f"`{key}` is for `python` and `command` trials.", "Remove it.")
+    for cap in ("max_calls", "max_cost", "max_seconds"):
+        if getattr(protocol.stopping, cap) and cap not in source.caps:
+            problem = f"The source `{source.name}` cannot keep to `{cap}`, so it would stop nothing."
+            yield Finding(("stopping", cap), "unkept-cap", problem, "Remove it.")
     if protocol.amends and protocol.amends.id == protocol.id:
         remedy = "Give it a new id, or use `audit file --amend REASON` if nothing has been recorded."
         yield Finding(("amends", "id"), "bad-value", "A protocol cannot amend itself.", remedy)

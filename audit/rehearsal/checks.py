@@ -2,22 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from audit.errors import suggest
 from audit.expressions.kinds import Type, type_of_levels
-from audit.protocol.base import Finding, Level, Place, walk
+from audit.protocol.base import ColumnType, Finding, Level, Place, walk
+from audit.protocol.model import Protocol
 from audit.protocol.typecheck import Analysis
 from audit.rehearsal.keys import Draw, Rehearsal, Scenario
-
-if TYPE_CHECKING:
-    from audit.protocol.model import ColumnType, Protocol
 
 # Every scenario can use these: a trial's number in its cell, and a record's in its trial.
 COUNTERS = ("replicate", "record")
 
 
-def choices(draw: Draw, declared: "ColumnType | None") -> list[Level]:
+def choices(draw: Draw, declared: ColumnType | None) -> list[Level]:
     """A choice's values. YAML keys are text, so numbers and truth values are read back from their spelling."""
 
     def meant(text: str) -> Level:
@@ -31,7 +28,7 @@ def choices(draw: Draw, declared: "ColumnType | None") -> list[Level]:
     return [meant(text) for text in draw.choice or ()]
 
 
-def scenario_findings(protocol: "Protocol", rehearsal: Rehearsal, at: Place) -> Iterator[Finding]:
+def scenario_findings(protocol: Protocol, rehearsal: Rehearsal, at: Place) -> Iterator[Finding]:
     for name, scenario in rehearsal.scenarios.items():
         here = (*at, "scenarios", name)
         for index, prediction in enumerate(scenario.refutes or ()):
@@ -41,14 +38,14 @@ def scenario_findings(protocol: "Protocol", rehearsal: Rehearsal, at: Place) -> 
         if scenario.records > 1 and (protocol.imported or scenario.function):
             problem = "A function decides this itself." if scenario.function else "Each imported record is a trial."
             yield Finding((*here, "records"), "bad-scenario", problem, "Remove it.")
-        if scenario.function and scenario.function == protocol.acquire.python:
+        if scenario.function and scenario.function == protocol.acquire.own:
             remedy = "Write a stand-in for it, or file and run a pilot."
             yield Finding((*here, "function"), "bad-scenario", "This is the real acquisition.", remedy)
         if scenario.columns:
             yield from _column_findings(protocol, scenario, (*here, "columns"))
 
 
-def _column_findings(protocol: "Protocol", scenario: Scenario, at: Place) -> Iterator[Finding]:
+def _column_findings(protocol: Protocol, scenario: Scenario, at: Place) -> Iterator[Finding]:
     analysis = Analysis(protocol)
     declared = dict(analysis.columns)
     known = analysis.columns = {**dict.fromkeys(COUNTERS, Type("integer")), **analysis.factors}

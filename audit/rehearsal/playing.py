@@ -10,11 +10,10 @@ from audit.judge.context import Context
 from audit.judge.engine import Engine
 from audit.judge.verdicts import TRUTH, decide, judge
 from audit.protocol.model import Protocol
-from audit.sources.probe.keys import COUNTS
 from audit.stopping.adjustment import adjustment_at
-from audit.stopping.keys import look_sizes
 from audit.stopping.look_records import Layout
 from audit.stopping.looks import GO_ON, LIMIT, decisions, why_outside
+from audit.stopping.schedule import look_sizes
 from audit.tables.arrays import Array
 from audit.tables.columns import Table, VariesError
 
@@ -28,7 +27,7 @@ class Billing(NamedTuple):
     """`price` is that of one call in each cell, or None where it is unknown."""
 
     price: Array | None = None
-    counts_calls: bool = False
+    call_columns: list[str] | None = None  # those that add up to a trial's calls, if calls are counted
 
 
 def _some_runs(records: Table, runs: Array) -> Table:
@@ -43,9 +42,11 @@ def _spending(layout: Layout, size: int, billing: Billing) -> Outcomes:
     first = np.unique(layout.trials, return_index=True)[1]
     made = np.broadcast_to(layout.wanted(size)[:, first], (layout.records.batch, len(first)))
     found: Outcomes = {("trials",): made.sum(axis=1)}
-    if billing.counts_calls:
+    if billing.call_columns is not None:
         replies = sum(
-            np.nan_to_num(layout.records.keys[name].data[:, first]) for name in COUNTS if name in layout.records.keys
+            np.nan_to_num(layout.records.keys[name].data[:, first])
+            for name in billing.call_columns
+            if name in layout.records.keys
         )
         calls = made * np.maximum(replies, 1)
         found["calls",] = calls.sum(axis=1)
@@ -67,7 +68,7 @@ def _judged(
     count = layout.wanted(size).sum(axis=1)
     outside = np.array([stop == CAPPED or bool(why_outside(stop)) for stop in stops]) | (count < least) | (count > most)
     found["stop",] = stops
-    if protocol.checklist or protocol.paths:
+    if protocol.sections:
         looked = replace(context, looks=[{}] * look)
         return found | _joined(
             [_audited(protocol, records.data_set(run), looked, own) for run, own in enumerate(outside)]
@@ -81,7 +82,7 @@ def _judged(
 
 
 def _audited(protocol: Protocol, records: Table, context: Context, outside: bool) -> Outcomes:
-    """A scale audit adds conditions of its own, and takes one run at a time."""
+    """A section adds conditions of its own, and takes one run at a time."""
     found: Outcomes = {}
     judgement = judge(protocol, records, replace(context, outside_rule=CAPPED if outside else None))
     for name, own in judgement.predictions.items():

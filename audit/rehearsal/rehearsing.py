@@ -11,7 +11,6 @@ import numpy as np
 from audit.errors import InputError
 from audit.judge.context import Context
 from audit.methods.rates import binomial
-from audit.protocol.design import Trials
 from audit.protocol.model import Protocol
 from audit.protocol.parsing import invalid, salvage
 from audit.protocol.yaml_reader import LARGEST_DOCUMENT, Document
@@ -22,9 +21,9 @@ from audit.rehearsal.summary import Average, RehearsalSummary, RehearsedPredicti
 from audit.rehearsal.worlds import BLOCK, World, trial_count
 from audit.runner.custom_endpoints import CustomEndpoints
 from audit.runner.private_copy import copy_of
-from audit.sources.probe.keys import COUNTS
-from audit.steps.drafting import Draft, read_draft
-from audit.stopping.keys import counts_records, largest_size, look_sizes
+from audit.sources.contract import source_of
+from audit.steps.drafting import Draft, draft_job, read_draft
+from audit.stopping.schedule import counts_records, largest_size, look_sizes
 from audit.store.judgement import WORST_FIRST
 from audit.store.layout import sha256
 from audit.tables.arrays import Array
@@ -46,7 +45,7 @@ def rehearse(
     with CustomEndpoints(root, partial(copy_of, root, draft.pins, draft.inputs)) as custom:
         stage = _Stage(
             root,
-            Context(checklist=draft.checklist, call=custom, read=draft.pins.__getitem__),
+            Context(call=custom, read=draft.pins.__getitem__),
             _prices(root, draft),
             runs,
             seed,
@@ -71,7 +70,7 @@ def rehearse(
 
 
 def _plan(draft: Draft, path: Path, scenarios: Path | None) -> Rehearsal:
-    if draft.protocol.acquire.reuse:
+    if draft.protocol.acquire.reused_run:
         raise InputError("bad-scenario", "These records exist already.", "Rehearse a protocol that acquires its own.")
     if scenarios is None:
         if draft.protocol.rehearsal is None:
@@ -90,19 +89,9 @@ def _plan(draft: Draft, path: Path, scenarios: Path | None) -> Rehearsal:
 
 
 def _prices(root: Path, draft: Draft) -> Array | None:
-    """The most that one call can cost in each cell, by the cell's first prompt."""
-    protocol, probe = draft.protocol, draft.protocol.acquire.probe
-    if probe is None or not all(model.prices for model in probe.roster.values()):
-        return None
-    from audit.runner.executor import Job
-    from audit.sources.probe.budget import worst_cost
-    from audit.sources.probe.executor import sample_prompts
-
-    with copy_of(root, draft.pins, draft.inputs) as copy:
-        job = Job(protocol, Trials(protocol.design, protocol.root_seed), copy, root, copy)
-        samples = sample_prompts(job, protocol.design.cell_count)
-    prices = [worst_cost(probe.roster[probe.level(own.trial)], own.system, own.prompt) for own in samples]
-    return np.array(prices) if len(prices) == protocol.design.cell_count else None
+    with draft_job(root, draft) as job:
+        prices = source_of(draft.protocol).call_prices(job)
+    return None if prices is None else np.array(prices)
 
 
 @dataclass(frozen=True)
@@ -120,8 +109,7 @@ class _Stage:
             raise InputError("too-large", problem, "Rehearse a smaller design.")
         step = max(1, BATCH_RECORDS // records // BLOCK) * BLOCK
         chunks = [range(start, min(start + step, self.runs)) for start in range(0, self.runs, step)]
-        probe = protocol.acquire.probe
-        billing = Billing(self.prices, bool(probe and (probe.prompt or scenario.columns.keys() & set(COUNTS))))
+        billing = Billing(self.prices, source_of(protocol).call_columns(list(scenario.columns)))
         if not scenario.function:
             return rehearsed(
                 protocol, map(World(protocol, name, scenario, self.seed).records, chunks), self.context, billing

@@ -9,12 +9,13 @@ import numpy as np
 
 from audit.errors import AuditError, InputError
 from audit.protocol.design import Trials
-from audit.protocol.model import Acquire, Protocol
+from audit.protocol.model import Protocol
 from audit.protocol.pins import Pins
 from audit.rehearsal.worlds import trial_count
 from audit.runner.executor import Job
-from audit.runner.pool import PoolExecutor
 from audit.runner.private_copy import copy_of
+from audit.sources.contract import source_of
+from audit.sources.pinned import PythonSource
 from audit.tables.columns import Column, Table
 from audit.tables.records import read_records
 
@@ -25,7 +26,7 @@ def _stand_in(protocol: Protocol, function: str, replicates: int) -> Protocol:
     return Protocol.model_construct(
         **kept,
         design=protocol.design.model_copy(update={"replicates": replicates}),
-        acquire=Acquire.model_validate({"python": function}),
+        acquire=PythonSource.model_validate({"python": function}),
         columns={
             name: kind
             for name, kind in protocol.columns.items()
@@ -63,7 +64,7 @@ def function_batches(root: Path, protocol: Protocol, function: str, seed: int, c
         raise InputError("bad-scenario", f"`{function}`: {pins.findings[0].problem}", pins.findings[0].remedy)
     with copy_of(root, pins.files, pins.inputs) as copy:
         job = Job(stand_in, Trials(stand_in.design, seed), copy, root, copy)
-        with closing(PoolExecutor(job)) as executor:
+        with closing(source_of(stand_in).executor(job)) as executor:
             for runs in chunks:
                 trials = range(runs.start * replicates * cells, runs.stop * replicates * cells)
                 try:

@@ -9,10 +9,11 @@ from scipy import special
 from audit.errors import InputError
 from audit.expressions.evaluation import Scope
 from audit.expressions.operators import numeric
-from audit.protocol.model import ColumnType, Protocol
+from audit.protocol.base import ColumnType
+from audit.protocol.model import Protocol
 from audit.rehearsal.checks import choices
 from audit.rehearsal.keys import Draw, Scenario
-from audit.stopping.keys import counts_records, largest_size
+from audit.stopping.schedule import counts_records, largest_size
 from audit.tables.arrays import Array, floats, quiet
 from audit.tables.columns import Column, Table, VariesError, column_of, decoded, group_ids
 from audit.tables.streams import Stream

@@ -29,9 +29,9 @@ class Band(NamedTuple):
         )
 
 
-def endpoints_used(protocol: Protocol, prediction: Prediction) -> list[str]:
+def endpoints_used(protocol: Protocol, prediction: Prediction, observed: str | None) -> list[str]:
     """Those that its criteria name, each followed by the one that it is computed from."""
-    rules = [*prediction.criteria.values(), *filter(None, [prediction.observed])]
+    rules = [*prediction.criteria.values(), *filter(None, [observed])]
     mentions = [node.value for rule in rules for node in parse(rule).walk() if node.op == "name"]
     used: list[str] = []
     for name, *result in (mention for mention in mentions if mention[0] in protocol.endpoints):
@@ -112,8 +112,8 @@ def filed_curve(protocol: Protocol, prediction: Prediction, endpoint: str) -> st
             names = [side.value for side in node.args if side.op == "name"]
             if node.op != "*" and any(name in ((endpoint,), (endpoint, "value")) for name in names):
                 for name in names:
-                    if name[0] == "paths" and name[-1] == "q":
-                        return protocol.paths[name[1]].q
+                    if name in protocol.formulas and name[-1] == "q":
+                        return protocol.formulas[name]
     return None
 
 

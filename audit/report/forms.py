@@ -6,10 +6,11 @@ from typing import Literal
 from msgspec import Struct
 
 from audit.display.table import Table, Tabular, markdown_text
-from audit.display.text import shown
+from audit.display.text import listed, shown
 from audit.errors import InputError, suggest
 from audit.protocol.model import Protocol
 from audit.report import prose
+from audit.sources.contract import source_of
 from audit.steps.drafting import read_draft
 from audit.steps.loading import load_protocol
 from audit.store import layout
@@ -73,7 +74,7 @@ def _criteria(protocol: Protocol) -> list[str]:
         parts = [f"Prediction {name} holds if all of these pass: {_rules(prediction.criteria)}."]
         parts += [f"It is invalid unless: {_rules(prediction.requires)}."] if prediction.requires else []
         parts += [f"It is inconclusive if: {_rules(prediction.inconclusive_if)}."] if prediction.inconclusive_if else []
-        parts += [f"It depends on {prose.listed(prediction.after)}."] if prediction.after else []
+        parts += [f"It depends on {listed(prediction.after)}."] if prediction.after else []
         parts += [f"A failure is read as: {_rules(prediction.alternatives)}."] if prediction.alternatives else []
         said.append(" ".join(parts))
     return said
@@ -87,16 +88,14 @@ def _answers(protocol: Protocol, form: FormName, rationale: str | None, standing
     hypotheses = [f"Prediction {name}: {each.claim}" for name, each in protocol.predictions.items()]
     analyses = [f"Endpoint {prose.analysis(name, endpoint)}" for name, endpoint in protocol.endpoints.items()]
     known = [prose.FOREKNOWLEDGE[protocol.foreknowledge]]
-    if protocol.acquire.reuse:
-        known = [f"The data existed at filing: they are the records of run {protocol.acquire.reuse}."]
+    if protocol.acquire.reused_run:
+        known = [f"The data existed at filing: they are the records of run {protocol.acquire.reused_run}."]
     known += [f"The first run's standing is {standing}: {prose.STANDINGS[standing]}."] if standing else []
     context = [f"Notes: {protocol.notes}"] if protocol.notes else []
     context += [f"This amends {protocol.amends.id}: {protocol.amends.reason}"] if protocol.amends else []
     reasons = [f"A rehearsal on simulated data is filed with the protocol (SHA-256 {rationale})."] if rationale else []
-    runs_here = not (protocol.imported or protocol.acquire.reuse)
-    models = protocol.acquire.probe.roster.values() if protocol.acquire.probe else ()
-    real = any(model.provider != "scripted" for model in models)
-    kind = ["Experiment on a language model." if real else "Simulation."] if runs_here else []
+    source = source_of(protocol)
+    kind = [source.study_type] if source.study_type else []
     if form == "aspredicted":
         questions = {
             "Type of study": kind,
@@ -104,7 +103,7 @@ def _answers(protocol: Protocol, form: FormName, rationale: str | None, standing
             "2. Main hypothesis": hypotheses,
             "3. Outcome variables and their measurement": [
                 prose.variables(protocol),
-                prose.collection(protocol),
+                source.describe(protocol),
                 prose.derived(protocol),
             ],
             "4. Conditions": [prose.conditions(protocol)],
@@ -125,17 +124,17 @@ def _answers(protocol: Protocol, form: FormName, rationale: str | None, standing
             "Causal intent": [],
             "Blinding": [],
             "Design": [prose.conditions(protocol)],
-            "Randomisation": ["Each trial's seed is derived from the filed protocol."] if runs_here else [],
+            "Randomisation": ["Each trial's seed is derived from the filed protocol."] if source.runs_trials else [],
         },
         "Sampling": {
-            "Collection procedure": [prose.collection(protocol)] if not protocol.acquire.external else [],
+            "Collection procedure": [source.describe(protocol)] if not source.imported else [],
             "Sample size": [prose.sample_size(protocol)],
             "Sample size rationale": reasons,
             "Starting and stopping rules": [prose.stopping(protocol)],
         },
         "Variables": {
             "Manipulated variables": [
-                f"Factor {name}: {prose.listed(levels)}." for name, levels in protocol.design.levels.items()
+                f"Factor {name}: {listed(levels)}." for name, levels in protocol.design.levels.items()
             ],
             "Measured variables": [prose.variables(protocol)],
             "Indices": [prose.derived(protocol)],

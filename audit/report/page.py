@@ -17,6 +17,7 @@ from audit.report.failures import failure_ledger
 from audit.report.output import replacing, require_outside_ledger
 from audit.report.plots import plots_of
 from audit.report.story import story
+from audit.scale.keys import audit_of
 from audit.steps.loading import load_protocol
 from audit.steps.verdicts import Verdicts, conditions
 from audit.store.ledger import Ledger
@@ -110,6 +111,7 @@ def _section(
     return {
         "verdicts": verdicts,
         "protocol": protocol,
+        "claims": audit_of(protocol).predictions,
         "figures": figures,
         "paths": _without_first_column(tables.paths(ledger, [verdicts])),
         "composition": tables.composition(verdicts),

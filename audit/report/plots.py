@@ -9,10 +9,11 @@ from matplotlib.figure import Figure
 
 from audit.display.text import shown
 from audit.methods.endpoints import Custom, Regression
-from audit.protocol.model import Prediction, Protocol
+from audit.protocol.model import Protocol
 from audit.report import drawing, filed_marks
 from audit.report.drawing import BAND, COLOURS, FILED, Mark
 from audit.report.filed_marks import Band, Row
+from audit.scale.keys import audit_of
 from audit.steps.verdicts import Verdicts
 
 _MOST_PLOTS = 4
@@ -29,19 +30,18 @@ class Plot(NamedTuple):
 
 def plots_of(protocol: Protocol, verdicts: Verdicts, name: str) -> Iterator[Plot]:
     """Call within `drawing.style()`."""
-    prediction = protocol.predictions[name]
+    prediction, audit = protocol.predictions[name], audit_of(protocol)
+    claim = audit.claim(name)
     bands = filed_marks.bands(protocol, prediction)
     fitted: set[str | None] = set()
-    for endpoint in filed_marks.endpoints_used(protocol, prediction)[:_MOST_PLOTS]:
+    for endpoint in filed_marks.endpoints_used(protocol, prediction, claim.observed)[:_MOST_PLOTS]:
         own = [band for band in bands if band.endpoint == endpoint]
         # A fit's plot shows the rows that it was fitted to.
-        for plot in (
-            _Plotter(protocol, verdicts, prediction, endpoint, own).plots() if own or endpoint not in fitted else ()
-        ):
+        for plot in _Plotter(protocol, verdicts, name, endpoint, own).plots() if own or endpoint not in fitted else ():
             fitted |= {protocol.endpoints[endpoint].source} if plot.name.endswith("-fit") else set()
             yield plot
-    if prediction.level == 2 and (protocol.effect or "").strip() not in protocol.endpoints:
-        yield from _composition(verdicts, prediction.size or "")
+    if claim.level == 2 and (audit.effect or "").strip() not in protocol.endpoints:
+        yield from _composition(verdicts, claim.size or "")
 
 
 def _composition(verdicts: Verdicts, size: str) -> Iterator[Plot]:
@@ -108,13 +108,12 @@ def _lines(axes: Axes, rows: list[Row], along: str, others: list[str], bands: li
 
 
 class _Plotter:
-    def __init__(
-        self, protocol: Protocol, verdicts: Verdicts, prediction: Prediction, name: str, bands: list[Band]
-    ) -> None:
-        self._protocol, self._verdicts, self._prediction = protocol, verdicts, prediction
+    def __init__(self, protocol: Protocol, verdicts: Verdicts, prediction: str, name: str, bands: list[Band]) -> None:
+        self._protocol, self._verdicts, self._prediction = protocol, verdicts, protocol.predictions[prediction]
+        self._claim = audit_of(protocol).claim(prediction)
         self._name, self._bands = name, bands
         self._spec = protocol.endpoints[name]
-        self._rows = filed_marks.rows_concerned(protocol, prediction, name, verdicts.endpoints[name].rows)
+        self._rows = filed_marks.rows_concerned(protocol, self._prediction, name, verdicts.endpoints[name].rows)
         self._keys = verdicts.endpoints[name].by
         self._kind = "the study's own analysis" if isinstance(self._spec, Custom) else self._spec.method
         of = getattr(self._spec, "of", None) or "value"
@@ -139,7 +138,7 @@ class _Plotter:
         # Seeds and items are numbered from 0, and nothing runs along them.
         counters = [key for key in keys if len(levels[key]) > 4 and _counts_from_zero(key, levels[key])]
         numeric = [key for key in keys if len(levels[key]) > 1 and all(map(_is_number, levels[key]))]
-        along = next((key for key in (self._prediction.size, "N") if key in numeric), None)
+        along = next((key for key in (self._claim.size, "N") if key in numeric), None)
         along = along or max(numeric, key=lambda key: len(levels[key]), default=None)
         others = [key for key in keys if key != along and len(levels[key]) > 1]
         lattice = len(numeric) == len(others) + 1 == 2 and all(3 <= len(levels[key]) <= 12 for key in numeric)
@@ -169,13 +168,13 @@ class _Plotter:
         curve = filed_marks.filed_curve(self._protocol, self._prediction, self._name)
         if curve and (filed := filed_marks.on_rows(self._protocol, curve, rows)):
             rows = [{**row, "filed": value} for row, value in zip(rows, filed, strict=True)]
-        elif self._verdicts.scale and (self._protocol.effect or "").strip() == self._name:
+        elif self._verdicts.scale and (audit_of(self._protocol).effect or "").strip() == self._name:
             sums = {frozenset(each.cell.items()): each.predicted for each in self._verdicts.scale.composition}
             rows = [{**row, "filed": sums.get(frozenset((key, row[key]) for key in self._keys))} for row in rows]
         if any(row.get("filed") is not None for row in rows):
             notes.append("Dashed: the filed curve.")
         _lines(axes, rows, along, others, self._bands)
-        if turning := self._prediction.turning.get(along):
+        if turning := self._claim.turning.get(along):
             for end in turning:
                 axes.axvline(end, color="0.55", linewidth=0.8, linestyle=":", zorder=0)
             notes.append("Dotted: the filed turning region.")

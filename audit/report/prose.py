@@ -1,15 +1,15 @@
 """A protocol and its run, put into sentences for a methods section and for registry forms."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import msgspec
 
-from audit.display.text import shown
+from audit.display.text import listed, shown
 from audit.methods.endpoints import Method
 from audit.protocol.model import Protocol
+from audit.sources.contract import source_of
 from audit.steps.verdicts import Verdicts
-from audit.stopping.keys import look_sizes, stop_condition
+from audit.stopping.schedule import look_sizes, stop_condition
 from audit.store.ledger import Ledger
 
 FOREKNOWLEDGE = {
@@ -24,13 +24,6 @@ STANDINGS = {
     "retrospective": "the data were known, or in the repository, before the filing",
     "post-hoc": "the records repeat those of an earlier run",
 }
-
-
-def listed(items: Iterable[Any], most: int = 12) -> str:
-    words = [shown(item) for item in items]
-    if len(words) > most:
-        return f"{len(words):,} values from {words[0]} to {words[-1]}"
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def settings(values: dict[str, Any]) -> str:
@@ -51,30 +44,6 @@ def conditions(protocol: Protocol) -> str:
     said += [f"Constants are {settings(protocol.constants)}."] if protocol.constants else []
     said += [f"A replicate keeps its seed across {listed(design.paired)}."] if design.paired else []
     return " ".join(said)
-
-
-def collection(protocol: Protocol) -> str:
-    acquire = protocol.acquire
-    if acquire.probe:
-        models = listed(
-            "a scripted stand-in for a model"
-            if model.provider == "scripted"
-            else f"{model.name} ({model.provider})"
-            + (f" at temperature {model.temperature}" if model.temperature is not None else "")
-            for model in acquire.probe.roster.values()
-        )
-        how = f"the closed loop {acquire.probe.trial}" if acquire.probe.trial else f"the prompt {acquire.probe.prompt}"
-        return (
-            f"Answers come from {models}, through {how}. An unreadable reply is asked for again, up to "
-            f"{acquire.probe.attempts} attempts in all, and is then missing."
-        )
-    if acquire.python or acquire.command:
-        return f"Each trial runs {acquire.python or ' '.join(acquire.command or ())} with its own seed."
-    return (
-        f"The records are those of run {acquire.reuse}."
-        if acquire.reuse
-        else "The data are gathered elsewhere and imported."
-    )
 
 
 def sample_size(protocol: Protocol) -> str:
@@ -114,9 +83,7 @@ def exclusions(protocol: Protocol) -> str:
         if protocol.exclude
         else "No records are excluded."
     )
-    at_import = protocol.acquire.external and protocol.acquire.external.model_dump(
-        include={"where", "unique"}, exclude_none=True
-    )
+    at_import = source_of(protocol).selection
     return f"{said} Rows are selected at import by {settings(at_import)}." if at_import else said
 
 
@@ -150,7 +117,7 @@ def methods(ledger: Ledger, protocol: Protocol, verdicts: Verdicts) -> str:
         f"It amends {protocol.amends.id}: {shown(protocol.amends.reason).rstrip('.')}." if protocol.amends else "",
         f"Its standing is {verdicts.standing}: {STANDINGS[verdicts.standing]}.",
         conditions(protocol),
-        collection(protocol),
+        source_of(protocol).describe(protocol),
         sample_size(protocol),
         stopping(protocol),
         f"The run gave {verdicts.records:,} records"

@@ -8,6 +8,7 @@ from typing import Any
 from audit.display.table import Table, latex_text
 from audit.display.text import shown
 from audit.errors import InputError
+from audit.scale.keys import audit_of
 from audit.steps.loading import load_protocol
 from audit.steps.verdicts import Verdicts, read_verdicts
 from audit.store.entries import Close, Filing, Note, Start
@@ -71,16 +72,14 @@ def paths(ledger: Ledger, runs: list[Verdicts]) -> Table:
 
     rows = []
     for verdicts in (verdicts for verdicts in runs if verdicts.scale):
-        protocol = load_protocol(ledger, ledger.run(verdicts.run).filed)
+        audit = audit_of(load_protocol(ledger, ledger.run(verdicts.run).filed))
         for name, path in verdicts.scale.paths.items() if verdicts.scale else ():
-            claims = {
-                key: each for key, each in protocol.predictions.items() if each.path in (None, name) and each.curve
-            }
+            claims = {key: each for key, each in audit.predictions.items() if each.path in (None, name) and each.curve}
             rows.append(
                 [
                     qualified(verdicts),
                     name + ("" if path.active else " (not active)"),
-                    protocol.paths[name].input,
+                    audit.paths[name].input,
                     sourced(path.q, path.q_source),
                     sourced(path.gain, f"run {path.linked}" if path.linked else path.gain_source),
                     ", ".join(path.codes),

@@ -15,7 +15,7 @@ import distributed
 from audit import __version__
 from audit.errors import AuditError, BrokenOffError, InputError, RefusalError
 from audit.runner.environment import require_packages
-from audit.runner.executor import Executor, Finished, Job
+from audit.runner.executor import Executor, Finished, Job, TrialCode
 from audit.runner.pool import PoolExecutor
 from audit.runner.private_copy import copy_of
 from audit.store.layout import sha256
@@ -27,8 +27,8 @@ _TICK = 0.25
 class FrozenStudy(distributed.WorkerPlugin):  # type: ignore[misc]
     """The scheduler hands this to every worker, those that join later too."""
 
-    def __init__(self, job: Job) -> None:
-        self._job = job
+    def __init__(self, job: Job, code: TrialCode) -> None:
+        self._job, self._code = job, code
         self._version = __version__
         files = (file for file in job.copy.rglob("*") if file.is_file())
         self._files = {file.relative_to(job.copy).as_posix(): file.read_bytes() for file in files}
@@ -52,7 +52,7 @@ class FrozenStudy(distributed.WorkerPlugin):  # type: ignore[misc]
                 what = f"its copy of {changed[0]} is not the filed one" if changed else f"it has audit {__version__}"
                 raise RefusalError("worker-differs", f"A worker cannot take trials: {what}.", "Mend it, and resume.")
             require_packages(self._job.protocol)
-            self._pools.pool = PoolExecutor(dataclasses.replace(self._job, copy=self._copy, workers=1))
+            self._pools.pool = PoolExecutor(dataclasses.replace(self._job, copy=self._copy, workers=1), self._code)
             self._stack.callback(self._pools.pool.close)
         pool: PoolExecutor = self._pools.pool
         return pool
@@ -69,9 +69,9 @@ def run_trials(plugin: str, indexes: list[int]) -> tuple[list[Finished], float, 
 
 
 class ClusterExecutor(Executor):
-    def __init__(self, job: Job, address: str) -> None:
+    def __init__(self, job: Job, code: TrialCode, address: str) -> None:
         super().__init__(job)
-        self._address = address
+        self._code, self._address = code, address
         self._client: Any = None
         # A resumed run replaces what its killed coordinator left registered.
         self._plugin = f"audit-{job.folder.name}"
@@ -82,7 +82,7 @@ class ClusterExecutor(Executor):
     def prepare(self) -> None:
         try:
             self._client = distributed.Client(self._address, timeout=10, set_as_default=False)
-            self._client.register_plugin(FrozenStudy(self.job), name=self._plugin)
+            self._client.register_plugin(FrozenStudy(self.job, self._code), name=self._plugin)
         except (OSError, ValueError, ImportError) as error:
             remedy = "Check the address, and that the workers have this version of audit installed."
             raise InputError("no-cluster", f"The cluster could not be used: {error}", remedy) from None
@@ -100,7 +100,7 @@ class ClusterExecutor(Executor):
                 if time.monotonic() - counted > 1:
                     threads, counted = max(1, sum(self._client.nthreads().values())), time.monotonic()
                 while waiting and len(self._running) < 2 * threads:
-                    size = self.job.protocol.acquire.batch or min(self._size, max(1, len(waiting) // (4 * threads)))
+                    size = self._code.batch or min(self._size, max(1, len(waiting) // (4 * threads)))
                     batch = [waiting.popleft() for _ in range(min(size, len(waiting)))]
                     future = self._client.submit(run_trials, self._plugin, batch, pure=False)
                     self._running.add(future)

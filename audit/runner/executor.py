@@ -17,6 +17,18 @@ class Job:
     study: Path  # no code may be loaded from here
     folder: Path  # the run's own; its files are hashed whenever a sitting ends, and may only be appended to
     workers: int | None = None  # None: as many as pay
+    scheduler: str | None = None  # the address of a Dask cluster
+    replaying: bool = False  # the run is closed, and nothing may be asked for or written
+
+
+class TrialCode(NamedTuple):
+    """Study code that a worker process runs for each trial: a function or a command."""
+
+    function: str | None = None
+    command: list[str] | None = None
+    batch: int | None = None
+    timeout: float | None = None
+    on_error: str = "stop"
 
 
 class Finished(NamedTuple):

@@ -12,7 +12,7 @@ import msgspec
 
 from audit.errors import AuditError, BrokenOffError, InputError, RefusalError
 from audit.runner.child import Child, Inbox
-from audit.runner.executor import Executor, Finished, Job
+from audit.runner.executor import Executor, Finished, Job, TrialCode
 from audit.runner.program import was_told_to_stop
 from audit.runner.record import RecordEncoder
 
@@ -50,9 +50,9 @@ class _Slot:
 
 
 class PoolExecutor(Executor):
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, code: TrialCode) -> None:
         super().__init__(job)
-        self._acquire = job.protocol.acquire
+        self._code = code
         self._inbox: Inbox = queue.SimpleQueue()
         self._slots: dict[Child, _Slot] = {}
         self._waiting: deque[int] = deque()
@@ -62,16 +62,14 @@ class PoolExecutor(Executor):
         self._count = 0
 
     def _hire(self) -> None:
-        job, acquire = self.job, self._acquire
+        job = self.job
         setup = {
             "copy": str(job.copy),
             "study": str(job.study),
-            "function": acquire.python and str(acquire.python),
-            "command": acquire.command and list(acquire.command),
             "cells": job.trials.cells,
             "constants": job.protocol.constants,
             "columns": job.protocol.columns,
-            **acquire.model_dump(include={"batch", "timeout", "on_error"}),
+            **self._code._asdict(),
         }
         self._slots[start_worker(self._inbox, setup)] = _Slot()
 
@@ -118,9 +116,9 @@ class PoolExecutor(Executor):
     def _deal(self) -> None:
         fits = int(_BATCH_SECONDS * self._count / self._busy) if self._busy else 0
         # Early trials may be the cheap ones, so batches grow no faster than the evidence.
-        size = self._acquire.batch or max(1, min(fits, self._count, len(self._waiting) // (4 * self._wanted)))
+        size = self._code.batch or max(1, min(fits, self._count, len(self._waiting) // (4 * self._wanted)))
         for child, slot in self._slots.items():
-            ahead = 0 if self._acquire.batch or size == 1 else size
+            ahead = 0 if self._code.batch or size == 1 else size
             while slot.ready and self._waiting and len(slot.trials) <= ahead:
                 if not slot.trials:
                     slot.heard = time.monotonic()
@@ -158,7 +156,7 @@ class PoolExecutor(Executor):
                 self._failed(slot, answer["code"], answer["problem"])
 
     def _check_time_limit(self) -> None:
-        limit = self._acquire.timeout if self._acquire.python else None
+        limit = self._code.timeout if self._code.function else None
         for child, slot in list(self._slots.items()):
             if limit and slot.trials and time.monotonic() - slot.heard > limit:
                 self._replace(child, f"It passed its time limit of {limit:g} s.")
@@ -179,7 +177,7 @@ class PoolExecutor(Executor):
             raise BrokenOffError(code, f"The trial code could not be loaded.\n{problem}", "Resume once that is mended.")
         index = slot.trials.popleft()
         label = self.job.trials.label(index)
-        if code == "trial-failed" and self._acquire.on_error == "missing":
+        if code == "trial-failed" and self._code.on_error == "missing":
             self._finished.append(Finished(index, RecordEncoder(self.job.protocol.columns).missing(label), True))
             return
         where = ", ".join(f"{name}={level}" for name, level in label.items())

@@ -14,6 +14,7 @@ from typing import IO, Any
 
 import msgspec
 
+from audit import registry
 from audit.errors import RefusalError
 from audit.store import layout
 from audit.store.git import Repository
@@ -41,11 +42,8 @@ def _begun_marker(run: Run, repository: Repository) -> Path:
 def has_recorded(run: Run, repository: Repository) -> bool:
     if run.latest and run.latest.records:
         return True
-    if run.filed.entry.source == "probe":
-        from audit.sources.probe.journal import has_replies
-
-        if has_replies(run.folder):
-            return True
+    if registry.load("source", run.filed.entry.source).has_recorded(run.folder):
+        return True
     return _begun_marker(run, repository).exists() or (run.records.is_file() and run.records.stat().st_size > 0)
 
 

@@ -6,10 +6,10 @@ from itertools import permutations
 
 from audit.expressions.syntax import names_in
 from audit.protocol.base import Finding, Level, Place
-from audit.protocol.model import Prediction, Protocol
+from audit.protocol.model import Protocol
 from audit.scale.checklist import Checklist, Kind
 from audit.scale.key_checks import ScaleKeys
-from audit.scale.keys import Path
+from audit.scale.keys import Path, ScaleClaim
 from audit.scale.path_table import PathTable
 
 FALLING = ("decay", "transition")
@@ -25,15 +25,15 @@ def scale_findings(protocol: Protocol, checklist: Checklist | None) -> Iterator[
         return
     if checklist:
         yield from Rules(table, checklist).findings()
-    for name, claim in protocol.predictions.items():
+    for name, claim in table.audit.predictions.items():
         yield from _reach(table, name, claim)
     if table.applies and table.obstacles:
         problem = f"Level 2 is unidentified: {'; '.join(table.obstacles)}."
         remedy = "It cannot count as a success. Level 1 is judged as usual."
-        yield Finding(("paths",) if protocol.paths else (), "unidentified", problem, remedy, warning=True)
+        yield Finding(("paths",) if table.audit.paths else (), "unidentified", problem, remedy, warning=True)
 
 
-def _reach(table: PathTable, name: str, claim: Prediction) -> Iterator[Finding]:
+def _reach(table: PathTable, name: str, claim: ScaleClaim) -> Iterator[Finding]:
     """A prediction must be about something that the design has."""
     at, constants = ("predictions", name), table.protocol.constants
     cells = table.covered(claim.model_copy(update={"range": {}}), claim.range)
@@ -55,18 +55,19 @@ def _reach(table: PathTable, name: str, claim: Prediction) -> Iterator[Finding]:
 class Rules:
     def __init__(self, table: PathTable, checklist: Checklist) -> None:
         self.table, self.protocol, self.checklist, self.codes = table, table.protocol, checklist, checklist.codes
+        self.audit = table.audit
 
     def findings(self) -> Iterator[Finding]:
-        for name, path in self.protocol.paths.items():
+        for name, path in self.audit.paths.items():
             yield from self._path(name, path)
-        for name, claim in self.protocol.predictions.items():
+        for name, claim in self.audit.predictions.items():
             at = ("predictions", name)
             yield from self._support(at, claim)
             yield from self._citations(at, claim)
             yield from self._waivers(at, claim)
             yield from self._signs(at, claim)
             yield from self._neighbourhoods(at, claim)
-        for code, check in self.protocol.checks.items():
+        for code, check in self.audit.checks.items():
             if check.observable in ("extensive", "conjunction") and not check.null_model:
                 problem = "this observable changes with the size whatever the mechanism does."
                 remedy = "Normalise it, or give its `null_model`."
@@ -104,7 +105,7 @@ class Rules:
                 yield self._broken(at, code, "this diagnostic is not quantitative.", remedy.strip())
 
     def _probed(self, name: str) -> bool:
-        source = self.protocol.paths[name].gain_source
+        source = self.audit.paths[name].gain_source
         return source == "probe" or (source is None and ("paths", name, "gain") in self.protocol.linked)
 
     def _unprobed(self, at: Place, code: str) -> Finding:
@@ -117,7 +118,7 @@ class Rules:
 
     def _ablated(self, name: str, code: str) -> bool:
         """Whether an ablation is described, or is an arm of this design."""
-        path = self.protocol.paths[name]
+        path = self.audit.paths[name]
         if path.ablation or self.table.activity(name) == {True, False}:
             return True
         picked: set[str] = set()
@@ -126,7 +127,7 @@ class Rules:
         levels = self.protocol.design.levels
         return any(len(levels.get(key, ())) > 1 for key in picked - {self.table.size})
 
-    def _support(self, at: Place, claim: Prediction) -> Iterator[Finding]:
+    def _support(self, at: Place, claim: ScaleClaim) -> Iterator[Finding]:
         """A falling curve needs a code that can explain it."""
         reasons = [code for code, rule in self.codes.items() if rule.kind == "degradation" or rule.explains_decay]
         if claim.curve not in FALLING or not reasons or set(claim.codes) & set(reasons):
@@ -140,9 +141,9 @@ class Rules:
             problem = f"No code of `{at[-1]}` explains a {claim.curve}."
             yield Finding((*at, "codes"), "unexplained-curve", problem, remedy, warning=bool(claim.codes))
 
-    def _citations(self, where: Place, claim: Prediction) -> Iterator[Finding]:
+    def _citations(self, where: Place, claim: ScaleClaim) -> Iterator[Finding]:
         """What a prediction cites must be backed in the path table."""
-        paths, own = self.protocol.paths, self.table.paths_of(claim)
+        paths, own = self.audit.paths, self.table.paths_of(claim)
         cited = {*claim.codes, *(code for name in own for code in paths[name].cited)}
         for index, code in enumerate(claim.codes):
             at, rule = (*where, "codes", index), self.codes[code]
@@ -159,11 +160,11 @@ class Rules:
             elif rule.kind == "compensation" and not self.table.diagnosed(claim, code, rule.needs_ablation):
                 yield self._undiagnosed(at, code)
 
-    def _waivers(self, at: Place, claim: Prediction) -> Iterator[Finding]:
+    def _waivers(self, at: Place, claim: ScaleClaim) -> Iterator[Finding]:
         """A waiver lifts the codes that it names, and no others."""
         own = self.table.paths_of(claim)
         sole = claim.codes if len(own) < 2 else []
-        for on_path in [self.protocol.paths[name].cited for name in own] or [[]]:
+        for on_path in [self.audit.paths[name].cited for name in own] or [[]]:
             cited = list(dict.fromkeys([*on_path, *sole]))
             compensated = self._of_kind([*cited, *claim.codes], "compensation")
             for code, waived in ((code, self.codes[code].waives) for code in cited if self.codes[code].waives):
@@ -177,7 +178,7 @@ class Rules:
                     remedy = f"Predict a decay, cite a compensation, or drop {standing[0]} if it does not apply."
                     yield self._broken((*at, "curve"), code, problem, remedy)
 
-    def _signs(self, at: Place, claim: Prediction) -> Iterator[Finding]:
+    def _signs(self, at: Place, claim: ScaleClaim) -> Iterator[Finding]:
         foreseen = claim.curve == "non-monotone" or (claim.curve == "conditional" and (claim.switch or claim.turning))
         if claim.level != 2 or foreseen:
             return
@@ -198,8 +199,8 @@ class Rules:
                     yield Finding((*at, "curve"), "opposite-signs", problem, remedy)
                     return
 
-    def _neighbourhoods(self, at: Place, claim: Prediction) -> Iterator[Finding]:
-        for code, check in self.protocol.checks.items():
+    def _neighbourhoods(self, at: Place, claim: ScaleClaim) -> Iterator[Finding]:
+        for code, check in self.audit.checks.items():
             if check.radius and check.horizon and check.guards(str(at[-1])):
                 for size, bound in self.table.too_small(check, claim)[-1:]:
                     limit = "2rT has no value" if bound is None else f"that is below 2rT = {bound:g}"

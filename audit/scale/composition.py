@@ -77,12 +77,12 @@ class _Lookup:
 def _observables(table: PathTable) -> Observables:
     protocol = table.protocol
     measured = {name: path.measured for name, path in table.paths.items() if path.measured}
-    if not protocol.effect and protocol.interaction_term == "0":
-        claims = [claim for claim in protocol.predictions.values() if claim.level == 2]
+    if not table.audit.effect and table.audit.interaction_term == "0":
+        claims = [claim for name, claim in protocol.predictions.items() if table.audit.level_of(name) == 2]
         for node in (node for claim in claims for rule in claim.criteria.values() for node in parse(rule).walk()):
             if node.op == "call" and node.value == "abs" and (found := _in_residual(table, node.args[0])):
                 return Observables(found.effect, found.measured | measured)
-    return Observables(protocol.effect, measured)
+    return Observables(table.audit.effect, measured)
 
 
 def _in_residual(table: PathTable, residual: Node) -> Observables | None:

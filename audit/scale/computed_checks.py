@@ -10,9 +10,8 @@ import numpy as np
 from audit.expressions.syntax import names_in
 from audit.judge.engine import Engine
 from audit.protocol.design import Cell
-from audit.protocol.model import Prediction
 from audit.scale.checklist import Computation
-from audit.scale.keys import Check
+from audit.scale.keys import Check, ScaleClaim
 from audit.scale.path_table import PathTable
 from audit.store.judgement import Outcome, Result
 from audit.tables.columns import group_ids
@@ -42,7 +41,7 @@ class Checks:
     def __init__(self, table: PathTable, engine: Engine) -> None:
         self.table, self.engine = table, engine
 
-    def rows(self, source: str, claim: Prediction) -> Rows:
+    def rows(self, source: str, claim: ScaleClaim) -> Rows:
         """A series, cut to the cells that a prediction is about."""
         series, cells = self.engine.scope.series(source), self.table.covered(claim)
         shared = [key for key in self.table.factors([*claim.range, claim.where]) if key in (series.keys or ())]
@@ -50,7 +49,7 @@ class Checks:
         rows = [(keys, value) for keys, value in series.items() if tuple(keys[key] for key in shared) in wanted]
         return [(keys, value) for keys, value in rows if claim.in_range(keys)]
 
-    def sizes(self, claim: Prediction) -> tuple[list[float], bool]:
+    def sizes(self, claim: ScaleClaim) -> tuple[list[float], bool]:
         """The sizes in the records that a prediction could use, and whether any of those records is in its range."""
         records, scope = self.engine.records, self.engine.scope
         kept = np.ones(records.size, bool) if records.included is None else records.included.data[0] != 0
@@ -61,8 +60,9 @@ class Checks:
         sizes = np.unique(values[claim.size or ""])
         return sizes[~np.isnan(sizes)].tolist(), bool(np.all(inside, axis=0).any())
 
-    def outcomes(self, computation: Computation | None, check: Check, claim: Prediction) -> Iterator[Outcome]:
+    def outcomes(self, computation: Computation | None, check: Check, prediction: str) -> Iterator[Outcome]:
         """What can be computed of a check for one prediction. Nothing, if it is only declared."""
+        claim = self.table.audit.claim(prediction)
         size = claim.size or self.table.size
         if computation == "comparable" and not check.null_model:
             for source in dict.fromkeys(filter(None, [check.of, claim.observed])):
@@ -76,13 +76,13 @@ class Checks:
             rule = f"{self.table.size} >= 2 * ({check.radius}) * ({check.horizon})"
             yield Outcome(result="fail" if small else "pass", rule=rule, explanation=said)
         elif computation == "endgame" and check.final:
-            yield self._endgame(check.final, claim)
+            yield self._endgame(check.final, prediction)
         elif computation == "saturation" and check.of:
             yield _saturation(check, self.rows(check.of, claim))
 
-    def _endgame(self, final: str, claim: Prediction) -> Outcome:
+    def _endgame(self, final: str, prediction: str) -> Outcome:
         rule, engine = f"rows with `{final}` are set apart", self.engine
-        used = self.table.endpoints_of(claim)
+        used = self.table.endpoints_of(prediction)
         for name in used:
             endpoint = engine.protocol.endpoints[name]
             source = engine.source(endpoint, engine.scope)

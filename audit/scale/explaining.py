@@ -8,7 +8,7 @@ from audit.errors import InputError
 from audit.protocol.base import Finding
 from audit.protocol.parsing import parse
 from audit.scale.checklist import Checklist
-from audit.steps.drafting import checklist_content
+from audit.scale.checklists import checklist_content
 from audit.store.ledger import Ledger
 
 

@@ -115,7 +115,7 @@ def crossings_of(curve: Curve, level: float, grid: Sequence[float]) -> Iterator[
 class _Forecaster:
     def __init__(self, table: PathTable, setting: Cell, at: float | None) -> None:
         self.table, self.setting, self.at = table, setting, at
-        self.claims = list(table.protocol.predictions.values())
+        self.claims = list(table.audit.predictions.values())
         self.designed = sorted(
             size
             for cell in table.cells(table.keys)
@@ -181,13 +181,13 @@ class _Forecaster:
         if path and self.at is not None:
             return self.at
         protocol = self.table.protocol
-        for claim in self.claims:
+        for prediction, claim in self.table.audit.predictions.items():
             about = (claim.level == 1 and claim.path == path) if path else claim.level == 2
             if not (about and self.table.covers(claim, self.setting)):
                 continue
             if claim.threshold is not None:
                 return claim.threshold
-            for endpoint in (protocol.endpoints[name] for name in self.table.endpoints_of(claim) if path):
+            for endpoint in (protocol.endpoints[name] for name in self.table.endpoints_of(prediction) if path):
                 along_size = isinstance(endpoint, Crossing) and endpoint.along == self.table.size
                 source = endpoint.settings.get(("at",), "") if along_size else ""
                 if source and set(names_in(source)) <= {*protocol.constants, *self.setting}:

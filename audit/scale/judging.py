@@ -2,31 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 
 from audit.judge.engine import Engine
-from audit.protocol.model import Prediction
+from audit.judge.section import Additions
 from audit.scale.checklist import Checklist
 from audit.scale.composition import composition
 from audit.scale.computed_checks import Checks, Rows, curves, worst
 from audit.scale.curves import Reading, read_curve
-from audit.scale.keys import Check
+from audit.scale.keys import Check, ScaleClaim
 from audit.scale.path_table import PathTable
 from audit.scale.report import CheckResult, Composition, PathStatus, ScaleReport
-from audit.store.judgement import WORST_FIRST, Outcome, PredictionVerdict, Verdict
+from audit.store.judgement import Outcome
 
 # A label cannot hold a space, so these never collide with a protocol's own.
 CURVE = "observed curve"
 RANGE = "filed range"
-
-
-@dataclass
-class Additions:
-    unidentified: str | None = None  # why, for a Level 2 prediction
-    requires: dict[str, Outcome] = field(default_factory=dict)
-    diagnostics: dict[str, Outcome] = field(default_factory=dict)
-    criteria: dict[str, Outcome] = field(default_factory=dict)
-    audit_failures: list[str] = field(default_factory=list)
 
 
 class ScaleJudge:
@@ -36,13 +26,14 @@ class ScaleJudge:
         self.engine, self.checklist, self.outcome = engine, checklist, outcome
         self.protocol = engine.protocol
         self.table = PathTable(engine.protocol)
+        self.audit = self.table.audit
         self.checks = Checks(self.table, engine)
         self.check_codes = checklist.of_kind("check") if checklist else {}
-        self._checked = {name: self._check(name, claim) for name, claim in self.protocol.predictions.items()}
-        self._sizes = {name: self.checks.sizes(own) for name, own in self.protocol.predictions.items() if own.range}
+        self._checked = {name: self._check(name) for name in self.audit.predictions}
+        self._sizes = {name: self.checks.sizes(own) for name, own in self.audit.predictions.items() if own.range}
 
     def prediction(self, name: str) -> Additions:
-        claim, added = self.protocol.predictions[name], Additions()
+        claim, added = self.audit.predictions[name], Additions()
         if claim.level == 2 and self.table.obstacles:
             added.unidentified = f"The aggregate is not identified: {'; '.join(self.table.obstacles)}."
         for code, outcomes in self._checked[name].items():
@@ -60,15 +51,6 @@ class ScaleJudge:
             self._curve(claim, claim.observed, added)
         return added
 
-    def levels(self, predictions: Mapping[str, PredictionVerdict]) -> dict[str, Verdict | None]:
-        levels: dict[str, Verdict | None] = {}
-        for level in (1, 2):
-            found = {
-                predictions[name].verdict for name, claim in self.protocol.predictions.items() if claim.level == level
-            }
-            levels[str(level)] = next((verdict for verdict in WORST_FIRST if verdict in found), None)
-        return levels | {"2": "unidentified"} if self.table.applies and self.table.obstacles else levels
-
     def report(self) -> ScaleReport | None:
         table = self.table
         if not table.applies:
@@ -78,10 +60,10 @@ class ScaleJudge:
         else:
             rows, notes = composition(table, self.engine.scope)
         for name, (sizes, inside) in self._sizes.items():
-            if inside and (short := self.protocol.predictions[name].shortfall(sizes)):
+            if inside and (short := self.audit.predictions[name].shortfall(sizes)):
                 notes.append(f"`{name}` {short}.")
         return ScaleReport(
-            checklist=self.protocol.checklist,
+            checklist=self.audit.checklist,
             identified=not table.obstacles,
             notes=notes,
             paths={name: self._path(name) for name in table.paths},
@@ -89,14 +71,14 @@ class ScaleJudge:
             composition=rows,
         )
 
-    def _check(self, name: str, claim: Prediction) -> dict[str, list[Outcome]]:
+    def _check(self, name: str) -> dict[str, list[Outcome]]:
         found = {}
         for code, entry in self.check_codes.items():
-            check = self.protocol.checks.get(code)
+            check = self.audit.checks.get(code)
             check = check if check and check.guards(name) else Check.model_validate({})
-            outcomes = list(self.checks.outcomes(entry.check, check, claim))
+            outcomes = list(self.checks.outcomes(entry.check, check, name))
             outcomes += [self.outcome(check.holds)] if check.holds else []
-            if code not in self.protocol.checks:
+            if code not in self.audit.checks:
                 # Examined unasked, it speaks only when it finds something.
                 outcomes = [outcome for outcome in outcomes if outcome.result == "fail"]
             if outcomes:
@@ -110,7 +92,7 @@ class ScaleJudge:
                 computed[code] += outcomes
         results = {}
         for code, entry in self.check_codes.items():
-            check = self.protocol.checks.get(code)
+            check = self.audit.checks.get(code)
             results[code] = result = CheckResult(name=entry.name, status="declared" if check else "not declared")
             if check:
                 null_model = check.null_model and f"Null model: {check.null_model}"
@@ -136,7 +118,7 @@ class ScaleJudge:
             diagnostics={code: self.outcome(rule).result for code, rule in path.diagnostics.items()},
         )
 
-    def _curve(self, claim: Prediction, source: str, added: Additions) -> None:
+    def _curve(self, claim: ScaleClaim, source: str, added: Additions) -> None:
         size = claim.size or self.table.size
         rows = self.checks.rows(source, claim)
         readings = {name: self._read(claim, curve, size) for name, curve in curves(rows, size).items()}
@@ -152,7 +134,7 @@ class ScaleJudge:
         if any(reading.unforeseen for reading in readings.values()):
             added.audit_failures.append(f"unforeseen non-monotonicity in `{source}`")
 
-    def _read(self, claim: Prediction, curve: Rows, size: str) -> Reading:
+    def _read(self, claim: ScaleClaim, curve: Rows, size: str) -> Reading:
         known = [(cell, value) for cell, value in curve if value is not None and cell[size] is not None]
         signs = {float(cell[size]): self._switch(claim, cell) for cell, _ in known if claim.switch}
         if None in signs.values():
@@ -164,7 +146,7 @@ class ScaleJudge:
             return Reading("undetermined", "it is missing at some sizes in the range")
         return reading
 
-    def _switch(self, claim: Prediction, keys: Mapping[str, object]) -> bool | None:
+    def _switch(self, claim: ScaleClaim, keys: Mapping[str, object]) -> bool | None:
         cells = self.table.covered(claim, [claim.switch])
         matching = [cell for cell in cells if all(keys.get(name, level) == level for name, level in cell.items())]
         answers = {self.table.value(claim.switch or "", cell) for cell in matching}

@@ -6,10 +6,9 @@ from audit.errors import suggest
 from audit.expressions.kinds import NUMERIC
 from audit.expressions.syntax import ExpressionError
 from audit.protocol.base import Finding, Place
-from audit.protocol.model import Prediction
 from audit.protocol.typecheck import Analysis
 from audit.scale.checklist import Checklist, Computation
-from audit.scale.keys import Check, Path
+from audit.scale.keys import Check, Path, ScaleClaim
 from audit.scale.path_table import PathTable
 
 _CHECK_KEYS: dict[Computation, tuple[str, ...]] = {
@@ -31,18 +30,18 @@ _EXAMPLES = {
 class ScaleKeys:
     def __init__(self, table: PathTable, checklist: Checklist | None) -> None:
         self.table, self.checklist, self.protocol = table, checklist, table.protocol
+        self.audit = table.audit
         self.analysis = Analysis(table.protocol)
 
     def findings(self) -> Iterator[Finding]:
-        protocol = self.protocol
-        for name, path in protocol.paths.items():
+        for name, path in self.audit.paths.items():
             yield from self._path(("paths", name), path)
-        if protocol.interaction_term:
-            yield from self._cell(("interactions",), protocol.interaction_term, "number")
-        yield from self._series(("effect",), protocol.effect)
-        for code, check in protocol.checks.items():
+        if self.audit.interaction_term:
+            yield from self._cell(("interactions",), self.audit.interaction_term, "number")
+        yield from self._series(("effect",), self.audit.effect)
+        for code, check in self.audit.checks.items():
             yield from self._check(("checks", code), code, check)
-        for name, prediction in protocol.predictions.items():
+        for name, prediction in self.audit.predictions.items():
             yield from self._prediction(("predictions", name), prediction)
 
     def _cell(self, at: Place, source: str | None, want: str) -> Iterator[Finding]:
@@ -109,16 +108,16 @@ class ScaleKeys:
             problem = f"{code} compares `{self.table.size}` with 2rT, and that is not a numeric factor or constant."
             yield Finding(at, "unknown-name", problem, "Give the check as a statement.")
         for index, name in enumerate(check.predictions):
-            if name not in self.protocol.predictions:
-                remedy = suggest(name, self.protocol.predictions)
+            if name not in self.audit.predictions:
+                remedy = suggest(name, self.audit.predictions)
                 yield Finding((*at, "predictions", index), "unknown-prediction", f"`{name}` is no prediction.", remedy)
 
-    def _prediction(self, at: Place, claim: Prediction) -> Iterator[Finding]:
+    def _prediction(self, at: Place, claim: ScaleClaim) -> Iterator[Finding]:
         for key, example in _EXAMPLES.items() if self.checklist else ():
             if key not in claim.model_fields_set or getattr(claim, key) in (None, {}):
                 yield Finding(at, "missing-key", f"Under a checklist, `{at[-1]}` needs `{key}`.", f"Give {example}.")
-        if claim.path and claim.path not in self.protocol.paths:
-            remedy = suggest(claim.path, self.protocol.paths)
+        if claim.path and claim.path not in self.audit.paths:
+            remedy = suggest(claim.path, self.audit.paths)
             yield Finding((*at, "path"), "unknown-path", f"There is no path `{claim.path}`.", remedy)
         if self.checklist and claim.level == 1 and not claim.path:
             yield Finding(at, "missing-key", f"`{at[-1]}` is at Level 1, so it is about one path.", "Name its `path`.")
@@ -129,7 +128,7 @@ class ScaleKeys:
         yield from self._regions(at, claim)
         yield from self._observed(at, claim)
 
-    def _regions(self, at: Place, claim: Prediction) -> Iterator[Finding]:
+    def _regions(self, at: Place, claim: ScaleClaim) -> Iterator[Finding]:
         known = [name for name, kind in self.analysis.columns.items() if kind.kind in NUMERIC]
         known += [name for name, value in self.protocol.constants.items() if isinstance(value, int | float)]
         for key in claim.range:
@@ -146,7 +145,7 @@ class ScaleKeys:
             elif high < claim.range[key][0] or low > claim.range[key][1]:
                 yield Finding((*at, "turning", key), "bad-value", "`turning` lies outside `range`.", "Move one.")
 
-    def _observed(self, at: Place, claim: Prediction) -> Iterator[Finding]:
+    def _observed(self, at: Place, claim: ScaleClaim) -> Iterator[Finding]:
         if not claim.observed:
             if claim.tolerance is not None:
                 yield Finding((*at, "tolerance"), "missing-key", "`tolerance` needs `observed`.", "Name the series.")

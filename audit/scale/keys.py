@@ -3,9 +3,12 @@
 from collections.abc import Collection, Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
 
-from audit.protocol.base import Expression, Flag, Label, Link, Model, Name, ProtocolId, Text
+from audit.judge.section import Section
+from audit.protocol.base import Expression, Flag, Label, Link, Model, Name, Place, ProtocolId, Text
+from audit.protocol.model import Protocol
+from audit.scale.checklist import Checklist
 
 Curve = Literal["flat", "decay", "growth", "transition", "non-monotone", "conditional"]
 NotNegative = Annotated[float, Field(ge=0)]
@@ -107,7 +110,7 @@ class ScaleClaim(Model):
         return f"claims {self.size} = {low:.12g} to {high:.12g}, and is tested only at {self.size} = {tested}"
 
 
-class ScaleAudit(Model):
+class ScaleAudit(Section):
     """Keys of a protocol."""
 
     checklist: ProtocolId | None = Field(None, description="`scale-v1`, or a list in the study's checklist folder.")
@@ -119,9 +122,49 @@ class ScaleAudit(Model):
     checks: dict[Label, Annotated[Check, BeforeValidator(_statement, json_schema_input_type=Check | str)]] = Field(
         {}, description="Protocol checks by code: a statement, or the keys that compute one."
     )
+    predictions: dict[str, ScaleClaim] = {}
+
+    _codes: Checklist | None = PrivateAttr(None)
+
+    @property
+    def codes(self) -> Checklist | None:
+        """The frozen list that `checklist` names."""
+        return self._codes
+
+    def claim(self, prediction: str) -> ScaleClaim:
+        return self.predictions.get(prediction) or ScaleClaim.model_construct()
+
+    def level_of(self, prediction: str) -> int | None:
+        return self.claim(prediction).level
+
+    @property
+    def formulas(self) -> dict[tuple[str, ...], str | None]:
+        found: dict[tuple[str, ...], str | None] = {}
+        for name, path in self.paths.items():
+            found["paths", name, "q"], found["paths", name, "gain"] = path.q, path.known_gain
+        return found
+
+    @property
+    def conditions(self) -> dict[Place, str]:
+        found: dict[Place, str] = {("checks", code, "holds"): c.holds for code, c in self.checks.items() if c.holds}
+        for name, path in self.paths.items():
+            found |= {("paths", name, "diagnostics", code): rule for code, rule in path.diagnostics.items()}
+        return found
+
+    @property
+    def series(self) -> list[str]:
+        found = [self.effect, *(claim.observed for claim in self.predictions.values())]
+        found += [*(path.measured for path in self.paths.values()), *(check.of for check in self.checks.values())]
+        return [*filter(None, found), *self.conditions.values()]
 
     @property
     def interaction_term(self) -> str | None:
         """The interactions as an expression, or None if they are not specified."""
         word = (self.interactions or "unknown").strip().lower()
         return {"negligible": "0", "unknown": None, "unspecified": None}.get(word, self.interactions)
+
+
+def audit_of(protocol: Protocol) -> ScaleAudit:
+    """A protocol without a scale audit has an empty one."""
+    found = protocol.sections.get("scale")
+    return found if isinstance(found, ScaleAudit) else ScaleAudit.model_construct()

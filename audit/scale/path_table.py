@@ -9,8 +9,8 @@ from audit.expressions.bounds import value_at
 from audit.expressions.syntax import Node, names_in, parse
 from audit.protocol.base import Level
 from audit.protocol.design import Cell
-from audit.protocol.model import Prediction, Protocol
-from audit.scale.keys import Check, ScaleClaim
+from audit.protocol.model import Protocol
+from audit.scale.keys import Check, ScaleClaim, audit_of
 
 
 class Accounting(NamedTuple):
@@ -34,19 +34,20 @@ class PathTable:
 
     def __init__(self, protocol: Protocol) -> None:
         self.protocol = protocol
-        self.paths = protocol.paths
+        self.audit = audit_of(protocol)
+        self.paths = self.audit.paths
         self.inlined = lru_cache(maxsize=None)(self._inlined)
         self._cells: dict[tuple[str, ...], list[Cell]] = {}
 
     @property
     def applies(self) -> bool:
         """Whether the protocol makes a scale audit at all."""
-        levels = (prediction.level for prediction in self.protocol.predictions.values())
-        return bool(self.protocol.checklist or self.paths) or 2 in levels
+        levels = (prediction.level for prediction in self.audit.predictions.values())
+        return bool(self.audit.checklist or self.paths) or 2 in levels
 
     @cached_property
     def size(self) -> str:
-        return next((claim.size for claim in self.protocol.predictions.values() if claim.size), "N")
+        return next((claim.size for claim in self.audit.predictions.values() if claim.size), "N")
 
     def _inlined(self, source: str) -> str:
         """The expression with each `paths.NAME.q` and `paths.NAME.gain` written out."""
@@ -72,7 +73,7 @@ class PathTable:
     def keys(self) -> list[str]:
         """The factors on which the table depends, and the size."""
         sources = [source for path in self.paths.values() for source in (path.active, path.q, path.known_gain)]
-        return self.factors([*sources, self.protocol.interaction_term, self.size])
+        return self.factors([*sources, self.audit.interaction_term, self.size])
 
     def cells(self, keys: list[str]) -> list[Cell]:
         """The design's distinct cells, as far as these factors tell them apart."""
@@ -108,7 +109,7 @@ class PathTable:
                 for cell in self.cells(self.factors([gain, self.paths[name].active]))
             ):
                 found.append(f"the gain of `{name}` has no value in some cells")
-        return found if self.protocol.interaction_term else [*found, "the interactions are not specified"]
+        return found if self.audit.interaction_term else [*found, "the interactions are not specified"]
 
     def account(self, cell: Cell, measured: Mapping[str, float | None] | None = None) -> Accounting:
         """The path sum in a cell. `measured` exposures take the place of the filed ones."""
@@ -120,7 +121,7 @@ class PathTable:
         for name, exposure in q.items():
             gain = self.gain(name, cell)
             total = None if total is None or exposure is None or gain is None else finite(total + exposure * gain)
-        return Accounting(q, total, finite(self.value(self.protocol.interaction_term or "0", cell)))
+        return Accounting(q, total, finite(self.value(self.audit.interaction_term or "0", cell)))
 
     def gain(self, name: str, cell: Cell) -> float | None:
         source = self.paths[name].known_gain
@@ -173,25 +174,17 @@ class PathTable:
                         seen.add(node.value[0])
                         waiting += [*endpoint.expressions, *([endpoint.source] if endpoint.source else [])]
 
-    @property
-    def series(self) -> list[str]:
-        """Every expression of the scale audit that reads endpoints."""
-        protocol = self.protocol
-        found = [protocol.effect, *(claim.observed for claim in protocol.predictions.values())]
-        found += [source for path in self.paths.values() for source in (path.measured, *path.diagnostics.values())]
-        found += [source for check in protocol.checks.values() for source in (check.of, check.holds)]
-        return [source for source in found if source]
-
-    def endpoints_of(self, prediction: Prediction) -> list[str]:
+    def endpoints_of(self, prediction: str) -> list[str]:
         """The endpoints on which a prediction's criteria rest."""
-        used = {node.value[0] for node in self.references([*prediction.criteria.values(), prediction.observed])}
+        rules = [*self.protocol.predictions[prediction].criteria.values(), self.audit.claim(prediction).observed]
+        used = {node.value[0] for node in self.references(rules)}
         return [name for name in self.protocol.endpoints if name in used]
 
     @cached_property
     def untested(self) -> dict[str, list[str]]:
         """For each path, which of its declared `q` and `gain` no criterion uses."""
-        claims = self.protocol.predictions.values()
-        rules = [rule for claim in claims for rule in (*claim.criteria.values(), *claim.requires.values())]
+        claims, predictions = self.audit.predictions.values(), self.protocol.predictions.values()
+        rules = [rule for each in predictions for rule in (*each.criteria.values(), *each.requires.values())]
         rules += [claim.switch for claim in claims if claim.switch and claim.observed]
         rules += [rule for path in self.paths.values() for rule in path.diagnostics.values()]
         used = {node.value for node in self.references(rules)}

@@ -10,16 +10,19 @@ from typing import Any
 from msgspec import Struct
 
 from audit.errors import InputError
+from audit.protocol.base import PinnedPath, walk
 from audit.protocol.model import Protocol
 from audit.protocol.pins import Pins
 from audit.scale.explaining import Explanation, explain_checklist, explained
+from audit.scale.keys import audit_of
+from audit.sources.contract import source_of
 from audit.steps.drafting import read_draft
 from audit.steps.noting import Noted, add_note
 from audit.store import layout
 
 MASK = "[masked]"
 LONGEST_METHODS = 1 << 20
-_PROBE_KEYS = {"prompt", "trial", "system", "answer", "allowed", "range"}
+
 
 _TASK = """\
 Predict how this model behaves as its population grows, from its methods alone. Its results are masked. Do not run
@@ -43,8 +46,7 @@ def write_brief(root: Path, path: Path, methods: Path | None = None) -> Brief:
     draft = read_draft(root, path)
     protocol = draft.protocol
     model = Pins(root, protocol.model_copy(update={"endpoints": {}, "pins": []})).files
-    probe = protocol.acquire.probe
-    wordings = {probe.prompt, probe.system} if probe else set()
+    wordings = {value for _, value in walk(protocol.acquire) if isinstance(value, PinnedPath)}
     sources = {name: _bare_code(content) for name, content in model.items() if name.endswith(".py")}
     sources |= {name: content.decode(errors="replace") for name, content in model.items() if name in wordings}
     if not (sources or methods):
@@ -52,7 +54,8 @@ def write_brief(root: Path, path: Path, methods: Path | None = None) -> Brief:
         raise InputError(
             "no-methods", f"{protocol.id} has no Python code or prompt to show how the model works.", remedy
         )
-    checklist = explained(draft.checklist) if draft.checklist else explain_checklist(root, "scale-v1")
+    codes = audit_of(protocol).codes
+    checklist = explained(codes) if codes else explain_checklist(root, "scale-v1")
     sections = ["# Methods-only brief", _TASK]
     sections += ["## Methods", _masked_methods(methods)] if methods else []
     sections += ["## Design", _fenced("\n".join(_design_lines(protocol)), "yaml")]
@@ -74,11 +77,8 @@ def record_contamination(root: Path, about: str, statement: str, recognised: boo
 
 def _design_lines(protocol: Protocol) -> Iterator[str]:
     linked = {place[2] for place in protocol.linked if place[:2] == ("design", "constants")}
-    acquire = protocol.acquire
     shown: dict[str, Any] = {
-        "trial": acquire.python or acquire.command,
-        "probe": acquire.probe and acquire.probe.model_dump(include=_PROBE_KEYS, exclude_none=True),
-        "models": acquire.probe and [model.name or model.provider for model in acquire.probe.roster.values()],
+        **source_of(protocol).disclosed,
         "constants": {name: MASK if name in linked else value for name, value in protocol.constants.items()},
         "replicates": protocol.design.replicates,
         "columns": protocol.columns,

@@ -21,14 +21,12 @@ Call = Callable[[Any, list[dict[str, Any]]], list[dict[str, Any]]]
 
 def context_for(ledger: Ledger, run: Run, call: Call) -> Any:
     from audit.judge.context import Context
-    from audit.steps.loading import load_checklist
 
     close, acquired = run.close, run
     while acquired.filed.entry.reuses:
         acquired = ledger.started[acquired.filed.entry.reuses]
     return Context(
         outside_rule=(close.reason or close.ending) if close and close.ending != "complete" else None,
-        checklist=load_checklist(ledger, run.filed),
         looks=acquired.close.looks if acquired.close else (),
         call=call,
         read=lambda path: ledger.read_object(run.filed.entry.pins[path]),

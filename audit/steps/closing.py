@@ -9,6 +9,7 @@ from audit.errors import RefusalError
 from audit.protocol.model import Protocol
 from audit.runner.environment import environment
 from audit.runner.worklog import Worklog
+from audit.sources.contract import source_of
 from audit.steps.admission import run_lock
 from audit.steps.loading import load_protocol
 from audit.steps.standing import derive_standing
@@ -26,10 +27,7 @@ def keep_out_of_git(run: Run) -> None:
 
 def logged_state(run: Run, protocol: Protocol, log: Worklog) -> Progress:
     state = Progress(start=run.digest, records=log.recorded, failed_trials=log.failed, looks=log.looks)
-    if protocol.acquire.probe:
-        from audit.sources.probe.journal import summarise
-
-        state.labels, state.calls = summarise(run.folder, protocol)
+    state.labels, state.calls = source_of(protocol).summary(protocol, run.folder)
     return state
 
 
@@ -75,7 +73,7 @@ def close_run(
 def abandon_run(writer: Writer, run: Run, reason: str) -> None:
     protocol = load_protocol(writer.ledger, run.filed)
     state = msgspec.structs.replace(run.latest) if run.latest else Progress(start=run.digest)
-    if not protocol.acquire.external:
+    if not run.filed.entry.waits_for_import:
         try:
             with closing(Worklog(run, writer.repository)) as log:
                 log.open()

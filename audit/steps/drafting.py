@@ -1,21 +1,24 @@
 """Reading a draft and finding everything wrong with it. Nothing is recorded, and no study code runs."""
 
-import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from audit.errors import InputError, Problem, suggest
 from audit.methods.filed_values import filed_findings
 from audit.protocol.base import Finding, Link, walk
-from audit.protocol.bundled import BUNDLED
+from audit.protocol.design import Trials
 from audit.protocol.model import Protocol
 from audit.protocol.parsing import invalid, salvage
 from audit.protocol.pins import Pins
 from audit.protocol.validate import protocol_findings
 from audit.protocol.yaml_reader import LARGEST_DOCUMENT, Document
-from audit.scale.checklist import Checklist
+from audit.runner.executor import Job
+from audit.scale import checklists
+from audit.sources.contract import source_of
 from audit.steps.links import look_up
-from audit.steps.loading import parse_checklist, resolved
+from audit.steps.loading import resolved
 from audit.store import layout
 from audit.store.entries import FORMAT, LinkedValue
 from audit.store.ledger import Ledger, Run
@@ -26,8 +29,7 @@ class Draft(NamedTuple):
     protocol: Protocol
     pins: dict[str, bytes]
     inputs: list[str]
-    checklist: Checklist | None
-    checklist_content: bytes | None
+    checklist: bytes | None
     links: list[LinkedValue]
     reused: Run | None
     warnings: list[Problem]
@@ -58,30 +60,26 @@ def read_draft(root: Path, path: Path, ledger: Ledger | None = None, *, filing: 
         raise invalid(document.file, document.problems)
     lookups = [look_up(ledger, at, value) for at, value in walk(written) if isinstance(value, Link)]
     links = [found for found in lookups if isinstance(found, LinkedValue)]
-    reused = ledger.runs.get(written.acquire.reuse or "")
+    reused = ledger.runs.get(written.acquire.reused_run or "")
     findings = [found for found in lookups if isinstance(found, Finding)]
-    if written.acquire.reuse and not (reused and reused.close):
-        problem = f"There is no closed run `{written.acquire.reuse}`."
+    if written.acquire.reused_run and not (reused and reused.close):
+        problem = f"There is no closed run `{written.acquire.reused_run}`."
         findings.append(
-            Finding(("acquire", "reuse"), "unknown-run", problem, suggest(written.acquire.reuse, ledger.runs))
+            Finding(("acquire", "reuse"), "unknown-run", problem, suggest(written.acquire.reused_run, ledger.runs))
         )
-    frozen_list = checklist_content(ledger, written.checklist, findings) if written.checklist else None
+    checklist = checklists.find(ledger, written, findings)
     if findings:
         checked(findings)
     protocol = resolved(ledger, document, layout.sha256(content), links, reused)
     if protocol is None:
         raise invalid(document.file, document.problems)
-    checklist = parse_checklist(frozen_list, f"checklist/{written.checklist}.yaml") if frozen_list else None
+    checklists.attach(protocol, checklist)
     pins = Pins(root, protocol)
-    if protocol.acquire.probe and all(finding.warning for finding in pins.findings):
-        from audit.sources.probe.prompts import template_problems
-
-        document.problems += template_problems(protocol, pins.files)
-    warnings = checked(
-        [*protocol_findings(protocol, checklist), *pins.findings, *_relations(ledger, written, protocol, filing)]
-    )
+    if all(finding.warning for finding in pins.findings):
+        document.problems += source_of(protocol).check_files(protocol, pins.files)
+    warnings = checked([*protocol_findings(protocol), *pins.findings, *_relations(ledger, written, protocol, filing)])
     checked(list(filed_findings(protocol, lambda path: pins.files.get(path, b""))))
-    return Draft(content, protocol, pins.files, pins.inputs, checklist, frozen_list, links, reused, warnings)
+    return Draft(content, protocol, pins.files, pins.inputs, checklist, links, reused, warnings)
 
 
 def _relations(ledger: Ledger, written: Protocol, protocol: Protocol, filing: bool) -> list[Finding]:
@@ -92,36 +90,22 @@ def _relations(ledger: Ledger, written: Protocol, protocol: Protocol, filing: bo
         waits = not filing and bool(layout.plain_file(ledger.root, layout.protocol_path(protocol.amends.id)))
         findings.append(Finding(("amends", "id"), "unfiled", f"`{protocol.amends.id}` is not filed.", remedy, 0, waits))
     for key in sorted({"factors", "replicates", "paired"} & written.design.model_fields_set):
-        if protocol.acquire.reuse and getattr(written.design, key) != getattr(protocol.design, key):
-            problem = f"Run {protocol.acquire.reuse} has other `{key}`, and all its records are analysed."
+        if protocol.acquire.reused_run and getattr(written.design, key) != getattr(protocol.design, key):
+            problem = f"Run {protocol.acquire.reused_run} has other `{key}`, and all its records are analysed."
             remedy = "Leave this key out. Select records with `exclude` or `where`."
             findings.append(Finding(("design", key), "bad-value", problem, remedy))
     for name, kind in written.columns.items():
         if protocol.columns.get(name) != kind:
-            problem = f"Run {protocol.acquire.reuse} has no such column `{name}`."
+            problem = f"Run {protocol.acquire.reused_run} has no such column `{name}`."
             findings.append(Finding(("columns", name), "unknown-column", problem, "Leave out `columns`: they are its."))
     return findings
 
 
-def checklist_content(ledger: Ledger, name: str, findings: list[Finding]) -> bytes | None:
-    """The study's own list of this name, or the bundled one. A name always means the same list."""
+@contextmanager
+def draft_job(root: Path, draft: Draft) -> Iterator[Job]:
+    """A draft's trials in a private copy, for a source to look at. Nothing may be acquired through it."""
+    from audit.runner.private_copy import copy_of
 
-    def mistake(code: str, problem: str, remedy: str) -> None:
-        findings.append(Finding(("checklist",), code, problem, remedy))
-
-    path = f"checklist/{name}.yaml"
-    copies = [layout.read_file(root, path) for root in (ledger.root, BUNDLED)] if re.fullmatch(r"[\w.-]+", name) else []
-    versions = {content.replace(b"\r\n", b"\n") for content in copies if content}
-    for digest in {filed.entry.checklist for filed in ledger.filings.values()}:
-        if digest and (content := ledger.read_object(digest)) not in versions:
-            versions |= {content} if parse_checklist(content, layout.object_path(digest)).name == name else set()
-    if not versions:
-        known = [file.stem for root in (ledger.root, BUNDLED) for file in (root / "checklist").glob("*.yaml")]
-        mistake("unknown-checklist", f"There is no checklist `{name}`.", suggest(name, known))
-    elif len(versions) > 1:
-        mistake("checklist-changed", f"{path} differs from the frozen `{name}`.", "Give your version a new name.")
-    elif parse_checklist(content := versions.pop(), path).name != name:
-        mistake("checklist-changed", f"{path} has another `name`.", "Make it match the file's.")
-    else:
-        return content
-    return None
+    protocol = draft.protocol
+    with copy_of(root, draft.pins, draft.inputs) as copy:
+        yield Job(protocol, Trials(protocol.design, protocol.root_seed), copy, root, copy)

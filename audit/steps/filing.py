@@ -9,9 +9,10 @@ from audit.errors import InputError, Problem, RefusalError
 from audit.protocol.model import Protocol
 from audit.protocol.parsing import parse
 from audit.runner.worklog import has_recorded
+from audit.sources.contract import source_of
 from audit.steps.admission import remember_draft, require_whole_history, run_lock
 from audit.steps.closing import abandon_run
-from audit.steps.drafting import Draft, read_draft
+from audit.steps.drafting import Draft, draft_job, read_draft
 from audit.steps.links import WAITS
 from audit.steps.status import next_command
 from audit.store import gate, layout
@@ -47,7 +48,7 @@ def described(draft: Draft) -> Checked:
         id=protocol.id,
         title=protocol.title.strip(),
         sha256=layout.sha256(draft.content),
-        source=protocol.acquire.source,
+        source=protocol.acquire.name,
         trials=protocol.design.trial_count if counted else None,
         pins=sorted(draft.pins),
         inputs=sorted(draft.inputs),
@@ -63,25 +64,12 @@ def check_draft(root: Path, path: Path, prompts: int) -> Checked:
             raise
         # It is no mistake to wait for another protocol, though the checks that need its values must wait too.
         protocol = parse(Protocol, content := path.read_bytes(), path.name)
-        return described(Draft(content, protocol, {}, [], None, None, [], None, list(error.problems)))
+        return described(Draft(content, protocol, {}, [], None, [], None, list(error.problems)))
     checked = described(draft)
     if prompts:
-        checked.prompts = _sample_prompts(root, draft, prompts)
+        with draft_job(root, draft) as job:
+            checked.prompts = source_of(draft.protocol).prompts(job, prompts)
     return checked
-
-
-def _sample_prompts(root: Path, draft: Draft, count: int) -> list[str]:
-    from audit.protocol.design import Trials
-    from audit.runner.executor import Job
-    from audit.runner.private_copy import copy_of
-    from audit.sources.probe.executor import sample_prompts
-
-    protocol = draft.protocol
-    if not protocol.acquire.probe:
-        raise InputError("bad-option", f"{protocol.id} has no probe, and so no prompts.", "Leave out `--prompts`.")
-    with copy_of(root, draft.pins, draft.inputs) as copy:
-        job = Job(protocol, Trials(protocol.design, protocol.root_seed), copy, root, copy)
-        return ["\n\n".join(filter(None, (each.system, each.prompt))) for each in sample_prompts(job, count)]
 
 
 def file_protocol(root: Path, path: Path, amend: str | None = None, rationale: Path | None = None) -> Receipt:
@@ -121,11 +109,13 @@ def _filing(writer: Writer, draft: Draft, rationale: Path | None) -> Filing:
         protocol=protocol.id,
         title=protocol.title.strip(),
         document=writer.add_object(draft.content),
-        source=protocol.acquire.source,
-        predictions={name: Claim(claim=each.claim, level=each.level) for name, each in protocol.predictions.items()},
+        source=protocol.acquire.name,
+        predictions={
+            name: Claim(claim=each.claim, level=protocol.level_of(name)) for name, each in protocol.predictions.items()
+        },
         pins={path: writer.add_object(content) for path, content in sorted(draft.pins.items())},
         inputs={path: layout.file_sha256(writer.root / path) for path in sorted(draft.inputs)},
-        checklist=writer.add_object(draft.checklist_content) if draft.checklist_content else None,
+        checklist=writer.add_object(draft.checklist) if draft.checklist else None,
         amends=Reference(filing=writer.ledger.filings[amends.id].digest, reason=amends.reason) if amends else None,
         reuses=draft.reused.digest if draft.reused else None,
         links=draft.links,

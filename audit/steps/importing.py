@@ -46,7 +46,7 @@ def import_files(
         raise InputError("no-reason", "`--deviation` needs a reason.", "Say how the data depart from the plan.")
     with writing(root) as writer, tempfile.TemporaryDirectory() as folder:
         admission = admit(writer, name)
-        if admission.filed.entry.source != "external":
+        if not admission.filed.entry.waits_for_import:
             raise InputError("not-external", f"{name} acquires its own data.", f"Use `audit run {name}`.")
         runs = writer.ledger.runs_of(name)
         if runs and runs[-1].close_digest in writer.recovered:

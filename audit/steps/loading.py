@@ -1,13 +1,12 @@
 """A filed protocol, from its frozen bytes, with what it takes from earlier runs put in."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
 from audit.protocol.model import Protocol
-from audit.protocol.parsing import invalid, parse, salvage
+from audit.protocol.parsing import invalid, salvage
 from audit.protocol.yaml_reader import Document, container_of
-from audit.scale.checklist import Checklist
+from audit.scale import checklists
 from audit.store import layout
 from audit.store.entries import LinkedValue
 from audit.store.ledger import Filed, Ledger, Run
@@ -20,17 +19,8 @@ def load_protocol(ledger: Ledger, filed: Filed) -> Protocol:
     protocol = resolved(ledger, document, filing.document, filing.links, reused)
     if protocol is None:
         raise invalid(document.file, document.problems)
+    checklists.attach(protocol, ledger.read_object(filing.checklist) if filing.checklist else None)
     return protocol
-
-
-def load_checklist(ledger: Ledger, filed: Filed) -> Checklist | None:
-    digest = filed.entry.checklist
-    return parse_checklist(ledger.read_object(digest), layout.object_path(digest)) if digest else None
-
-
-@lru_cache(maxsize=8)
-def parse_checklist(content: bytes, file: str) -> Checklist:
-    return parse(Checklist, content, file)
 
 
 def resolved(

@@ -53,9 +53,10 @@ def add_note(
             _check_choices(note.fields)
             note.fields["timing"] = _timing(writer, run)
         if kind == "explanation" and filed.entry.checklist:
-            from audit.steps.loading import load_checklist
+            from audit.scale.keys import audit_of
+            from audit.steps.loading import load_protocol
 
-            checklist = load_checklist(ledger, filed)
+            checklist = audit_of(load_protocol(ledger, filed)).codes
             note.outside_checklist = not codes or not checklist or any(code not in checklist.codes for code in codes)
         digest = next((done for done in writer.recovered if getattr(ledger.entries[done], "text", "") == text), None)
         if not digest:

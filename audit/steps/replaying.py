@@ -15,10 +15,10 @@ from audit.protocol.design import Trials
 from audit.protocol.model import Protocol
 from audit.runner.custom_endpoints import CustomEndpoints
 from audit.runner.environment import environment
-from audit.runner.executor import Executor, Job
-from audit.runner.pool import PoolExecutor
+from audit.runner.executor import Job
 from audit.runner.private_copy import private_copy
 from audit.runner.sitting import Observer
+from audit.sources.contract import source_of
 from audit.steps.adjudicating import judge_run
 from audit.steps.admission import require_intact
 from audit.steps.loading import load_protocol
@@ -50,12 +50,12 @@ def replay(root: Path, name: str, *, sample: int | None, workers: int | None, ob
     protocol = load_protocol(ledger, run.filed)
     trials = Trials(protocol.design, run.start.seed, run.start.attempt)
     found: list[str] = []
-    recorded = _by_trial(run, protocol, trials, found) if run.close.records and _executes(protocol) else {}
+    recorded = _by_trial(run, protocol, trials, found) if run.close.records and source_of(protocol).runs_trials else {}
     # Unseeded, so that nobody can know which trials will be checked.
     chosen = sorted(random.sample(list(recorded), min(sample, len(recorded))) if sample else recorded)
     if chosen:
         with private_copy(ledger, run.filed) as copy:
-            job = Job(protocol, trials, copy, root, run.folder, workers)
+            job = Job(protocol, trials, copy, root, run.folder, workers, replaying=True)
             found += _trial_differences(job, chosen, recorded, observer or Observer())
     calls = 0
     if run.adjudication and run.adjudication.custom:
@@ -77,10 +77,6 @@ def replay(root: Path, name: str, *, sample: int | None, workers: int | None, ob
     )
 
 
-def _executes(protocol: Protocol) -> bool:
-    return not (protocol.acquire.external or protocol.acquire.reuse)
-
-
 def _by_trial(run: Run, protocol: Protocol, trials: Trials, found: list[str]) -> dict[int, list[Any]]:
     cells = {tuple(cell.values()): position for position, cell in enumerate(trials.cells)}
     recorded = defaultdict(list)
@@ -95,19 +91,11 @@ def _by_trial(run: Run, protocol: Protocol, trials: Trials, found: list[str]) ->
     return recorded
 
 
-def _executor(job: Job) -> Executor:
-    if job.protocol.acquire.probe:
-        from audit.sources.probe.executor import ProbeExecutor
-
-        return ProbeExecutor(job, replaying=True)
-    return PoolExecutor(job)
-
-
 def _trial_differences(
     job: Job, chosen: list[int], recorded: dict[int, list[Any]], observer: Observer
 ) -> Iterator[str]:
     done = 0
-    with closing(_executor(job)) as executor:
+    with closing(source_of(job.protocol).executor(job)) as executor:
         executor.prepare()
         try:
             for finished in executor.run(chosen):

@@ -4,7 +4,6 @@ import shutil
 import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
-from importlib.util import find_spec
 from pathlib import Path
 
 import msgspec
@@ -14,11 +13,11 @@ from audit.protocol.design import Trials
 from audit.protocol.model import Protocol
 from audit.runner.custom_endpoints import CustomEndpoints
 from audit.runner.environment import require_packages
-from audit.runner.executor import Executor, Job
-from audit.runner.pool import PoolExecutor
+from audit.runner.executor import Job
 from audit.runner.private_copy import frozen_files, private_copy
 from audit.runner.sitting import Observer, sit
 from audit.runner.worklog import Worklog, has_recorded
+from audit.sources.contract import source_of
 from audit.steps.adjudicating import context_for
 from audit.steps.admission import admit, edited_draft, require_intact, run_lock, start_run
 from audit.steps.closing import close_run, keep_out_of_git, logged_state, pause_run
@@ -46,7 +45,7 @@ def run_protocol(
         with writing(root) as writer:
             ledger, repository = writer.ledger, writer.repository
             admission = admit(writer, name)
-            if admission.filed.entry.source == "external":
+            if admission.filed.entry.waits_for_import:
                 raise InputError(
                     "external", f"{name} takes data gathered elsewhere.", f"Use `audit import {name} FILE`."
                 )
@@ -72,8 +71,8 @@ def run_protocol(
             log = stack.enter_context(closing(Worklog(run, repository)))
             trials = Trials(protocol.design, run.start.seed, run.start.attempt)
             copy = stack.enter_context(private_copy(ledger, filed))
-            job = Job(protocol, trials, copy, root, run.folder, workers)
-            executor = stack.enter_context(closing(_executor(job, scheduler)))
+            job = Job(protocol, trials, copy, root, run.folder, workers, scheduler)
+            executor = stack.enter_context(closing(source_of(protocol).executor(job)))
             executor.prepare()
             if not resumed:
                 writer.commit(f"start {run.name}")
@@ -93,23 +92,6 @@ def run_protocol(
             with suppress(AuditError, OSError):
                 _pause(repository, run, protocol, log, getattr(error, "code", "interrupted"))
             raise _broken_off(error, run, repository) from None
-
-
-def _executor(job: Job, scheduler: str | None) -> Executor:
-    if job.protocol.acquire.probe:
-        if scheduler:
-            raise InputError("bad-option", "Model calls are made from this machine.", "Leave out `--scheduler`.")
-        from audit.sources.probe.executor import ProbeExecutor
-
-        return ProbeExecutor(job)
-    if scheduler:
-        if not find_spec("distributed"):
-            remedy = "Install this package with its `cluster` extra, here and on the workers."
-            raise InputError("missing-extra", "`--scheduler` needs dask.distributed.", remedy)
-        from audit.runner.cluster import ClusterExecutor
-
-        return ClusterExecutor(job, scheduler)
-    return PoolExecutor(job)
 
 
 def _stopping_rule(ledger: Ledger, run: Run, job: Job, log: Worklog, custom: CustomEndpoints) -> Callable[[], None]:

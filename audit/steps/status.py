@@ -83,8 +83,7 @@ def next_command(ledger: Ledger, protocol: str) -> str | None:
     if not runs and ledger.disowned(ledger.filings[protocol].digest):
         return None
     if not runs or not all(run.close for run in runs):
-        external = ledger.filings[protocol].entry.source == "external"
-        return f"audit import {protocol} FILE" if external else f"audit run {protocol}"
+        return ledger.filings[protocol].entry.command
     waiting = (run for run in runs if not run.adjudication and run.close and run.close.ending != "abandoned")
     return next((f"audit adjudicate --run {run.name}" for run in waiting), None)
 

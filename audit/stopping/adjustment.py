@@ -17,7 +17,7 @@ from audit.methods.inference import Estimate, Side, tail
 from audit.protocol.model import Protocol
 from audit.stopping import spending
 from audit.stopping.betting import confidence_sequence
-from audit.stopping.keys import is_watched, look_sizes
+from audit.stopping.schedule import is_watched, look_sizes
 from audit.tables.arrays import Array, floats
 
 # A repeated p-value is interpolated between these one-sided error rates, which include the customary ones.

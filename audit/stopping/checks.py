@@ -2,27 +2,16 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from audit.errors import suggest
 from audit.expressions.syntax import names_in, parse
 from audit.methods import endpoints as methods
 from audit.protocol.base import Finding, Place
+from audit.protocol.model import Protocol
 from audit.protocol.typecheck import Analysis
 from audit.stopping.inference_checks import peeking_findings, plain_findings, sources
-from audit.stopping.keys import (
-    RULES,
-    Anytime,
-    Watch,
-    counts_records,
-    is_watched,
-    largest_size,
-    look_sizes,
-    stop_condition,
-)
-
-if TYPE_CHECKING:
-    from audit.protocol.model import Protocol
+from audit.stopping.keys import RULES, Anytime, Watch
+from audit.stopping.schedule import counts_records, is_watched, largest_size, look_sizes, stop_condition
 
 MOST_LOOKS = 1000
 MOST_TEST_LOOKS = 25
@@ -32,7 +21,7 @@ def _bad(key: str | Place, problem: str, remedy: str) -> Finding:
     return Finding(("stopping", *((key,) if isinstance(key, str) else key)), "bad-stopping-rule", problem, remedy)
 
 
-def stopping_findings(protocol: "Protocol") -> Iterator[Finding]:
+def stopping_findings(protocol: Protocol) -> Iterator[Finding]:
     rule = protocol.stopping
     if rule.record_range and rule.record_range[0] > rule.record_range[1]:
         yield Finding(("stopping", "records"), "bad-range", "The least is above the most.", "Write `[least, most]`.")
@@ -61,10 +50,10 @@ def stopping_findings(protocol: "Protocol") -> Iterator[Finding]:
         yield from findings or (plain_findings(protocol) if rule.adjusts else peeking_findings(protocol))
 
 
-def _record_findings(protocol: "Protocol") -> Iterator[Finding]:
+def _record_findings(protocol: Protocol) -> Iterator[Finding]:
     """Every trial gives a record at least, so some totals rule out every run."""
     rule = protocol.stopping
-    if not rule.record_range or protocol.imported or protocol.acquire.reuse:
+    if not rule.record_range or protocol.imported or protocol.acquire.reused_run:
         return
     fewest = protocol.design.cell_count * (1 if rule.valid else look_sizes(protocol)[0 if rule.watch else -1])
     if rule.record_range[1] < fewest:
@@ -73,13 +62,13 @@ def _record_findings(protocol: "Protocol") -> Iterator[Finding]:
         yield Finding(("stopping", "records"), "cannot-pass", problem, remedy, warning=True)
 
 
-def _schedule_findings(protocol: "Protocol") -> Iterator[Finding]:
+def _schedule_findings(protocol: Protocol) -> Iterator[Finding]:
     rule, most = protocol.stopping, largest_size(protocol)
     given = [key for key in RULES if getattr(rule, key)]
     limit = f"{most:,} {'records' if counts_records(protocol) else 'replicates'}"
     if len(given) > 1:
         yield _bad(given[1], f"`{given[0]}` and `{given[1]}` are two rules for one run.", "Keep one.")
-    elif protocol.acquire.reuse:
+    elif protocol.acquire.reused_run:
         yield _bad((), "Reused records have already stopped.", "Remove the rule.")
     elif most == 1:
         yield _bad((), "The rule needs to know how far it may go.", "Set `design.replicates` to the most.")
@@ -100,7 +89,7 @@ def _schedule_findings(protocol: "Protocol") -> Iterator[Finding]:
         yield _bad((), f"Two of the looks at {sizes} are within 0.1% of the run.", "Space them further apart.")
 
 
-def _watch_findings(protocol: "Protocol", analysis: Analysis, watch: Watch) -> Iterator[Finding]:
+def _watch_findings(protocol: Protocol, analysis: Analysis, watch: Watch) -> Iterator[Finding]:
     rule = protocol.stopping
     key = next(key for key in RULES if getattr(rule, key) is watch)
     at = (key, "endpoint")
@@ -124,7 +113,7 @@ def _watch_findings(protocol: "Protocol", analysis: Analysis, watch: Watch) -> I
     yield from _exemption_findings(protocol)
 
 
-def _exemption_findings(protocol: "Protocol") -> Iterator[Finding]:
+def _exemption_findings(protocol: Protocol) -> Iterator[Finding]:
     watched = [sources(protocol, name) for name in protocol.endpoints if is_watched(protocol, name)]
     for index, name in enumerate(protocol.stopping.unadjusted):
         if name not in protocol.endpoints:
@@ -133,7 +122,7 @@ def _exemption_findings(protocol: "Protocol") -> Iterator[Finding]:
             yield _bad(("unadjusted", index), f"The rule watches `{name}`.", "Remove it from this list.")
 
 
-def _custom_findings(protocol: "Protocol", at: Place, source: str) -> Iterator[Finding]:
+def _custom_findings(protocol: Protocol, at: Place, source: str) -> Iterator[Finding]:
     used = [sources(protocol, name) for name in names_in(source) if name in protocol.endpoints]
     for name in sorted(set().union(*used)):
         if isinstance(protocol.endpoints[name], methods.Custom):
@@ -141,7 +130,7 @@ def _custom_findings(protocol: "Protocol", at: Place, source: str) -> Iterator[F
             yield _bad(at, problem, "Use built-in methods here.")
 
 
-def _anytime_findings(protocol: "Protocol", watch: Anytime, endpoint: methods.Method) -> Iterator[Finding]:
+def _anytime_findings(protocol: Protocol, watch: Anytime, endpoint: methods.Method) -> Iterator[Finding]:
     least, most = watch.bounds or (0, 1)
     if endpoint.method not in ("mean", "rate") or endpoint.bootstrap or len(sources(protocol, watch.name)) > 1:
         problem = "`anytime` watches a `rate` or `mean` of the records alone, without a bootstrap."

@@ -1,22 +1,18 @@
 """What a protocol may not do with data that a sequential rule has stopped."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from audit.expressions.doubt import DRIFT, pulls
 from audit.expressions.syntax import ExpressionError, Node, names_in, parse, references
 from audit.methods import endpoints as methods
 from audit.protocol.base import Finding, Place
-from audit.protocol.typecheck import CONDITIONS
-
-if TYPE_CHECKING:
-    from audit.protocol.model import Protocol
+from audit.protocol.model import Protocol
 
 OPT_OUT = "If `{}` is unrelated to what the rule watches, list it under `stopping.unadjusted`."
 _FOLLOW_THEIR_INPUT = ("mean", "rate", "summary", "select")
 
 
-def sources(protocol: "Protocol", name: str) -> set[str]:
+def sources(protocol: Protocol, name: str) -> set[str]:
     """An endpoint, and those that it is computed from."""
     endpoint, earlier = protocol.endpoints[name], list(protocol.endpoints)
     used = {used for source in endpoint.expressions for used in names_in(source)}
@@ -29,7 +25,7 @@ def _owner(node: Node, endpoints: dict[str, methods.Endpoint], rows: str | None)
     return node.value[0] if node.value[0] in endpoints and (len(node.value) > 1 or rows is None) else rows
 
 
-def peeking_findings(protocol: "Protocol") -> Iterator[Finding]:
+def peeking_findings(protocol: Protocol) -> Iterator[Finding]:
     """`precision` leaves intervals plain, which is sound only if the width that it watches is no test in disguise."""
     assert protocol.stopping.precision
     chain = sources(protocol, protocol.stopping.precision.name)
@@ -47,13 +43,13 @@ def _inferential(node: Node, owner: methods.Endpoint) -> bool:
     return node.value[-1] in (*DRIFT, "z", "se") and node.value[-1] not in owner.by
 
 
-def plain_findings(protocol: "Protocol") -> Iterator[Finding]:
+def plain_findings(protocol: Protocol) -> Iterator[Finding]:
     """Intervals and p-values are adjusted for the looks. Nothing else that could stand for a test may slip past."""
     adjusted = {name: own for name, own in protocol.endpoints.items() if name not in protocol.stopping.unadjusted}
     for name, endpoint in adjusted.items():
         for source in endpoint.expressions:
             yield from _plain_uses(("endpoints", name), parse(source), adjusted, endpoint.source)
-    for at, condition in _conditions(protocol):
+    for at, condition in protocol.conditions.items():
         try:
             tree = parse(condition)
         except ExpressionError:
@@ -88,17 +84,6 @@ def _may_gain_from_doubt(node: Node, pull: int, adjusted: dict[str, methods.Endp
         for source in read
         for inner, its_pull in pulls(parse(source), pull * rising)
     )
-
-
-def _conditions(protocol: "Protocol") -> Iterator[tuple[Place, str]]:
-    for name, prediction in protocol.predictions.items():
-        for group in CONDITIONS:
-            yield from (
-                (("predictions", name, group, label), rule) for label, rule in getattr(prediction, group).items()
-            )
-    for name, path in protocol.paths.items():
-        yield from ((("paths", name, "diagnostics", code), rule) for code, rule in path.diagnostics.items())
-    yield from ((("checks", code, "holds"), check.holds) for code, check in protocol.checks.items() if check.holds)
 
 
 def _plain_uses(at: Place, tree: Node, adjusted: dict[str, methods.Endpoint], rows: str | None) -> Iterator[Finding]:

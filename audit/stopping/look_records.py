@@ -7,7 +7,7 @@ import numpy as np
 
 from audit.judge.engine import Engine
 from audit.protocol.model import Protocol
-from audit.stopping.keys import counts_records
+from audit.stopping.schedule import counts_records
 from audit.tables.arrays import Array, group_sums
 from audit.tables.columns import Table, column_of, group_ids, matches
 

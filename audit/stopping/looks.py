@@ -14,8 +14,8 @@ from audit.judge.engine import Engine
 from audit.methods.inference import tail
 from audit.protocol.model import Protocol
 from audit.stopping.adjustment import Adjustment, adjustment_at
-from audit.stopping.keys import counts_records, look_sizes, stop_condition
 from audit.stopping.look_records import Layout
+from audit.stopping.schedule import counts_records, look_sizes, stop_condition
 from audit.stopping.spending import futility_boundary
 from audit.tables.arrays import Array
 from audit.tables.columns import Table

@@ -53,7 +53,7 @@ class Filing(Entry, kw_only=True):
     protocol: ProtocolName
     title: str
     document: Digest
-    source: Literal["python", "command", "probe", "external", "reuse"]
+    source: str
     predictions: dict[str, Claim]
     pins: dict[str, Digest] = {}
     inputs: dict[str, Digest] = {}
@@ -63,6 +63,15 @@ class Filing(Entry, kw_only=True):
     reuses: EntryDigest | None = None  # the start of the run to analyse again
     links: list[LinkedValue] = []
     rationale: Digest | None = None  # a rehearsal's summary
+
+    @property
+    def waits_for_import(self) -> bool:
+        return self.source == "external"
+
+    @property
+    def command(self) -> str:
+        """What acquires its data."""
+        return f"audit import {self.protocol} FILE" if self.waits_for_import else f"audit run {self.protocol}"
 
 
 class Start(Entry, kw_only=True):

@@ -108,8 +108,7 @@ def require_closed(run: Run) -> None:
         raise RefusalError(
             "run-open",
             f"Run {run.name} is unfinished.",
-            f"Resume it with `audit {'import' if run.filed.entry.source == 'external' else 'run'} {run.protocol}`, "
-            f"or close it with `audit abandon {run.name} REASON`.",
+            f"Resume it with `{run.filed.entry.command}`, or close it with `audit abandon {run.name} REASON`.",
         )
 
 

@@ -51,3 +51,4 @@ class Judgement(Struct, kw_only=True):
     endpoints: dict[str, EndpointTable] = {}
     excluded: dict[str, int] = {}
     scale: ScaleReport | None = None
+    sections: dict[str, Any] = {}  # the reports of other sections than the scale audit

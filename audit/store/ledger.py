@@ -240,7 +240,7 @@ class Ledger:
         if name in self.runs:
             return self.runs[name]
         if name in self.filings:
-            step = f"audit import {name} FILE" if self.filings[name].entry.source == "external" else f"audit run {name}"
+            step = self.filings[name].entry.command
             raise RefusalError("no-run", f"{name} is filed and has no run yet.", f"Start it with `{step}`.")
         protocol = name.partition(".")[0]
         if protocol in self.filings:

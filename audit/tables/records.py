@@ -11,7 +11,8 @@ from audit.errors import InputError
 from audit.expressions.evaluation import Scope
 from audit.expressions.kinds import type_of_levels
 from audit.expressions.syntax import names_in
-from audit.protocol.model import ColumnType, Protocol
+from audit.protocol.base import ColumnType
+from audit.protocol.model import Protocol
 from audit.tables.columns import Column, Table, column_of, decoded
 
 _STORED: dict[str, type[pl.DataType]] = {

@@ -8,8 +8,9 @@ from audit.protocol.model import Protocol
 from audit.protocol.parsing import invalid, salvage
 from audit.protocol.validate import protocol_findings
 from audit.protocol.yaml_reader import Document
+from audit.scale.keys import audit_of
 from audit.steps.links import look_up
-from audit.steps.loading import load_checklist, load_protocol
+from audit.steps.loading import load_protocol
 from audit.store import layout
 from audit.store.entries import Claim, Filing
 from audit.store.ledger import Filed, Ledger
@@ -34,15 +35,12 @@ def checked_protocol(ledger: Ledger, filed: Filed) -> Protocol:
         raise invalid(document.file, document.problems)
     for code, problem in _departures(ledger, filed, written):
         raise RefusalError(code, problem, "")
-    if filing.links or filing.reuses:
-        protocol = load_protocol(ledger, filed)
-    else:
-        protocol, written._digest = written, filing.document
-    checklist = load_checklist(ledger, filed)
-    if (checklist and checklist.name) != protocol.checklist:
+    protocol = load_protocol(ledger, filed)
+    audit = audit_of(protocol)
+    if (audit.codes and audit.codes.name) != audit.checklist:
         raise RefusalError("filing-differs", "The entry freezes another checklist than the document names.", "")
     # The limits on a design's size are among these.
-    if mistakes := [found for found in protocol_findings(protocol, checklist) if not found.warning]:
+    if mistakes := [found for found in protocol_findings(protocol) if not found.warning]:
         raise invalid(document.file, [document.locate(found) for found in mistakes])
     return protocol
 
@@ -50,18 +48,18 @@ def checked_protocol(ledger: Ledger, filed: Filed) -> Protocol:
 def _departures(ledger: Ledger, filed: Filed, written: Protocol) -> Iterator[Breach]:
     filing, values = filed.entry, list(walk(written))
     links = {at: value for at, value in values if isinstance(value, Link)}
-    then = as_of(ledger, filed.digest) if links or written.acquire.reuse else Ledger(ledger.root)
-    reused = then.runs.get(written.acquire.reuse or "")
+    then = as_of(ledger, filed.digest) if links or written.acquire.reused_run else Ledger(ledger.root)
+    reused = then.runs.get(written.acquire.reused_run or "")
     amended = ledger.entries[filing.amends.filing] if filing.amends else None
-    claims = {name: Claim(claim=each.claim, level=each.level) for name, each in written.predictions.items()}
+    claims = {name: Claim(claim=each.claim, level=written.level_of(name)) for name, each in written.predictions.items()}
     code = {value.path for _, value in values if isinstance(value, PinnedFunction)}
     agreement = {
         "id": filing.protocol == written.id,
         "title": filing.title == written.title.strip(),
-        "source": filing.source == written.acquire.source,
+        "source": filing.source == written.acquire.name,
         "predictions": filing.predictions == claims,
         "pinned code": code <= filing.pins.keys(),
-        "reused run": filing.reuses == (reused.digest if reused and reused.close else written.acquire.reuse),
+        "reused run": filing.reuses == (reused.digest if reused and reused.close else written.acquire.reused_run),
         "amendment": (
             (amended.protocol, filing.amends.reason) if isinstance(amended, Filing) and filing.amends else None
         )

@@ -9,6 +9,8 @@ import msgspec
 
 from audit.protocol.design import Trials
 from audit.protocol.model import Protocol
+from audit.runner.executor import Job
+from audit.sources.contract import source_of
 from audit.sources.external.keys import size_problem
 from audit.steps.adjudicating import context_for
 from audit.steps.standing import derive_standing
@@ -33,8 +35,9 @@ def close_breaches(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -
     if origin := ledger.started.get(run.filed.entry.reuses or ""):
         yield from _reused(run, close, origin)
         return
-    if protocol.acquire.probe:
-        yield from _calls(run, close, protocol)
+    job = Job(protocol, Trials(protocol.design, run.start.seed, run.start.attempt), run.folder, ledger.root, run.folder)
+    for code, problem in source_of(protocol).verify(job, close):
+        yield code, f"Run {run.name}: {problem}"
     if close.ending == "complete":
         yield from _completeness(run, close, protocol, count)
     if protocol.stopping.sequential and close.ending != "abandoned":
@@ -133,16 +136,3 @@ def _reused(run: Run, close: Close, origin: Run) -> Iterator[Breach]:
     same_account = (close.records, close.labels) == (origin.close.records, origin.close.labels)
     if not (same_records and same_account) or (close.ending == "complete" and origin.close.ending != "complete"):
         yield "reuse-differs", f"Run {run.name} does not have the records, labels and ending of run {origin.name}."
-
-
-def _calls(run: Run, close: Close, protocol: Protocol) -> Iterator[Breach]:
-    from audit.sources.probe.journal import journal_faults, summarise
-
-    if close.ending != "abandoned":
-        recorded = {"labels": close.labels, "calls": close.calls}
-        for difference in differences(recorded, summarise(run.folder, protocol)._asdict(), f"Run {run.name}"):
-            yield "calls-differ", f"{difference}, by its journal of model calls."
-            return
-        trials = Trials(protocol.design, run.start.seed, run.start.attempt)
-        for fault in journal_faults(run.folder, protocol, trials, run.records)[:1] if close.records else ():
-            yield "journal-differs", f"The records of run {run.name} depart from its journal of model calls: {fault}"

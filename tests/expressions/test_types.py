@@ -39,7 +39,7 @@ def only_finding(endpoints, criteria=("True",), **keys):
         ("within(max(give), 1)", "bad-call", 0, "tolerance"),
         ("sprad(give) < 1", "unknown-function", 0, "`spread`"),
         ("x > 0", "unknown-name", 0, "endpoint"),
-        ("paths.gossip.q > 0", "unknown-name", 0, "none"),
+        ("paths.gossip.q > 0", "unknown-name", 0, "Choose from"),
     ],
 )
 def test_mistakes_in_criteria(rule, code, offset, remedy):

@@ -23,7 +23,7 @@ def judged(lab):
             for row in rows(cell, lifts[SIZES.index(cell["N"])])
         ]
         table = read_records("".join(json.dumps(record) + "\n" for record in records).encode(), read.protocol)
-        return judge(read.protocol, table, Context(checklist=read.checklist))
+        return judge(read.protocol, table, Context())
 
     return judged
 

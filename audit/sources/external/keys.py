@@ -1,7 +1,7 @@
 """Options for data gathered elsewhere, and the rule for their size."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -9,11 +9,9 @@ from audit.errors import suggest
 from audit.expressions.kinds import type_of_levels
 from audit.expressions.syntax import names_in, parse
 from audit.methods.endpoints import Custom, Names
-from audit.protocol.base import Expression, Finding, Level, Model, Name, Scalar, Text
-from audit.protocol.typecheck import CONDITIONS, condition_findings
-
-if TYPE_CHECKING:
-    from audit.protocol.model import ColumnType, Protocol
+from audit.protocol.base import ColumnType, Expression, Finding, Level, Model, Name, Scalar, Text
+from audit.protocol.model import CONDITIONS, Protocol
+from audit.protocol.typecheck import condition_findings
 
 _AT = ("acquire", "external")
 _CELLS_SHOWN = 12
@@ -61,16 +59,17 @@ class External(Model):
         return list(self.counts.columns) if isinstance(self.counts, Counts) else [self.counts] if self.counts else []
 
 
-def options_of(protocol: "Protocol") -> External:
-    return protocol.acquire.external or External.model_validate({})
+def options_of(protocol: Protocol) -> External:
+    options: External = protocol.acquire.own
+    return options
 
 
-def kind_of(declared: "ColumnType") -> str:
+def kind_of(declared: ColumnType) -> str:
     """`number`, `truth`, `text` or `time`."""
     return _KINDS[declared] if isinstance(declared, str) else type_of_levels(declared).kind
 
 
-def file_columns(protocol: "Protocol") -> "dict[str, ColumnType]":
+def file_columns(protocol: Protocol) -> dict[str, ColumnType]:
     """What the files must hold, by the protocol's names."""
     options = options_of(protocol)
     columns: dict[str, ColumnType] = {**protocol.design.levels, **protocol.columns}
@@ -83,7 +82,7 @@ def file_columns(protocol: "Protocol") -> "dict[str, ColumnType]":
     return columns | dict.fromkeys(options.count_columns, "int")
 
 
-def file_names(protocol: "Protocol") -> dict[str, str]:
+def file_names(protocol: Protocol) -> dict[str, str]:
     """Each column's name in the files. pandas writes `old: new` and dplyr `new: old`; only one of them is declared."""
     columns = file_columns(protocol)
     names = {name: name for name in columns}
@@ -92,7 +91,7 @@ def file_names(protocol: "Protocol") -> dict[str, str]:
     return names
 
 
-def mentioned_labels(protocol: "Protocol") -> dict[str, set[str]]:
+def mentioned_labels(protocol: Protocol) -> dict[str, set[str]]:
     """The text that the protocol's expressions compare each column with."""
     sources = [options_of(protocol).where, *protocol.derive.values(), *protocol.exclude.values()]
     sources += [source for endpoint in protocol.endpoints.values() for source in endpoint.expressions]
@@ -115,7 +114,7 @@ def mentioned_labels(protocol: "Protocol") -> dict[str, set[str]]:
     return labels
 
 
-def outcome_columns(protocol: "Protocol") -> set[str]:
+def outcome_columns(protocol: Protocol) -> set[str]:
     """The names that some endpoint measures, as opposed to those that only group, select or predict."""
     names: set[str] = set()
     for endpoint in protocol.endpoints.values():
@@ -127,7 +126,7 @@ def outcome_columns(protocol: "Protocol") -> set[str]:
     return names
 
 
-def size_problem(protocol: "Protocol", total: int, per_cell: Mapping[tuple[Level, ...], int]) -> str | None:
+def size_problem(protocol: Protocol, total: int, per_cell: Mapping[tuple[Level, ...], int]) -> str | None:
     """How imported records miss the filed size, or None. `per_cell` counts them by their factors' levels."""
     design = protocol.design
     least, most = protocol.stopping.record_range or (design.trial_count, design.trial_count)
@@ -147,9 +146,8 @@ def size_problem(protocol: "Protocol", total: int, per_cell: Mapping[tuple[Level
     return f"{problem}, with {design.replicates} in a cell: {'; '.join(wrong[:_CELLS_SHOWN])}{more}."
 
 
-def external_findings(protocol: "Protocol") -> Iterator[Finding]:
-    if not (options := protocol.acquire.external):
-        return
+def external_findings(protocol: Protocol) -> Iterator[Finding]:
+    options = options_of(protocol)
     if not (protocol.design.replicates or protocol.stopping.records):
         remedy = "Give `design.replicates`, or `stopping: {records: N}`."
         yield Finding(("acquire",), "no-stopping-rule", "Imported data need a planned size.", remedy)
@@ -164,7 +162,7 @@ def external_findings(protocol: "Protocol") -> Iterator[Finding]:
     yield from _count_findings(protocol, options)
 
 
-def _where_findings(protocol: "Protocol", where: str, columns: "Mapping[str, ColumnType]") -> Iterator[Finding]:
+def _where_findings(protocol: Protocol, where: str, columns: Mapping[str, ColumnType]) -> Iterator[Finding]:
     # Any level may be named, since `where` is the way to leave out those that are not declared.
     plain = {kind: declared for declared, kind in reversed(_KINDS.items())}
     types = {name: plain.get(kind_of(declared), "str") for name, declared in columns.items()}
@@ -173,7 +171,7 @@ def _where_findings(protocol: "Protocol", where: str, columns: "Mapping[str, Col
         yield finding._replace(remedy=finding.remedy + hint)
 
 
-def _rename_findings(protocol: "Protocol", options: External, columns: Mapping[str, Any]) -> Iterator[Finding]:
+def _rename_findings(protocol: Protocol, options: External, columns: Mapping[str, Any]) -> Iterator[Finding]:
     names, renamed = file_names(protocol), set()
     for old, new in options.rename.items():
         at, (ours, theirs) = (*_AT, "rename", old), (new, old) if new in columns else (old, new)
@@ -185,7 +183,7 @@ def _rename_findings(protocol: "Protocol", options: External, columns: Mapping[s
         renamed.add(ours)
 
 
-def _count_findings(protocol: "Protocol", options: External) -> Iterator[Finding]:
+def _count_findings(protocol: Protocol, options: External) -> Iterator[Finding]:
     at, stored = (*_AT, "counts"), protocol.record_columns
     for name in options.count_columns:
         if name in stored:

@@ -8,8 +8,7 @@ import polars as pl
 from audit.errors import suggest
 from audit.expressions.kinds import same_level
 from audit.formats.cells import ABSENT, UNREADABLE, Notation, fold
-from audit.protocol.base import LARGEST_INTEGER, Level
-from audit.protocol.model import ColumnType
+from audit.protocol.base import LARGEST_INTEGER, ColumnType, Level
 from audit.sources.external.dates import read_dates
 from audit.sources.external.keys import kind_of
 from audit.sources.external.numbers import read_numbers

@@ -13,8 +13,9 @@ from audit.protocol.base import Level
 from audit.protocol.model import Protocol
 from audit.runner.executor import CapReachedError
 from audit.sources.probe.budget import Budget, worst_cost
-from audit.sources.probe.journal import Tally, parser_of, probe_of
+from audit.sources.probe.journal import Tally, parser_of
 from audit.sources.probe.journal_file import LONGEST_TEXT, Fault, Journal, Reply, Sent
+from audit.sources.probe.keys import probe_of
 from audit.sources.probe.providers import Provider
 
 _LONGEST_BACKOFF = 60

@@ -15,7 +15,7 @@ from audit.errors import BrokenOffError, InputError, RefusalError
 from audit.protocol.design import Cell
 from audit.runner.child import Child, Inbox
 from audit.runner.executor import CapReachedError, Executor, Finished, Job
-from audit.sources.probe.journal import probe_of
+from audit.sources.probe.keys import probe_of
 
 _ERRORS = {error.__name__: error for error in (BrokenOffError, CapReachedError, InputError, RefusalError)}
 

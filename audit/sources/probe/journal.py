@@ -16,17 +16,12 @@ from audit.protocol.model import Protocol
 from audit.runner.executor import Summary
 from audit.sources.probe.budget import Budget
 from audit.sources.probe.journal_file import Fault, Journal, Reply
-from audit.sources.probe.keys import COUNTS, LanguageModel, Probe
+from audit.sources.probe.keys import COUNTS, LanguageModel, probe_of
 from audit.sources.probe.parsing import Parser, Reading
 from audit.sources.probe.redaction import without_folders
 
 _MOST_FAULTS = 20
 _SNAPSHOT = r"(?:[-@](?:\d{4}-\d\d-\d\d|\d{8}|\d{3,4}))?"
-
-
-def probe_of(protocol: Protocol) -> Probe:
-    assert protocol.acquire.probe is not None
-    return protocol.acquire.probe
 
 
 def parser_of(protocol: Protocol) -> Parser:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, JsonValue, PlainValidator, TypeAdapter, WithJsonSchema, model_validator
@@ -20,15 +20,13 @@ from audit.protocol.base import (
     Name,
     PinnedPath,
     Place,
+    Positive,
     Scalar,
     Text,
     inside_study,
     walk,
 )
-from audit.stopping.keys import Positive
-
-if TYPE_CHECKING:
-    from audit.protocol.model import Protocol
+from audit.protocol.model import Protocol
 
 HERE = ("acquire", "probe")
 COUNTS = ("strict", "rescued", "invalid")
@@ -179,21 +177,21 @@ class Probe(Model):
     def level(self, cell: dict[str, Any]) -> str:
         return "" if self.model else str(cell["model"])
 
-    def legal(self, protocol: "Protocol") -> str | list[Level] | None:
+    def legal(self, protocol: Protocol) -> str | list[Level] | None:
         return self.allowed or protocol.columns.get(self.answer)
 
 
-def probe_findings(protocol: "Protocol") -> Iterator[Finding]:
-    if not (probe := protocol.acquire.probe):
-        return
+def probe_of(protocol: Protocol) -> Probe:
+    probe: Probe = protocol.acquire.own
+    return probe
+
+
+def probe_findings(protocol: Protocol) -> Iterator[Finding]:
+    probe = probe_of(protocol)
     yield from _answer_findings(probe, protocol)
     yield from _name_findings(probe, protocol)
     for level, model in probe.roster.items():
         yield from _model_findings(model, (*HERE, "models", level) if level else (*HERE, "model"), protocol)
-    for key in ("timeout", "batch"):
-        if getattr(protocol.acquire, key):
-            remedy = "Use `timeout` and `concurrency` under `probe`."
-            yield Finding(("acquire", key), "not-for-probes", f"A probe takes no `acquire.{key}`.", remedy)
     cap, count = protocol.stopping.max_calls, protocol.design.trial_count
     if probe.prompt and cap and cap < count:
         problem = f"The design needs {count} calls, so this cap will end the run outside its rule."
@@ -207,7 +205,7 @@ def probe_findings(protocol: "Protocol") -> Iterator[Finding]:
         yield Finding((*HERE, "trial"), "no-cap", problem, "Set `stopping.max_calls`.", warning=True)
 
 
-def _answer_findings(probe: Probe, protocol: "Protocol") -> Iterator[Finding]:
+def _answer_findings(probe: Probe, protocol: Protocol) -> Iterator[Finding]:
     legal = probe.legal(protocol)
     if legal is None or legal in ("str", "datetime"):
         where = "`allowed`" if probe.trial else f"`columns.{probe.answer}`"
@@ -222,7 +220,7 @@ def _answer_findings(probe: Probe, protocol: "Protocol") -> Iterator[Finding]:
             yield Finding(("columns", name), "unfilled-column", problem, "Remove it, or compute it under `derive`.")
 
 
-def _name_findings(probe: Probe, protocol: "Protocol") -> Iterator[Finding]:
+def _name_findings(probe: Probe, protocol: Protocol) -> Iterator[Finding]:
     design = protocol.design
     given: dict[Place, list[str]] = {("design", "factors"): design.names, ("design", "constants"): [*design.constants]}
     for at, names in {**given, ("columns",): list(protocol.columns)}.items():
@@ -241,7 +239,7 @@ def _name_findings(probe: Probe, protocol: "Protocol") -> Iterator[Finding]:
         yield Finding((*HERE, "model"), "models-mismatch", problem, "Give each level its block under `models`.")
 
 
-def _model_findings(model: LanguageModel, at: Place, protocol: "Protocol") -> Iterator[Finding]:
+def _model_findings(model: LanguageModel, at: Place, protocol: Protocol) -> Iterator[Finding]:
     if isinstance(name := model.temperature, str):
         known = {**{key: [value] for key, value in protocol.constants.items()}, **protocol.design.levels}
         if name not in known:

@@ -13,6 +13,7 @@ from audit.errors import Problem, suggest
 from audit.protocol.base import PinnedFunction, PinnedPath
 from audit.protocol.model import Protocol
 from audit.runner.frozen_code import load_function
+from audit.sources.probe.keys import probe_of
 
 
 class Draw:
@@ -71,9 +72,9 @@ def load_wording(copy: Path, wording: str) -> Callable[[dict[str, Any], Draw], o
 
 def template_problems(protocol: Protocol, pinned: Mapping[str, bytes]) -> Iterator[Problem]:
     """Mistakes that show without rendering. `pinned` holds the files to be frozen, by path."""
-    probe = protocol.acquire.probe
+    probe = probe_of(protocol)
     known = {*protocol.design.names, *protocol.constants, "seed", "draw"}
-    for path in (probe.prompt, probe.system) if probe else ():
+    for path in (probe.prompt, probe.system):
         if not isinstance(path, PinnedPath):
             continue
         if path not in pinned:

@@ -14,7 +14,7 @@ from audit.runner.frozen_code import load_function
 from audit.runner.record import RecordEncoder, RecordMismatchError
 from audit.runner.seeding import SeededCalls
 from audit.sources.probe.caller import Caller, Halted, Trial, checked_prompt, derived_seed
-from audit.sources.probe.journal import probe_of
+from audit.sources.probe.keys import probe_of
 from audit.sources.probe.prompts import Draw, load_wording
 
 _BLOCK = 4096
@@ -171,18 +171,13 @@ class Sitting:
                 raise Halted
             return [answers[position] for position in range(len(prompts))]
 
-        try:
-            returned, failed = self._script.play(trial, ask), False
-        except TrialError:
-            if self._job.protocol.acquire.on_error == "stop":
-                raise
-            returned, failed = [], True
+        returned = self._script.play(trial, ask)
         # Whatever a trial returns after swallowing the halt rests on answers that it never got.
         if cut_short:
             raise Halted
-        self._finish(trial, returned, failed)
+        self._finish(trial, returned)
 
-    def _finish(self, trial: Trial, returned: Any, failed: bool = False) -> None:
+    def _finish(self, trial: Trial, returned: Any) -> None:
         listed = returned if isinstance(returned, list | tuple) else [returned]
         counts = trial.tally.columns()
         records = [
@@ -193,4 +188,4 @@ class Sitting:
             lines = self._encoder.lines(self._job.trials.label(trial.index), records)
         except RecordMismatchError as error:
             raise TrialError(trial.index) from error
-        self._hand_over(Finished(trial.index, lines, failed))
+        self._hand_over(Finished(trial.index, lines))

@@ -25,8 +25,9 @@ from audit.runner.record import RecordMismatchError
 from audit.sources.probe import served
 from audit.sources.probe.budget import worst_cost
 from audit.sources.probe.caller import Caller, Halted
-from audit.sources.probe.journal import parser_of, probe_of
+from audit.sources.probe.journal import parser_of
 from audit.sources.probe.journal_file import Journal
+from audit.sources.probe.keys import probe_of
 from audit.sources.probe.providers import Guarded, Program, Provider, Scripted
 from audit.sources.probe.redaction import Redactor, machine_folders
 from audit.sources.probe.sitting import Script, Sitting, TrialError

@@ -21,7 +21,7 @@ both = pytest.mark.parametrize("provider", ["openai", "anthropic"])
 
 
 def connect(protocol):
-    probe = protocol.acquire.probe
+    probe = protocol.acquire.own
     kind = served.OpenAI if probe.model.provider == "openai" else served.Anthropic
     return kind(probe.model, probe, parser_of(protocol).schema, Redactor(["LAB_ACCESS"]))
 

@@ -1,0 +1,61 @@
+"""The sources that run the study's own code in worker processes: `python` and `command`."""
+
+from importlib.util import find_spec
+from typing import Any, Literal
+
+from pydantic import Field
+
+from audit.errors import InputError
+from audit.protocol.base import Command, Count, Function, Positive
+from audit.protocol.model import Protocol
+from audit.runner.executor import Executor, Job, TrialCode
+from audit.sources.contract import Source
+
+
+class PinnedTrials(Source):
+    timeout: Positive | None = Field(None, description="Seconds that one trial may take.")
+    on_error: Literal["stop", "missing"] = Field("stop", description="`missing` records a failed trial and goes on.")
+
+    @property
+    def code(self) -> TrialCode:
+        raise NotImplementedError
+
+    def executor(self, job: Job) -> Executor:
+        from audit.runner.pool import PoolExecutor
+
+        if not job.scheduler:
+            return PoolExecutor(job, self.code)
+        if not find_spec("distributed"):
+            remedy = "Install this package with its `cluster` extra, here and on the workers."
+            raise InputError("missing-extra", "`--scheduler` needs dask.distributed.", remedy)
+        from audit.runner.cluster import ClusterExecutor
+
+        return ClusterExecutor(job, self.code, job.scheduler)
+
+    def describe(self, protocol: Protocol) -> str:
+        return f"Each trial runs {self.code.function or ' '.join(self.code.command or ())} with its own seed."
+
+    @property
+    def study_type(self) -> str:
+        return "Simulation."
+
+    @property
+    def disclosed(self) -> dict[str, Any]:
+        return {"trial": self.own}
+
+
+class PythonSource(PinnedTrials):
+    python: Function = Field(description="Called with the factors, the constants and `seed`.")
+
+    @property
+    def code(self) -> TrialCode:
+        return TrialCode(function=str(self.python), timeout=self.timeout, on_error=self.on_error)
+
+
+class CommandSource(PinnedTrials):
+    command: Command = Field(description="Gets the factors, constants and `seed` as JSON, and prints each record.")
+    batch: Count | None = Field(None, description="How many trials one process gets, a line each.")
+
+    @property
+    def code(self) -> TrialCode:
+        return TrialCode(command=list(self.command), batch=self.batch, timeout=self.timeout, on_error=self.on_error)
