@@ -10,7 +10,9 @@ def start() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     from audit.cli import main
+    from audit.cli.pipes import outlive_readers
 
+    outlive_readers()
     try:
         main(prog_name="audit")
     finally:

@@ -103,10 +103,6 @@ def say_problems(problems: Iterable[Problem], mark: str = "") -> None:
 def reporting_errors(ctx: click.Context) -> Iterator[None]:
     try:
         yield
-    except BrokenPipeError:
-        # The reader has had enough, as `head` does.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        ctx.exit(0)
     except KeyboardInterrupt:
         say("Interrupted. Repeat the command to go on.", err=True)
         ctx.exit(130)

@@ -1,12 +1,19 @@
 import io
 import sys
-from itertools import chain
+from itertools import chain, takewhile
 
 import click
 import msgspec
 
 from audit.cli.common import study
+from audit.cli.pipes import reader_left
 from audit.display.table import write_csv
+from audit.display.text import printable
+
+
+class _Terminal(io.TextIOWrapper):
+    def write(self, text: str) -> int:
+        return super().write(printable(text))
 
 
 @click.command()
@@ -19,12 +26,13 @@ def command(run: str, format: str) -> None:
     Example:
       audit records coin > coin.csv
     """
-    lines = study().records(run).lines()
+    lines = takewhile(lambda _: not reader_left(), study().records(run).lines())
+    # A file or a program gets the text exactly. A terminal would obey its control characters.
+    kind = _Terminal if sys.stdout.isatty() else io.TextIOWrapper
+    stream = kind(sys.stdout.buffer, encoding="utf-8", newline="")
     if format == "jsonl":
-        sys.stdout.buffer.writelines(lines)
+        stream.writelines(line.decode() for line in lines)
     elif first := next(lines, None):
         rows = (msgspec.json.decode(line).values() for line in chain([first], lines))
-        stream = io.TextIOWrapper(sys.stdout.buffer, encoding="utf-8", newline="")
         write_csv(stream, chain([msgspec.json.decode(first)], rows))
-        stream.detach()
-    sys.stdout.buffer.flush()
+    stream.detach().flush()

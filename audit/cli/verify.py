@@ -7,6 +7,7 @@ import click
 from audit.cli.common import existing_file, json_option, print_json, say, say_next
 from audit.display.text import counted
 from audit.errors import Problem
+from audit.store.layout import is_study
 
 if TYPE_CHECKING:
     from audit.verify.checksums.manifest import ManifestCheck
@@ -46,6 +47,8 @@ def _show_manifest(found: "ManifestCheck") -> None:
     _say_faults(found.faults, 0)
     faults = f", with {counted(len(found.faults), 'fault')}" if found.faults else ""
     say(f"{found.matched:,} of {counted(found.listed, 'file')} match{faults}.", mark="passed" if found.ok else "failed")
+    for part in found.unchecked:
+        say(part)
     if {"md5", "sha1"} & set(found.algorithms):
         say("MD5 and SHA-1 show accidents, but can be forged.", err=True)
 
@@ -82,7 +85,7 @@ def command(
 ) -> None:
     """Check the study without running its code, or check any checksum file.
 
-    In place of a checksum file, a study's folder or zip archive can be named.
+    In place of a checksum file, a study's folder or zip archive, or a BagIt folder, can be named.
 
     \b
     Example:
@@ -90,12 +93,15 @@ def command(
       audit verify release/SHA256SUMS
     """
     found: Verification | ManifestCheck
-    if target and not target.is_dir() and target.suffix.lower() != ".zip":
+    is_bag = target and (target / "bagit.txt").is_file() and not is_study(target)
+    if target and (is_bag or (not target.is_dir() and target.suffix.lower() != ".zip")):
         if checkpoint or roots:
             raise click.UsageError("--checkpoint and --roots check a study, not a checksum file.")
+        from audit.verify.checksums.bagit import check_bag
         from audit.verify.checksums.manifest import check_manifest
 
-        found = check_manifest(target, base=base, extra=extra)
+        found = check_bag(target) if is_bag else check_manifest(target, base=base, extra=extra)
+        found.ok = found.ok and not (strict and found.unchecked)
         print_json(found) if as_json else _show_manifest(found)
     else:
         if base or extra:

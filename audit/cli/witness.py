@@ -25,4 +25,7 @@ def command(url: str, output: Path | None, as_json: bool) -> None:
         return print_json(witnessed)
     say(f"Stored a timestamp of {witnessed.time} over this checkpoint:", err=True)
     write(witnessed.checkpoint.text)
+    if witnessed.unsupported:
+        say(f"It uses {witnessed.unsupported}, so audit verify cannot check who signed it.", err=True)
+        return say_next("add a timestamp from another authority")
     say_next("check its signature with audit verify --roots FILE")

@@ -4,6 +4,7 @@ Worker processes import this, so it loads nothing heavy.
 """
 
 import math
+import sys
 from collections.abc import Callable, Mapping
 from datetime import UTC, date, datetime
 from numbers import Integral, Real
@@ -20,6 +21,32 @@ NOT_FINITE = {"finite": False}
 
 class RecordMismatchError(Exception):
     """A trial's result does not match `columns`."""
+
+
+def plain(value: Any) -> Any:
+    """An array or scalar of NumPy's, or of a library like it, as Python's own values. What is masked is None."""
+    numpy = sys.modules.get("numpy")
+    if numpy and isinstance(value, numpy.generic | numpy.ndarray):
+        # Python has no long double, and `tolist` turns nanoseconds into bare integers.
+        nearest = {"f": "float64", "c": "complex128", "M": "datetime64[us]", "m": "timedelta64[us]"}
+        if value.dtype.kind in nearest and value.dtype != "float64":
+            value = value.astype(nearest[value.dtype.kind])
+    return value.tolist()
+
+
+def _single(value: Any) -> Any:
+    value = plain(value)
+    while type(value) is list and len(value) == 1:
+        [value] = value
+    return _single(value) if hasattr(value, "tolist") else value
+
+
+def _is_missing(value: Any) -> bool:
+    try:
+        # NaN and NaT differ from themselves.
+        return value is None or bool(value != value)
+    except TypeError:  # pandas' NA cannot say
+        return True
 
 
 def _float(value: Any) -> float:
@@ -90,10 +117,9 @@ class RecordEncoder:
         for name, check in self._checks.items():
             value = given[name]
             if hasattr(value, "tolist"):
-                value = value.item() if getattr(value, "size", 0) == 1 else value.tolist()
+                value = _single(value)
             try:
-                # NaN and NaT differ from themselves, and pandas' NA cannot say.
-                record[name] = None if value is None or (value == value) is not True else check(value)
+                record[name] = None if _is_missing(value) else check(value)
             except (ValueError, OverflowError):
                 kind = self._columns[name]
                 wanted = _WANTED.get(kind, "a date and time") if isinstance(kind, str) else f"one of {kind}"

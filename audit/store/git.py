@@ -2,13 +2,22 @@
 
 import hashlib
 import os
+import re
 import shutil
+import sys
+import tempfile
+import time
 from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import cache, cached_property
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, Self
+from typing import NamedTuple, Self
 
-from audit.errors import InputError
+from audit.errors import InputError, RefusalError
 
+LEAST_VERSION = (2, 29)  # the first to know `extensions.objectformat`
+LOCK_PATIENCE = 30.0
+_LOCKED = re.compile(r"Unable to create '.*\.lock': File exists")
 # Replacement refs and grafts could show another history than the one that was committed.
 _TRUE_HISTORY = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_GRAFT_FILE": os.path.join(os.devnull, "none")}
 _UNFINISHED = {
@@ -30,22 +39,46 @@ class Reply(NamedTuple):
         return os.fsdecode(self.output).strip()
 
 
-def run_git(folder: Path, *arguments: str, env: dict[str, str] | None = None, given: BinaryIO | None = None) -> Reply:
-    """Run git in a folder. A failure is the caller's to handle."""
-    if not shutil.which("git"):
-        raise InputError("no-git", "The `git` program was not found.", "Install git, and put it on PATH.")
+def run_git(folder: Path, *arguments: str, env: dict[str, str] | None = None, given: bytes | None = None) -> Reply:
+    """Run git in a folder, waiting out another git's lock. Any other failure is the caller's to handle."""
+    _require_git(shutil.which("git"))
+    deadline = time.monotonic() + LOCK_PATIENCE
+    while (reply := _execute(folder, arguments, env, given)).status and _LOCKED.search(reply.complaint):
+        if time.monotonic() > deadline:
+            break
+        time.sleep(0.2)
+    return reply
+
+
+def _execute(folder: Path, arguments: Sequence[str], env: dict[str, str] | None, given: bytes | None) -> Reply:
     from git.cmd import Git
 
-    status, output, complaint = Git(folder).execute(
-        ["git", *arguments],
-        istream=given,
-        with_extended_output=True,
-        with_exceptions=False,
-        stdout_as_string=False,
-        strip_newline_in_stdout=False,
-        env={**_TRUE_HISTORY, **(env or {})},
-    )
+    with ExitStack() as stack:
+        stream = None
+        if given is not None:
+            stream = stack.enter_context(tempfile.TemporaryFile())
+            stream.write(given)
+            stream.seek(0)
+        status, output, complaint = Git(folder).execute(
+            ["git", *(("-c", "core.longpaths=true") if sys.platform == "win32" else ()), *arguments],
+            istream=stream,
+            with_extended_output=True,
+            with_exceptions=False,
+            stdout_as_string=False,
+            strip_newline_in_stdout=False,
+            env={**_TRUE_HISTORY, **(env or {})},
+        )
     return Reply(status, output, complaint.strip())
+
+
+@cache
+def _require_git(program: str | None) -> None:
+    needed = "{}.{}".format(*LEAST_VERSION)
+    if not program:
+        raise InputError("no-git", "The `git` program was not found.", f"Install git {needed} or later, on PATH.")
+    found = re.search(r"(\d+)\.(\d+)", _execute(Path(program).parent, ["version"], None, None).text)
+    if found and (int(found[1]), int(found[2])) < LEAST_VERSION:
+        raise InputError("old-git", f"This is git {found[0]}, and audit needs {needed} or later.", "Upgrade git.")
 
 
 def require_identity(folder: Path) -> None:
@@ -83,11 +116,12 @@ class Repository:
             return repository
         raise InputError("git-failed", f"`git init` failed: {complaint}", "Mend that, then try again.")
 
-    def git(self, *arguments: str, given: BinaryIO | None = None) -> Reply:
-        reply = run_git(self.root, *arguments, given=given)
+    def git(self, *arguments: str, given: bytes | None = None, env: dict[str, str] | None = None) -> Reply:
+        reply = run_git(self.root, *arguments, given=given, env=env)
         if reply.status:
             said = reply.complaint or reply.text or "it gave no reason"
-            raise InputError("git-failed", f"`git {arguments[0]}` failed: {said}", "Mend that, then try again.")
+            command = arguments[2] if arguments[0] == "-c" else arguments[0]
+            raise InputError("git-failed", f"`git {command}` failed: {said}", "Mend that, then try again.")
         return reply
 
     def local(self, name: str) -> Path:
@@ -106,6 +140,28 @@ class Repository:
                 f"A git {step} is in progress, so nothing can be committed.",
                 f"Finish it (`git {step} --continue`) or give it up (`git {step} --abort`), then try again.",
             )
+
+    def require_branch(self) -> None:
+        if run_git(self.root, "symbolic-ref", "--quiet", "HEAD").status:
+            raise RefusalError(
+                "detached-head",
+                "HEAD is on no branch, so what is recorded now would vanish at the next checkout.",
+                "Switch to a branch, or start one here with `git switch -c NAME`.",
+            )
+
+    def await_index(self) -> None:
+        """Before a step changes anything, since it could not be undone either while the index is locked."""
+        lock, deadline = self.git_dir / "index.lock", time.monotonic() + LOCK_PATIENCE
+        while lock.exists():
+            if time.monotonic() > deadline:
+                remedy = f"Let it finish, and repeat the command. If no git is running, delete {lock}."
+                raise InputError("git-locked", "Another git command holds the index.", remedy)
+            time.sleep(0.05)
+
+    @cached_property
+    def prefix(self) -> str:
+        """The study's path from the top of the repository, ending in `/` unless it is empty."""
+        return os.fsdecode(self.git("rev-parse", "--show-prefix").output).removesuffix("\n")
 
     def head(self) -> str | None:
         return run_git(self.root, "rev-parse", "--verify", "--quiet", "HEAD").text or None

@@ -7,6 +7,7 @@ a commit graph. So git reads the objects through an empty repository of our own,
 import os
 import re
 import tempfile
+import unicodedata
 from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +20,11 @@ _ENTRY = re.compile(rf"(|.*/){layout.ENTRIES}/[0-9a-f]{{2}}/([0-9a-f]{{64}})\.js
 _LOG = ("log", "--reverse", "--topo-order", "--full-history", "-c", "--root", "--no-renames", "--name-only", "-z")
 
 
+def _composed(path: str) -> str:
+    """macOS may name the study's folder with its accents apart, where git has stored them joined."""
+    return unicodedata.normalize("NFC", path)
+
+
 class Arrival(NamedTuple):
     position: int  # a commit comes after its parents
     commit: str
@@ -29,7 +35,7 @@ class History:
 
     def __init__(self, repository: Repository) -> None:
         """Raises InputError if git cannot read them."""
-        self.folder = os.fsdecode(repository.git("rev-parse", "--show-prefix").output).removesuffix("\n")
+        self.folder = _composed(repository.prefix)
         self.shallow = layout.read_file(repository.common_dir, "shallow") or b""
         self.blobs: dict[str, str] = {}  # this study's files at HEAD
         self.arrivals: dict[str, Arrival] = {}  # the first commit to hold each entry, in any folder
@@ -67,7 +73,7 @@ class History:
         for reply in replies:
             if reply.status:
                 raise InputError("git-failed", f"Git cannot read the history: {reply.complaint}", "Make a full clone.")
-        return [os.fsdecode(reply.output).split("\0") for reply in replies]
+        return [_composed(os.fsdecode(reply.output)).split("\0") for reply in replies]
 
     def _read_log(self, fields: list[str]) -> None:
         arrival = Arrival(0, "")

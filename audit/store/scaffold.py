@@ -15,14 +15,11 @@ _RULES = {
 
 def attribute_files(root: Path) -> dict[str, bytes]:
     """Each attributes file as it should be: the user's own lines, and ours."""
-    files = {}
-    for path, rule in _RULES.items():
-        present = layout.read_file(root, path) or b""
-        if rule.strip().encode() not in present.splitlines():
-            present += (b"\n" if present and not present.endswith(b"\n") else b"") + rule.encode()
-        files[path] = present
-    return files
+    return {path: with_our_rule(path, layout.read_file(root, path) or b"") for path in _RULES}
 
 
-def without_our_rule(path: str, content: bytes) -> list[bytes]:
-    return [line for line in content.splitlines() if line != _RULES[path].strip().encode()]
+def with_our_rule(path: str, content: bytes) -> bytes:
+    rule = _RULES[path].encode()
+    if rule.strip() in content.splitlines():
+        return content
+    return content + (b"\n" if content and not content.endswith(b"\n") else b"") + rule

@@ -4,7 +4,6 @@ New files are first written to a pending folder. Writing the plan there is the p
 after it, the next command finishes the step, and if git refuses the commit, the step is undone.
 """
 
-import os
 import shutil
 import time
 from collections.abc import Mapping, Sequence
@@ -15,27 +14,14 @@ import msgspec
 
 from audit.errors import InputError
 from audit.store import layout
+from audit.store.commit import Commit, Plan
+from audit.store.disk import replace
+from audit.store.disk import write_durably as write_durably
 from audit.store.git import Repository, run_git
 
 # New bytes, a file to move into place, or None to remove the path.
 Change = bytes | Path | None
 _LOCK_PATIENCE = 2.0
-
-
-class Plan(msgspec.Struct):
-    message: str
-    changed: list[str]  # in the order of their files in the pending folder
-    removed: list[str]
-    blobs: dict[str, str]  # what to commit, with git's id of the right bytes
-    head: str | None
-    undoing: bool = False
-
-
-def write_durably(path: Path, data: bytes) -> None:
-    with path.open("wb") as stream:
-        stream.write(data)
-        stream.flush()
-        os.fsync(stream.fileno())
 
 
 class Transaction:
@@ -45,11 +31,21 @@ class Transaction:
         self._pending = self._root / layout.PENDING
 
     def perform(
-        self, message: str, changes: Mapping[str, Change], also: Sequence[str] = (), private: Sequence[str] = ()
+        self,
+        message: str,
+        changes: Mapping[str, Change],
+        also: Sequence[str] = (),
+        private: Sequence[str] = (),
+        *,
+        ruled: Sequence[str] = (),
+        untracked: Sequence[str] = (),
     ) -> None:
         """Make the changes. Commit them, except the `private` ones, with the files `also` as they stand."""
+        self._repository.await_index()
         try:
             plan = self._prepare(message, changes, also, private)
+            plan.ruled, plan.untracked = list(ruled), list(untracked)
+            self._save(plan)
         except BaseException:
             self._discard()
             raise
@@ -64,14 +60,15 @@ class Transaction:
             self._discard()
             return []
         plan = msgspec.json.decode(stored, type=Plan)
-        self._require_inside([*plan.changed, *plan.removed, *plan.blobs])
+        self._require_inside([*plan.changed, *plan.removed, *plan.blobs, *plan.ruled, *plan.untracked])
         self._clear_dead_locks()
         if plan.undoing:
             self._undo(plan)
             return []
-        if self._is_committed(plan):
+        if not (commit := self._commit(plan)).altered():
             # The dead commit may have moved HEAD without updating the index.
-            self._unstage(plan)
+            commit.unstage()
+            commit.trim()
             self._discard()
             return plan.changed
         try:
@@ -105,76 +102,34 @@ class Transaction:
             if (self._root / path).is_file() and change is not None:
                 shutil.copyfile(self._root / path, self._pending / f"old-{index}")
         removed = [path for path, change in changes.items() if change is None]
-        plan = Plan(message, list(changes), removed, blobs, self._repository.head())
-        self._save(plan)
-        return plan
+        return Plan(message, list(changes), removed, blobs, self._repository.head())
 
     def _save(self, plan: Plan) -> None:
         write_durably(self._pending / "draft", msgspec.json.encode(plan))
-        os.replace(self._pending / "draft", self._pending / "plan")
+        replace(self._pending / "draft", self._pending / "plan")
 
     def _finish(self, plan: Plan) -> None:
+        commit = self._commit(plan)
         try:
             for index, path in enumerate(plan.changed):
                 target = self._root / path
                 if path in plan.removed and target.exists():
-                    os.replace(target, self._pending / f"old-{index}")
+                    replace(target, self._pending / f"old-{index}")
                 elif (self._pending / f"new-{index}").exists():
                     target.parent.mkdir(parents=True, exist_ok=True)
-                    os.replace(self._pending / f"new-{index}", target)
-            self._commit(plan)
+                    replace(self._pending / f"new-{index}", target)
+            if commit.make() < 0:
+                self._clear_dead_locks()
+            commit.require_made()
         except (InputError, OSError):
-            if not self._is_committed(plan):
+            if commit.altered():
                 self._undo(plan)
                 raise
+        commit.trim()
         self._discard()
 
-    def _listing(self, plan: Plan) -> str:
-        """The paths as a git option. A command line could not hold them all."""
-        tracked = self._repository.committed_blobs(plan.removed) if plan.removed else {}
-        listing = self._pending / "paths"
-        listing.write_bytes("".join(f"{path}\0" for path in [*plan.blobs, *tracked]).encode())
-        return f"--pathspec-from-file={listing}"
-
-    def _commit(self, plan: Plan) -> None:
-        paths = (self._listing(plan), "--pathspec-file-nul")
-        # Unlike `git add`, this does not look at the rest of the repository.
-        with (self._pending / "paths").open("rb") as listing:
-            self._repository.git("update-index", "--add", "--remove", "-z", "--stdin", given=listing)
-        before = self._repository.head()
-        stamps = {path: _stamp(self._root / path) for path in plan.blobs}
-        reply = run_git(self._root, "commit", "--quiet", "--only", "--message", plan.message, *paths)
-        if reply.status < 0:
-            self._clear_dead_locks()
-        for path, stamp in stamps.items():
-            if _stamp(self._root / path) != stamp:
-                # A hook rewrote it. Git took the right bytes when they were added.
-                original = run_git(self._root, "cat-file", "blob", plan.blobs[path])
-                if not original.status:
-                    write_durably(self._root / path, original.output)
-        committed = self._repository.committed_blobs(list(plan.blobs))
-        altered = [path for path, blob in plan.blobs.items() if committed.get(path) != blob]
-        if not altered:
-            return
-        if reply.status:
-            raise InputError(
-                "commit-rejected",
-                f"Git did not make the commit: {reply.complaint or reply.text or 'a hook refused it'}",
-                "Mend that and repeat the command. Formatters must skip ledger/, protocols/ and HASHES.txt.",
-            )
-        self._repository.git("update-ref", *(("HEAD", before) if before else ("-d", "HEAD")))
-        raise InputError(
-            "commit-altered",
-            f"A git hook or filter changed {altered[0]} as it was committed, so the commit was taken back.",
-            "Make it skip ledger/, protocols/ and HASHES.txt, and repeat the command.",
-        )
-
-    def _is_committed(self, plan: Plan) -> bool:
-        return plan.blobs.items() <= self._repository.committed_blobs(list(plan.blobs)).items()
-
-    def _unstage(self, plan: Plan) -> None:
-        """If this fails the plan stays, or the user's next commit would take the undone entry along."""
-        self._repository.git("reset", "--quiet", self._listing(plan), "--pathspec-file-nul")
+    def _commit(self, plan: Plan) -> Commit:
+        return Commit(self._repository, plan, self._pending)
 
     def _undo(self, plan: Plan) -> None:
         plan.undoing = True
@@ -184,11 +139,12 @@ class Transaction:
             if old.exists():
                 # The copy stays until the end, so that undoing can itself be repeated.
                 shutil.copyfile(old, self._pending / "draft")
-                os.replace(self._pending / "draft", target)
+                replace(self._pending / "draft", target)
             elif path not in plan.removed:
                 target.unlink(missing_ok=True)
                 _prune(target.parent, self._root)
-        self._unstage(plan)
+        # If this fails the plan stays, or the user's next commit would take the undone entry along.
+        self._commit(plan).unstage()
         self._discard()
 
     def _discard(self) -> None:
@@ -209,10 +165,6 @@ class Transaction:
             with suppress(FileNotFoundError):
                 if -1 <= lock.stat().st_mtime - began < 60:
                     lock.unlink()
-
-
-def _stamp(file: Path) -> tuple[int, int] | None:
-    return (file.stat().st_mtime_ns, file.stat().st_size) if file.exists() else None
 
 
 def _prune(folder: Path, root: Path) -> None:

@@ -48,6 +48,7 @@ class Writer:
         return digest
 
     def append(self, entry: Entry) -> str:
+        self.repository.require_branch()
         entry.format = FORMAT
         entry.time = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         entry.parents = self.ledger.heads
@@ -67,9 +68,11 @@ class Writer:
 
     def commit(self, message: str) -> None:
         self.put(layout.HASHES, self.manifest)
-        self._add_attributes()
+        ruled = self._add_attributes()
         try:
-            Transaction(self.repository).perform(f"audit: {message}", self._changes, self._also, self._private)
+            Transaction(self.repository).perform(
+                f"audit: {message}", self._changes, self._also, self._private, ruled=ruled
+            )
         except InputError as error:
             if error.code == "commit-rejected":
                 require_identity(self.root)
@@ -77,12 +80,22 @@ class Writer:
         self.committed |= {path for path in self._changes if path.startswith(layout.ENTRIES)}
         self._changes, self._also, self._private = {}, [], []
 
-    def _add_attributes(self) -> None:
-        for path, wanted in scaffold.attribute_files(self.root).items():
-            if not self.committed or wanted != layout.read_file(self.root, path):
-                # The user's own uncommitted lines are not ours to commit.
-                theirs = scaffold.without_our_rule(path, self.repository.committed(path) or b"")
-                self.put(path, wanted, private=theirs != scaffold.without_our_rule(path, wanted))
+    def _add_attributes(self) -> list[str]:
+        """Returns the files that also hold uncommitted lines of the user's, which are not ours to commit."""
+        files, shared = scaffold.attribute_files(self.root), []
+        at_head = self.repository.committed_blobs(list(files))
+        for path, wanted in files.items():
+            in_place = wanted == layout.read_file(self.root, path)
+            if in_place and at_head.get(path) == self.repository.blob_id(self.root / path):
+                continue
+            committed = self.repository.committed(path) or b""
+            ours = scaffold.with_our_rule(path, committed)
+            theirs = ours.splitlines() != wanted.splitlines()
+            if not in_place or (ours != committed and not theirs):
+                self.put(path, wanted, private=theirs)
+            if theirs and ours != committed:
+                shared.append(path)
+        return shared
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from cryptography import x509
 
 from audit.errors import InputError
 from audit.verify.checksums.manifest import read_limited
+from audit.verify.signed_data import check_signature, normalised
 
 LARGEST_REPLY = 1 << 20
 _PATIENCE = 30
@@ -24,7 +25,7 @@ class Timestamp:
 
     def __init__(self, reply: bytes) -> None:
         self.reply = reply
-        self._response = rfc3161.decode_timestamp_response(_with_certificates_sorted(reply))
+        self._response = rfc3161.decode_timestamp_response(normalised(reply))
         if self._response.status != rfc3161.PKIStatus.GRANTED:
             raise ValueError(f"the request was not granted ({' '.join(self._response.status_string) or 'no reason'})")
         content = self._response.tst_info
@@ -35,6 +36,10 @@ class Timestamp:
 
     def covers(self, message: bytes) -> bool:
         return hashlib.new(self._algorithm, message).digest() == self._imprint
+
+    def unsupported(self) -> str | None:
+        """Its algorithm, if the signer cannot be traced with it. Raises ValueError if the signature is bad."""
+        return check_signature(self.reply)
 
     def signed_under(self, roots: Sequence[x509.Certificate]) -> bool:
         """Whether its signer leads to one of these roots. Raises ValueError if the signature itself is bad."""
@@ -68,6 +73,7 @@ def request_timestamp(url: str, message: bytes) -> Timestamp:
         stamp = Timestamp(reply)
         if not stamp.covers(message) or stamp.nonce != request.nonce:
             raise ValueError("it answers another request")
+        stamp.unsupported()
     except ValueError as error:
         problem = f"The reply is not a timestamp of this ledger: {error}."
         raise InputError("bad-timestamp", problem, "Check that the URL is an RFC 3161 service.") from None
@@ -99,29 +105,3 @@ def _post(url: str, body: bytes) -> bytes:
         reason = error if isinstance(error, OSError) else "the URL or the reply is malformed"
         problem = f"The timestamp authority gave no timestamp: {reason}."
         raise InputError("witness-failed", problem, "Nothing was recorded. Check the URL, and try again.") from None
-
-
-def _with_certificates_sorted(reply: bytes) -> bytes:
-    """Authorities send their chain in any order, and the parser insists on DER's. The signature covers neither."""
-    try:
-        start, end = 0, len(reply)
-        # TimeStampResp, its token, the token's content, SignedData, its certificates.
-        for position in (0, 1, 1, 0, 3):
-            _, start, end = _elements(reply, start, end)[position]
-        certificates = sorted(reply[first:last] for first, _, last in _elements(reply, start, end))
-    except IndexError:
-        return reply
-    return reply[:start] + b"".join(certificates) + reply[end:]
-
-
-def _elements(data: bytes, start: int, end: int) -> list[tuple[int, int, int]]:
-    """Where each DER element in a span starts, where its content starts, and where it ends."""
-    found = []
-    while start < end:
-        content, length = start + 2, data[start + 1]
-        if length & 0x80:
-            content += length & 0x7F
-            length = int.from_bytes(data[start + 2 : content])
-        found.append((start, content, content + length))
-        start = content + length
-    return found

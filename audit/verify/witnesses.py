@@ -133,6 +133,8 @@ class Witnesses:
             if not stamp.covers(checkpoint_text(heads).encode("ascii")):
                 problem = "This timestamp is of something else than the entries before it."
                 self._faults.append(Problem("timestamp-foreign", problem, remedy, file))
+            elif self._roots and (algorithm := stamp.unsupported()):
+                self._unchecked.append(f"Who signed {file}: it uses {algorithm}, which audit cannot trace to a root.")
             elif self._roots and stamp.signed_under(self._roots):
                 self._signatures += 1
                 return stamp.time

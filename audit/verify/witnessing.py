@@ -21,6 +21,7 @@ class Witnessed(Struct, kw_only=True):
     time: str  # by the authority's clock
     checkpoint: Checkpoint  # what was stamped
     token: str  # the path of the authority's reply
+    unsupported: str | None = None  # its algorithm, if `verify` cannot check who signed it
 
 
 def checkpoint(root: Path) -> Checkpoint:
@@ -48,9 +49,10 @@ def witness(root: Path, url: str) -> Witnessed:
             entry = Witness(token=writer.add_object(stamp.reply))
             writer.append(entry)
             writer.commit("witness the ledger")
-        time = Timestamp(ledger.read_object(entry.token)).time
+        stamp = Timestamp(ledger.read_object(entry.token))
     stamped = Checkpoint(text=checkpoint_text(entry.parents), heads=entry.parents, entries=len(ledger.entries) - 1)
-    return Witnessed(time=time, checkpoint=stamped, token=object_path(entry.token))
+    token = object_path(entry.token)
+    return Witnessed(time=stamp.time, checkpoint=stamped, token=token, unsupported=stamp.unsupported())
 
 
 def _checkpoint_of(ledger: Ledger) -> Checkpoint:

@@ -43,10 +43,10 @@ class Authority:
     def openssl(self, *arguments):
         return subprocess.run(["openssl", *arguments], cwd=self.folder, capture_output=True, check=True).stdout
 
-    def _certify(self, name, role, subject, issuer=None):
+    def _certify(self, name, role, subject, issuer=None, key=("ec", "-pkeyopt", "ec_paramgen_curve:P-256")):
         self.openssl(
             *("req", "-x509", "-config", "openssl.cnf", "-extensions", role, "-subj", f"/CN={subject}", "-days", "2"),
-            *("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"),
+            *("-newkey", *key, "-nodes"),
             *("-keyout", f"{name}.key", "-out", f"{name}.pem"),
             *(("-CA", f"{issuer}.pem", "-CAkey", f"{issuer}.key") if issuer else ()),
         )
@@ -56,6 +56,20 @@ class Authority:
         (self.folder / "chain.pem").write_bytes(b"".join((self.folder / f"{name}.pem").read_bytes() for name in chain))
         options = ("-chain", "chain.pem") if chain else ()
         return self.openssl("ts", "-reply", "-config", "openssl.cnf", "-queryfile", "request.tsq", *options)
+
+    def rsa_reply(self, request, padding):
+        """`openssl ts` cannot choose the padding, so `openssl cms` signs its statement again."""
+        if not (self.folder / "rsa.pem").exists():
+            self._certify("rsa", "stamper", "RSA stamper", "root", key=("rsa:2048",))
+        (self.folder / "reply.tsr").write_bytes(self.reply(request))
+        self.openssl("ts", "-reply", "-in", "reply.tsr", "-token_out", "-out", "token")
+        self.openssl("cms", "-verify", "-noverify", "-inform", "der", "-in", "token", "-out", "statement")
+        self.openssl(
+            *("cms", "-sign", "-binary", "-nodetach", "-cades", "-econtent_type", "id-smime-ct-TSTInfo"),
+            *("-in", "statement", "-signer", "rsa.pem", "-inkey", "rsa.key", "-keyopt", f"rsa_padding_mode:{padding}"),
+            *("-outform", "der", "-out", "token"),
+        )
+        return self.openssl("ts", "-reply", "-in", "token", "-token_in")
 
     def stamp(self, message, chain=("middle", "root")):
         """A reply to a request that openssl made."""

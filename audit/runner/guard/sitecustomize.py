@@ -9,6 +9,7 @@ import filecmp
 import os
 import re
 import sys
+import unicodedata
 from typing import Any
 
 VARIABLE = "AUDIT_GUARD"
@@ -20,13 +21,18 @@ class UnpinnedCodeError(BaseException):
     """Not an Exception, so that `except Exception` cannot hide it."""
 
 
+def _folded(path: str) -> str:
+    """Windows and macOS reach one file by either case, and macOS with an accent joined or apart."""
+    return unicodedata.normalize("NFC", path).lower() if sys.platform in ("win32", "darwin") else path
+
+
 def install(copy: str, study: str, report: str) -> None:
     """Each use of the study's folder is added to the file `report`, as `ran`, `read` or `wrote` and its path."""
-    inside = os.path.join(study, "")
+    inside = _folded(os.path.join(study, ""))
     tool = os.path.dirname(os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
     # An environment may sit in the study's folder, and its packages are installed ones.
-    folders = [os.path.join(os.path.realpath(folder), "") for folder in (sys.prefix, sys.base_prefix, tool)]
-    allowed = (os.path.join(copy, ""), *(folder for folder in folders if not inside.startswith(folder)))
+    folders = [_folded(os.path.join(os.path.realpath(folder), "")) for folder in (sys.prefix, sys.base_prefix, tool)]
+    allowed = (_folded(os.path.join(copy, "")), *(folder for folder in folders if not inside.startswith(folder)))
     comparing: list[str] = []
 
     def differs(file: str, path: str) -> bool:
@@ -55,8 +61,10 @@ def install(copy: str, study: str, report: str) -> None:
         if not name or "site-packages" in name or (use == "ran" and not os.path.isabs(name)):
             return
         file = os.path.realpath(name)
-        path = file[len(inside) :].replace(os.sep, "/")
-        if file.startswith(inside) and not file.startswith(allowed) and (use != "read" or differs(file, path)):
+        if not _folded(file).startswith(inside) or _folded(file).startswith(allowed):
+            return
+        path = "/".join(file.split(os.sep)[inside.count(os.sep) :])
+        if use != "read" or differs(file, path):
             with open(report, "a", encoding="utf-8", errors="replace") as stream:
                 stream.write(f"{use} {path}\n")
             if use == "ran":

@@ -10,6 +10,8 @@ import marshal
 import os
 import stat
 import sys
+from collections.abc import Callable
+from functools import partial
 
 MISSING = "missing"
 UNREADABLE = "unreadable"  # a folder, a device, a pipe, or no permission
@@ -19,6 +21,13 @@ _LARGEST_SMALL_FILE = 128 << 10
 _FILES_PER_PROCESS = 4000  # fewer do not repay starting one
 # Opening a pipe would otherwise wait for a writer.
 _OPEN = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
+
+
+def hasher(algorithm: str) -> "Callable[..., hashlib._Hash]":
+    """`blake2b_256` is what `b2sum -l 256` computes."""
+    name, _, bits = algorithm.partition("_")
+    new: Callable[..., hashlib._Hash] = getattr(hashlib, name if name == "blake2b" else algorithm)
+    return partial(new, digest_size=int(bits) // 8) if name == "blake2b" and bits else new
 
 
 def hash_files(folder: str, names: list[str], algorithm: str = "sha256") -> list[str]:
@@ -38,7 +47,7 @@ def hash_files(folder: str, names: list[str], algorithm: str = "sha256") -> list
 
 
 def _hash_small(folder: str, names: list[str], algorithm: str) -> list[str]:
-    new, prefix, digests = getattr(hashlib, algorithm), os.path.join(folder, ""), []
+    new, prefix, digests = hasher(algorithm), os.path.join(folder, ""), []
     for name in names:
         try:
             # os.path.join costs a fifth of the whole loop, so only names that may be absolute go through it.
@@ -64,7 +73,7 @@ def _hash_small(folder: str, names: list[str], algorithm: str) -> list[str]:
 def _hash_large(path: str, algorithm: str) -> str:
     try:
         with open(path, "rb", buffering=0) as file:
-            return hashlib.file_digest(file, algorithm).hexdigest()
+            return hashlib.file_digest(file, hasher(algorithm)).hexdigest()
     except OSError:
         return UNREADABLE
 

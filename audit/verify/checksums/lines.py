@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 _DIGITS = {"md5": 32, "sha1": 40, "sha224": 56, "sha256": 64, "sha384": 96, "sha512": 128}
 _UNTAGGED = {digits: algorithm for algorithm, digits in _DIGITS.items()}
 _DIGITS |= {"sha3_224": 56, "sha3_256": 64, "sha3_384": 96, "sha3_512": 128, "blake2b": 128, "blake2s": 64}
+_DIGITS |= {f"blake2b_{bits}": bits // 4 for bits in (128, 160, 224, 256, 384)}
 _OTHER_TAGS = {"blake2b_512": "blake2b", "blake2s_256": "blake2s"}
 
 _GNU = re.compile(r"[ \t]*(?P<escaped>\\?)(?P<digest>[0-9a-fA-F]+)[ \t][ *]?+(?P<name>[^\0]+)")
@@ -24,13 +25,23 @@ class Listed(NamedTuple):
     numbers: list[int]  # lines, or places in a JSON list
 
 
+def decoded(data: bytes) -> str:
+    """PowerShell writes UTF-16 with a byte-order mark. Names that are not UTF-8 keep their bytes."""
+    encoding = json.detect_encoding(data)
+    return data.decode(encoding, "surrogateescape" if encoding.startswith("utf-8") else "replace")
+
+
+def lookalikes(algorithm: str) -> list[str]:
+    """The other algorithms whose digests are as long. Only a tag tells them apart."""
+    return [other for other, digits in _DIGITS.items() if digits == _DIGITS[algorithm] and other != algorithm]
+
+
 class Manifest:
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes | str) -> None:
         self.files: dict[str, Listed] = defaultdict(lambda: Listed([], [], []))  # by algorithm
         self.malformed: list[int] = []
-        # PowerShell writes UTF-16 with a byte-order mark. Names that are not UTF-8 keep their bytes.
-        encoding = json.detect_encoding(data)
-        text = data.decode(encoding, "surrogateescape" if encoding.startswith("utf-8") else "replace")
+        self.tagged: set[int] = set()  # the lines that name their algorithm
+        text = data if isinstance(data, str) else decoded(data)
         self.is_json = text.lstrip().startswith(("[", "{"))
         if self.is_json:
             self._read_json(text)
@@ -56,6 +67,8 @@ class Manifest:
             return
         name = re.sub(r"\\.", lambda escape: _ESCAPES[escape[0]], found["name"]) if found["escaped"] else found["name"]
         algorithm = _named(found["tag"]) if found.re is _BSD else _UNTAGGED.get(len(found["digest"]), "")
+        if found.re is _BSD:
+            self.tagged.add(number)
         self._add(algorithm, name, found["digest"], number)
 
     def _read_json(self, text: str) -> None:

@@ -1,17 +1,17 @@
 """Checks any checksum file against the files that it lists, and makes one for a folder."""
 
-import hashlib
 import json
 import os
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
 from audit.errors import InputError, Problem
-from audit.verify.checksums.hashing import MISSING, UNREADABLE, hash_files
-from audit.verify.checksums.lines import Manifest, checksum_line
+from audit.verify.checksums import dialects
+from audit.verify.checksums.hashing import MISSING, UNREADABLE, hash_files, hasher
+from audit.verify.checksums.lines import Listed, Manifest, checksum_line, decoded, lookalikes
 from audit.verify.section import as_text
 
 LARGEST_MANIFEST = 256 << 20
@@ -37,12 +37,24 @@ class ManifestCheck(Struct, kw_only=True):
     listed: int
     matched: int
     faults: list[Problem]
+    unchecked: list[str] = []
 
 
 def check_manifest(path: Path, *, base: Path | None = None, extra: bool = False) -> ManifestCheck:
     """With `extra`, a file under the base that is not listed is a fault too."""
-    manifest = Manifest(read_limited(path, LARGEST_MANIFEST))
-    folder = str(base or _base(manifest, path))
+    given = decoded(read_limited(path, LARGEST_MANIFEST)).replace("\r\n", "\n")
+    text = dialects.without_armour(given)
+    manifest = Manifest(dialects.from_powershell(dialects.from_lone_digest(text, path)))
+    found = compare(manifest, path, str(base or _base(manifest, path)))
+    if extra:
+        found.faults += unlisted(manifest, path, found.base)
+        found.ok = not found.faults
+    if text != given:
+        found.unchecked.append(f"The PGP signature was not checked. Use `gpg --verify {path}`.")
+    return found
+
+
+def compare(manifest: Manifest, path: Path, folder: str) -> ManifestCheck:
     faults = [
         _fault("malformed", str(path), None, f"part (item or line {number})")
         if manifest.is_json
@@ -50,22 +62,41 @@ def check_manifest(path: Path, *, base: Path | None = None, extra: bool = False)
         for number in manifest.malformed
     ]
     listed = matched = 0
-    for algorithm, (names, wanted, _) in manifest.files.items():
-        found = hash_files(folder, names, algorithm)
-        files = () if found == wanted else zip(names, wanted, found, strict=True)
-        wrong = [fault for file in files if file[1] != file[2] and (fault := _mismatch(folder, algorithm, *file))]
-        faults += wrong
-        listed += len(names)
-        matched += len(names) - len(wrong)
+    used: list[str] = []
+    for algorithm, files in manifest.files.items():
+        wrong = _mismatches(folder, algorithm, files, range(len(files.names)))
+        fitting = [algorithm] if len(wrong) < len(files.names) else []
+        # `b2sum` and `sha3sum` write lines that look like those of `sha512sum`.
+        for other in [] if manifest.is_json else lookalikes(algorithm):
+            changed = [at for at in wrong if wrong[at].code == "changed" and files.numbers[at] not in manifest.tagged]
+            still = _mismatches(folder, other, files, changed)
+            wrong |= still
+            for at in set(changed) - still.keys():
+                del wrong[at]
+            fitting += [other] if len(still) < len(changed) else []
+        used += fitting or [algorithm]
+        faults += wrong.values()
+        listed += len(files.names)
+        matched += len(files.names) - len(wrong)
     if not listed and not faults:
         faults.append(_fault("empty-manifest", str(path)))
-    if extra:
-        known = {_identity(folder, spelling) for name, _, _ in manifest for spelling in _spellings(name)}
-        known.add(_identity("", str(path)))
-        faults += [_fault("extra", name) for name in sorted(_walk(folder)) if _identity(folder, name) not in known]
-    return ManifestCheck(
-        ok=not faults, base=folder, algorithms=list(manifest.files), listed=listed, matched=matched, faults=faults
-    )
+    return ManifestCheck(ok=not faults, base=folder, algorithms=used, listed=listed, matched=matched, faults=faults)
+
+
+def _mismatches(folder: str, algorithm: str, files: Listed, positions: Sequence[int]) -> dict[int, Problem]:
+    found = hash_files(folder, [files.names[at] for at in positions], algorithm)
+    return {
+        at: fault
+        for at, digest in (() if found == files.digests else zip(positions, found, strict=True))
+        if digest != files.digests[at]
+        and (fault := _mismatch(folder, algorithm, files.names[at], files.digests[at], digest))
+    }
+
+
+def unlisted(manifest: Manifest, path: Path, folder: str) -> list[Problem]:
+    known = {_identity(folder, spelling) for name, _, _ in manifest for spelling in _spellings(name)}
+    known.add(_identity("", str(path)))
+    return [_fault("extra", name) for name in sorted(_walk(folder)) if _identity(folder, name) not in known]
 
 
 def make_manifest(folder: Path, *, leave_out: os.stat_result | None = None) -> dict[str, str]:
@@ -104,7 +135,7 @@ def read_limited(path: Path, limit: int) -> bytes:
 
 def line_ending_form(path: str | Path, digest: str, algorithm: str = "sha256") -> str | None:
     """`LF` or `CRLF`, if the file would have this digest with those line endings."""
-    forms = {"LF": hashlib.new(algorithm), "CRLF": hashlib.new(algorithm)}
+    forms = {"LF": hasher(algorithm)(), "CRLF": hasher(algorithm)()}
     with open(path, "rb") as file:
         while block := file.read(1 << 20):
             while block.endswith(b"\r") and (following := file.read(1)):
