@@ -13,6 +13,8 @@ from typing import Any
 
 import msgspec
 
+from audit.runner.processes import MARK, end_processes, has_children, new_mark
+
 # (which child, whole lines from it); no lines means that it has ended.
 Inbox = queue.SimpleQueue[tuple["Child", list[bytes]]]
 
@@ -23,6 +25,7 @@ class Child:
     def __init__(self, module: str, inbox: Inbox, env: Mapping[str, str] | None = None) -> None:
         # Sets of text must iterate alike in every worker.
         fixed = {"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1"}
+        self._mark, self._stopped = new_mark(), False
         # The parent may have found this package by a path that the child would not look in.
         start = (
             "import gc, sys, runpy; gc.set_threshold(20_000);"
@@ -33,7 +36,7 @@ class Child:
             [sys.executable, "-P", "-c", start],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, **fixed, **(env or {})},
+            env={**os.environ, **fixed, **(env or {}), MARK: self._mark},
         )
         self._reader = threading.Thread(target=self._listen, args=(inbox,), daemon=True)
         self._reader.start()
@@ -60,14 +63,15 @@ class Child:
             self._process.stdin.flush()
 
     def stop(self) -> int:
-        """End it, and give its exit status. All that it sent is in the inbox by then."""
+        """End it and what it started, and give its exit status. All that it sent is in the inbox by then."""
         assert self._process.stdin is not None
         with suppress(OSError):
             self._process.stdin.close()
-        try:
+        with suppress(subprocess.TimeoutExpired):
             self._process.wait(0.5)
-        except subprocess.TimeoutExpired:
-            self._process.kill()
+        if not self._stopped:
+            end_processes(self._mark, self._process.pid if self._process.poll() is None else None)
+            self._stopped = True
         status = self._process.wait()
         self._reader.join(2)
         return status
@@ -80,6 +84,7 @@ class Parent:
         self._outgoing = outgoing
         self._messages: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self.programs: set[subprocess.Popen[bytes]] = set()  # to end along with this process
+        self._mark, self._parent, self._leaving = os.environ[MARK], os.getppid(), False
         threading.Thread(target=self._listen, args=(incoming,), daemon=True).start()
 
     def _listen(self, incoming: int) -> None:
@@ -89,17 +94,24 @@ class Parent:
         self._leave()
 
     def _leave(self) -> None:
-        for program in list(self.programs):
-            program.kill()
-        for process in sys.modules["multiprocessing"].active_children() if "multiprocessing" in sys.modules else ():
-            process.kill()
-        os._exit(0)
+        # What a trial makes of its programs' deaths is no result.
+        self._leaving = True
+        try:
+            for program in list(self.programs):
+                program.kill()
+            # Otherwise the parent does it.
+            if has_children() or os.getppid() != self._parent:
+                end_processes(self._mark, os.getpid())
+        finally:
+            os._exit(0)
 
     def __iter__(self) -> Iterator[Any]:
         while True:
             yield msgspec.json.decode(self._messages.get())
 
     def send(self, message: Any) -> None:
+        if self._leaving:
+            threading.Event().wait()
         line = msgspec.json.encode(message) + b"\n"
         try:
             while line:

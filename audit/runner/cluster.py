@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Generator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import distributed
 
@@ -18,7 +18,7 @@ from audit.runner.environment import require_packages
 from audit.runner.executor import Executor, Finished, Job, TrialCode
 from audit.runner.pool import PoolExecutor
 from audit.runner.private_copy import copy_of
-from audit.store.layout import sha256
+from audit.store.layout import file_sha256, sha256
 
 _TASK_SECONDS = 1.0
 _TICK = 0.25
@@ -35,9 +35,10 @@ class FrozenStudy(distributed.WorkerPlugin):  # type: ignore[misc]
         self._digests = {path: sha256(content) for path, content in self._files.items()}
 
     def setup(self, worker: Any) -> None:
+        """Nothing here can fail, since an error in a late worker would reach nobody."""
         self._stack = ExitStack()
-        self._copy = self._stack.enter_context(copy_of(self._job.study, self._files))
         self._pools = threading.local()
+        self.failure: AuditError | None = None
 
     def teardown(self, worker: Any) -> None:
         self._stack.close()
@@ -45,27 +46,52 @@ class FrozenStudy(distributed.WorkerPlugin):  # type: ignore[misc]
     def pool(self) -> PoolExecutor:
         """This thread's process for pinned code, as on one machine."""
         if not hasattr(self._pools, "pool"):
-            changed = [
-                path for path, digest in self._digests.items() if sha256((self._copy / path).read_bytes()) != digest
-            ]
+            copy = self._stack.enter_context(copy_of(self._job.study, self._files))
+            changed = [path for path, digest in self._digests.items() if file_sha256(copy / path) != digest]
             if changed or self._version != __version__:
                 what = f"its copy of {changed[0]} is not the filed one" if changed else f"it has audit {__version__}"
                 raise RefusalError("worker-differs", f"A worker cannot take trials: {what}.", "Mend it, and resume.")
             require_packages(self._job.protocol)
-            self._pools.pool = PoolExecutor(dataclasses.replace(self._job, copy=self._copy, workers=1), self._code)
-            self._stack.callback(self._pools.pool.close)
+            fresh = PoolExecutor(dataclasses.replace(self._job, copy=copy, workers=1), self._code)
+            self._stack.callback(fresh.close)
+            fresh.prepare()
+            self._pools.pool = fresh
         pool: PoolExecutor = self._pools.pool
         return pool
 
 
-def run_trials(plugin: str, indexes: list[int]) -> tuple[list[Finished], float, AuditError | None]:
+class Outcome(NamedTuple):
+    finished: list[Finished]
+    seconds: float = 0
+    error: AuditError | None = None
+    unfit: str | None = None  # the address of a worker that could not be set up, and ran nothing
+
+
+def run_trials(plugin: str, indexes: list[int]) -> Outcome:
+    worker = distributed.get_worker()
+    study = worker.plugins[plugin]
+    try:
+        pool = None if study.failure else study.pool()
+    except AuditError as error:
+        pool, study.failure = None, error
+    except Exception as error:
+        pool, study.failure = (
+            None,
+            BrokenOffError("worker-failed", f"A worker could not be set up: {error}", "Mend it."),
+        )
+    if not pool:
+        return Outcome([], error=study.failure, unfit=worker.address)
     began, finished = time.monotonic(), []
     try:
-        for batch in distributed.get_worker().plugins[plugin].pool().run(indexes):
+        for batch in pool.run(indexes):
             finished += batch
     except AuditError as error:
-        return finished, time.monotonic() - began, error
-    return finished, time.monotonic() - began, None
+        return Outcome(finished, time.monotonic() - began, error)
+    return Outcome(finished, time.monotonic() - began)
+
+
+def _lost(error: BaseException) -> BrokenOffError:
+    return BrokenOffError("cluster-lost", f"The cluster failed: {error}", "Restart it.")
 
 
 class ClusterExecutor(Executor):
@@ -75,7 +101,10 @@ class ClusterExecutor(Executor):
         self._client: Any = None
         # A resumed run replaces what its killed coordinator left registered.
         self._plugin = f"audit-{job.folder.name}"
-        self._running: set[Any] = set()
+        self._waiting: deque[int] = deque()
+        self._running: dict[Any, list[int]] = {}
+        self._fit: dict[str, int] = {}  # each usable worker's threads
+        self._unfit: set[str] = set()
         self._done: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._size = 1
 
@@ -94,17 +123,13 @@ class ClusterExecutor(Executor):
         return f"Running on {len(threads)} workers, with {sum(threads.values())} threads in all."
 
     def run(self, indexes: Sequence[int]) -> Generator[list[Finished], None, None]:
-        waiting, threads, counted = deque(indexes), 1, 0.0
+        self._waiting, counted = deque(indexes), 0.0
         try:
-            while waiting or self._running:
+            while self._waiting or self._running:
                 if time.monotonic() - counted > 1:
-                    threads, counted = max(1, sum(self._client.nthreads().values())), time.monotonic()
-                while waiting and len(self._running) < 2 * threads:
-                    size = self._code.batch or min(self._size, max(1, len(waiting) // (4 * threads)))
-                    batch = [waiting.popleft() for _ in range(min(size, len(waiting)))]
-                    future = self._client.submit(run_trials, self._plugin, batch, pure=False)
-                    self._running.add(future)
-                    future.add_done_callback(self._done.put)
+                    self._count_workers()
+                    counted = time.monotonic()
+                self._deal()
                 try:
                     finished, error = self._collect(self._done.get(timeout=_TICK))
                 except queue.Empty:
@@ -112,12 +137,36 @@ class ClusterExecutor(Executor):
                 yield [*finished, *self.drain()] if error else finished
                 if error:
                     raise error
-        except (OSError, CancelledError, distributed.KilledWorker, distributed.client.ClosedClientError) as error:
-            raise BrokenOffError("cluster-lost", f"The cluster failed: {error}", "Restart it.") from None
+        except (OSError, CancelledError, distributed.client.ClosedClientError) as error:
+            raise _lost(error) from None
+
+    def _count_workers(self) -> None:
+        self._fit = {address: count for address, count in self._client.nthreads().items() if address not in self._unfit}
+
+    def _deal(self) -> None:
+        threads = max(1, sum(self._fit.values()))
+        # Only a preference, or trials would wait for ever on workers that have left.
+        where = {"workers": list(self._fit), "allow_other_workers": True} if self._unfit and self._fit else {}
+        while self._waiting and len(self._running) < 2 * threads:
+            size = self._code.batch or min(self._size, max(1, len(self._waiting) // (4 * threads)))
+            batch = [self._waiting.popleft() for _ in range(min(size, len(self._waiting)))]
+            future = self._client.submit(run_trials, self._plugin, batch, pure=False, **where)
+            self._running[future] = batch
+            future.add_done_callback(self._done.put)
 
     def _collect(self, future: Any) -> tuple[list[Finished], AuditError | None]:
-        self._running.discard(future)
-        finished, seconds, error = future.result()
+        batch = self._running.pop(future)
+        try:
+            finished, seconds, error, unfit = future.result()
+        except Exception as failure:  # whatever a worker raised, such as for a package that it lacks
+            return [], _lost(failure)
+        if unfit:
+            self._waiting.extendleft(reversed(batch))
+            if unfit not in self._unfit:
+                self.notices.append(f"Leaving out the worker {unfit}. {error.problem}")
+            self._unfit.add(unfit)
+            self._count_workers()
+            return [], None if self._fit else error
         self._size = max(1, min(2 * self._size, int(_TASK_SECONDS * len(finished) / (seconds or 1e-3))))
         return finished, error
 

@@ -44,6 +44,7 @@ class CapReachedError(Exception):
 class Executor:
     def __init__(self, job: Job) -> None:
         self.job = job
+        self.notices: list[str] = []  # for the user, while trials run
 
     def prepare(self) -> None:
         """Load and check what the trials need. An error here leaves no run behind."""

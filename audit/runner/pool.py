@@ -12,6 +12,7 @@ import msgspec
 
 from audit.errors import AuditError, BrokenOffError, InputError, RefusalError
 from audit.runner.child import Child, Inbox
+from audit.runner.clock import awake
 from audit.runner.executor import Executor, Finished, Job, TrialCode
 from audit.runner.program import was_told_to_stop
 from audit.runner.record import RecordEncoder
@@ -46,7 +47,7 @@ class _Slot:
     def __init__(self) -> None:
         self.ready = False
         self.trials: deque[int] = deque()
-        self.heard = time.monotonic()
+        self.heard = awake()
 
 
 class PoolExecutor(Executor):
@@ -121,7 +122,7 @@ class PoolExecutor(Executor):
             ahead = 0 if self._code.batch or size == 1 else size
             while slot.ready and self._waiting and len(slot.trials) <= ahead:
                 if not slot.trials:
-                    slot.heard = time.monotonic()
+                    slot.heard = awake()
                 batch = [self._waiting.popleft() for _ in range(min(size, len(self._waiting)))]
                 slot.trials += batch
                 child.send([(index, *self.job.trials.place(index)) for index in batch])
@@ -139,7 +140,7 @@ class PoolExecutor(Executor):
             if was_told_to_stop(status := child.stop()):
                 raise BrokenOffError("interrupted", "The run was interrupted.", "")
             self._replace(child, f"Its process ended with status {status}.")
-        now = time.monotonic()
+        now = awake()
         self._busy += now - slot.heard if slot.ready else 0
         slot.heard = now
         for answer in msgspec.json.decode(b"[%b]" % b",".join(lines)):
@@ -157,8 +158,10 @@ class PoolExecutor(Executor):
 
     def _check_time_limit(self) -> None:
         limit = self._code.timeout if self._code.function else None
+        # Replacing one worker takes time, in which the others are not listened to.
+        now = awake()
         for child, slot in list(self._slots.items()):
-            if limit and slot.trials and time.monotonic() - slot.heard > limit:
+            if limit and slot.trials and now - slot.heard > limit:
                 self._replace(child, f"It passed its time limit of {limit:g} s.")
 
     def _replace(self, child: Child, why: str) -> None:

@@ -6,9 +6,15 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from audit.runner.clock import awake
+
+_STOP_SIGNALS = (1, 2, 15)
+_WINDOWS_CTRL_C = 0xC000013A
 
 
 class ProgramError(Exception):
@@ -21,7 +27,8 @@ class ProgramError(Exception):
 
 def was_told_to_stop(status: int) -> bool:
     """Whether a process ended by a hang-up, Ctrl-C or a scheduler's termination, which are no fault of its trial."""
-    return status in (-1, -2, -15)
+    # A shell or a Java program that was signalled exits with 128 and the signal's number.
+    return -status in _STOP_SIGNALS or status - 128 in _STOP_SIGNALS or status & 0xFFFFFFFF == _WINDOWS_CTRL_C
 
 
 class ProgramProcess(subprocess.Popen[bytes]):
@@ -29,7 +36,24 @@ class ProgramProcess(subprocess.Popen[bytes]):
 
     def __init__(self, command: list[str]) -> None:
         pipe = subprocess.PIPE
-        super().__init__(command, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
+        # Ctrl-C is the coordinator's to handle. A program that caught it could pass for a failed trial.
+        apart = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+        super().__init__(command, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True, creationflags=apart)
+
+    def exchange(self, given: bytes, limit: float | None) -> tuple[bytes, bytes]:
+        """As `communicate`, with a limit on the time for which this process was awake."""
+        if not limit:
+            return self.communicate(given)
+        # `communicate` cannot take up its input again after a timeout, so it gets a thread to itself.
+        said: list[tuple[bytes, bytes]] = []
+        deadline = awake() + limit
+        talk = threading.Thread(target=lambda: said.append(self.communicate(given)), daemon=True)
+        talk.start()
+        while not said:
+            talk.join(min(limit, 0.05))
+            if not said and awake() > deadline:
+                raise subprocess.TimeoutExpired(self.args, limit)
+        return said[0]
 
     def kill(self) -> None:
         if sys.platform == "win32":
@@ -60,7 +84,7 @@ def run_program(
         raise ProgramError(f"`{command[0]}` could not be started: {error.strerror}.") from None
     running.add(process)
     try:
-        output, complaint = process.communicate(given, timeout)
+        output, complaint = process.exchange(given, timeout)
     except subprocess.TimeoutExpired:
         process.kill()
         process.wait()

@@ -2,11 +2,11 @@
 
 import signal
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 from audit.errors import BrokenOffError
+from audit.runner.clock import awake
 from audit.runner.executor import CapReachedError, Executor, Finished
 from audit.runner.worklog import Worklog
 
@@ -43,13 +43,15 @@ def _interruptions() -> Iterator[threading.Event]:
 def sit(executor: Executor, log: Worklog, decide: Callable[[], None], observer: Observer) -> None:
     """Returns when the log is stopped. `decide` tells the log how far to go on whenever no trial is waiting."""
     limit, total = executor.job.protocol.stopping.max_seconds, executor.job.trials.count
-    began = time.monotonic() - log.seconds
+    began = awake() - log.seconds
 
     def keep(finished: list[Finished]) -> None:
-        seconds = time.monotonic() - began
+        seconds = awake() - began
         if finished or (limit and seconds > log.seconds + 1):
             done = [(trial.trial, trial.lines.decode()) for trial in finished]
             log.add(done, sum(trial.failed for trial in finished), seconds)
+        while executor.notices:
+            observer.message(executor.notices.pop(0))
         observer.progress(log.finished, total)
 
     if not log.stopped and (plan := executor.plan(sorted({*log.waiting, *range(log.until, total)}))):
@@ -63,7 +65,7 @@ def sit(executor: Executor, log: Worklog, decide: Callable[[], None], observer: 
                 with closing(executor.run(waiting)) as results:
                     for finished in results:
                         keep(finished)
-                        out_of_time = limit and time.monotonic() - began > limit
+                        out_of_time = limit and awake() - began > limit
                         if (interrupted.is_set() or out_of_time) and log.finished < total:
                             keep(executor.drain())
                             if out_of_time:

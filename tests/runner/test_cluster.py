@@ -46,3 +46,24 @@ def test_bad_address_starts_no_run(lab):
     lab.study.file(lab.coin())
     assert lab.json("run", "coin", "--scheduler", "nonsense://127.0.0.1:1", status=2)["error"]["code"] == "no-cluster"
     assert not lab.ledger.runs
+
+
+def test_a_late_worker_that_cannot_be_set_up_is_left_out(lab, tmp_path):
+    lab.write("bias.txt", "0.7")
+    lab.study.file(lab.coin(("id: coin", "id: coin\ninputs: [bias.txt]"), ("200", "100"), code=CODE))
+    # Its scratch disk is not there.
+    broken = lab.write("../broken.py", f"import tempfile\ntempfile.tempdir = {str(tmp_path / 'absent')!r}\n")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster:
+        with lab.spawn("run", "coin", "--scheduler", cluster.scheduler_address) as coordinator:
+            wait_for(lab, coordinator, 1)
+            late = {**cluster.new_spec["options"], "preload": [str(broken)], "local_directory": str(tmp_path)}
+            cluster.new_spec = {**cluster.new_spec, "options": late}
+            cluster.scale(2)
+            said = coordinator.communicate()[1]
+        assert (coordinator.returncode, recorded(lab), said.count("Leaving out the worker")) == (0, 100, 1), said
+        cluster.scale(0)
+        cluster.sync(cluster._correct_state)
+        cluster.scale(1)
+        stopped = lab.json("run", "coin", "--again", "why not", "--scheduler", cluster.scheduler_address, status=5)
+        assert stopped["error"]["code"] == "worker-failed"
