@@ -12,6 +12,7 @@ from audit.errors import InputError, RefusalError
 from audit.store.layout import find_study
 
 if TYPE_CHECKING:
+    from audit.corrections.listing import Errata
     from audit.display.table import Format, Table
     from audit.rehearsal.summary import RehearsalSummary
     from audit.report.bundle import Bundled
@@ -182,7 +183,7 @@ class Study:
         return abandon(self.root, run, reason)
 
     def adjudicate(self, run: str) -> Verdicts:
-        """Record a run's verdicts, or return the recorded ones."""
+        """Record a run's verdicts, or return those in force, recording any correction."""
         from audit.steps.adjudicating import adjudicate
 
         return adjudicate(self.root, run)
@@ -219,6 +220,12 @@ class Study:
         from audit.report.failures import failure_ledger
 
         return failure_ledger(self._ledger())
+
+    def errata(self) -> Errata:
+        """The corrections to this tool and its plug-ins, and the verdicts here that each touches."""
+        from audit.corrections.listing import list_errata
+
+        return list_errata(self._ledger())
 
     def records(self, run: str) -> Records:
         from audit.steps.reading import Records

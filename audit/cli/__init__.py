@@ -29,6 +29,7 @@ SECTIONS = {
         "status": "Show where each protocol stands.",
         "log": "Tell the story of the study.",
         "failures": "Print the failure ledger.",
+        "errata": "List corrections, and the verdicts that they touch.",
         "records": "Print a run's records.",
         "report": "Write the study as one HTML page.",
         "table": "Print tables, macros and methods for a paper.",

@@ -15,7 +15,7 @@ def _say_protocol(protocol: ProtocolStatus) -> None:
         facts += [counted(run.records, "record")] if run.records or run.state != "open" else []
         say(f"run {run.run}: {', '.join(facts)}", indent=2)
         for name, verdict in run.verdicts.items():
-            say(name, indent=4, mark=verdict)
+            say(name + run.marked(name), indent=4, mark=verdict)
     if protocol.next:
         say(f"next: {protocol.next}", indent=2)
 

@@ -28,6 +28,8 @@ def say_verdicts(verdicts: Verdicts) -> None:
 def _say_prediction(name: str, prediction: PredictionVerdict) -> None:
     say(name + (f" (Level {prediction.level})" if prediction.level else ""), mark=prediction.verdict)
     say(prediction.claim.strip(), indent=2)
+    for caveat in prediction.caveats:
+        say(str(caveat), indent=2, mark="caveat:")
     for label, outcome in conditions(prediction):
         width = max(6, len(outcome.result) + 1)
         say(f"{label}: {outcome.rule}", indent=2, mark=outcome.result, width=width)

@@ -33,6 +33,10 @@ def show(found: "Verification") -> None:
         _say_faults(section.faults, 2)
         for part in section.unchecked[:_MOST_SHOWN]:
             say(f"Not checked: {part}", indent=13)
+        for part in section.corrected:
+            say(f"Corrected: {part}", indent=13)
+        for part in section.caveats[:_MOST_SHOWN]:
+            say(f"Caveat: {part}", indent=13)
     for filing in found.witnessed:
         before = f", before the ledger started {', '.join(filing.before)}" if filing.before else ""
         after = f"; not witnessed before {', '.join(filing.after)}" if filing.after else ""

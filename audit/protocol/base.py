@@ -169,3 +169,20 @@ def walk(value: Any, at: Place = ()) -> Iterator[tuple[Place, Any]]:
     elif isinstance(value, list):
         for index, item in enumerate(value):
             yield from walk(item, (*at, index))
+
+
+def written_out(value: Any) -> Any:
+    """A model as the JSON values of a document that leaves nothing to a default."""
+    if isinstance(value, Model):
+        document: dict[str, Any] = {}
+        for key, member in value.members():
+            own = written_out(member)
+            # A section adds keys to each prediction.
+            document[key] = {name: keys | own[name] for name, keys in document[key].items()} if key in document else own
+        return document
+    if isinstance(value, dict):
+        return {key: written_out(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [written_out(item) for item in value]
+    plain = next((kind for kind in (bool, int, float, str) if isinstance(value, kind)), None)
+    return plain(value) if plain else value

@@ -24,6 +24,7 @@ from audit.protocol.base import (
 )
 from audit.protocol.design import Design
 from audit.protocol.parts import SectionKeys, SourceKeys, installed_sections, take_sections
+from audit.protocol.weak import WeakRule
 from audit.rehearsal.keys import Rehearsal
 from audit.stopping.keys import Stopping
 
@@ -47,6 +48,7 @@ class Prediction(Model):
     inconclusive_if: dict[Label, Expression] = Field({}, description="It is inconclusive unless all of these fail.")
     after: list[Label] = Field([], description="Earlier predictions that must hold first.")
     alternatives: dict[Label, Expression] = Field({}, description="Readings of a failure; the first to pass is named.")
+    despite: dict[WeakRule, Text] = Field({}, description="Files a weak rule anyway, with a reason and a caveat.")
 
 
 class Amends(Model):
@@ -59,7 +61,7 @@ class Environment(Model):
 
 
 class Protocol(Model):
-    format: Literal[1] = Field(description="The version of this format.")
+    format: Literal[1, 2] = Field(description="The version of this format. Both are read alike.")
     id: ProtocolId = Field(description="The protocol's name, and its first run's.")
     title: Text = Field(description="One line.")
     foreknowledge: Literal["none", "related", "unseen", "seen"] = Field(
@@ -142,6 +144,11 @@ class Protocol(Model):
     def linked(self) -> dict[Place, str]:
         """Where a link stood, and the run that its value came from. Loading puts the value in the link's place."""
         return self._linked
+
+    @property
+    def origin(self) -> "Protocol | None":
+        """The protocol of the run that this one reuses."""
+        return self._origin
 
     @property
     def acquirer(self) -> "Protocol":

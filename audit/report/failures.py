@@ -6,9 +6,12 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
+from audit.caveats import Caveat
+from audit.corrections.in_force import predictions_in_force
 from audit.display.table import Table, Tabular
+from audit.protocol.weak import WEAK_RULES
 from audit.store.entries import Filing, Note, Standing
-from audit.store.judgement import PredictionVerdict
+from audit.store.judgement import PredictionVerdict, Verdict
 from audit.store.ledger import Filed, Ledger, Run
 
 
@@ -17,8 +20,11 @@ class Failure(Struct, kw_only=True):
     run: str | None = None
     prediction: str | None = None
     criterion: str | None = None
-    # A verdict other than `held`; or abandoned, void, withdrawn, inadequate, audit-failure or open.
+    # A verdict other than `held`; or abandoned, void, withdrawn, inadequate, audit-failure, weak or open.
     outcome: str
+    recorded: Verdict | None = None
+    errata: list[str] = []
+    caveats: list[Caveat] = []
     claim: str = ""
     level: int | None = None
     standing: Standing | None = None
@@ -84,7 +90,7 @@ def failure_ledger(ledger: Ledger) -> FailureLedger:
 def _state(run: Run | None) -> str:
     if not run or not run.adjudication or not run.close:
         return "abandoned" if run and run.close and run.close.ending == "abandoned" else "no verdict yet"
-    verdicts = dict.fromkeys(each.verdict for each in run.adjudication.predictions.values())
+    verdicts = dict.fromkeys(each.qualified for each in predictions_in_force(run).values())
     return ", ".join([*verdicts, *([run.close.standing] if run.close.standing != "prospective" else [])])
 
 
@@ -112,7 +118,7 @@ def _of_run(run: Run, notes: list[Note]) -> Iterator[Failure]:
             figures=figures,
         )
 
-    predictions = run.adjudication.predictions if run.adjudication else {}
+    predictions = predictions_in_force(run)
     if close and close.ending == "abandoned":
         yield failure("abandoned", [f"After {close.records:,} records: {close.reason}"])
     elif not run.adjudication:
@@ -122,9 +128,12 @@ def _of_run(run: Run, notes: list[Note]) -> Iterator[Failure]:
         named = any(note.outside_checklist and note.prediction == name for note in notes)
         if prediction.verdict != "held" or prediction.audit_failures or named:
             found = failure(prediction.verdict if prediction.verdict != "held" else "audit-failure", [], name)
-            found.figures = figures_of(prediction)
+            found.figures = [*figures_of(prediction), *map(str, prediction.caveats)]
+            found.recorded, found.errata, found.caveats = prediction.recorded, prediction.errata, prediction.caveats
             found.audit_failures = [*prediction.audit_failures, *["explained from outside the checklist"] * outside]
             yield found
+        if weak := [caveat for caveat in prediction.caveats if caveat.code in WEAK_RULES]:
+            yield replace(failure("weak", list(map(str, weak)), name), caveats=weak)
     for found in _noted(failure("", []), notes):
         judged = predictions.get(found.prediction or "")
         if judged and (outcome := judged.criteria.get(found.criterion or "")):

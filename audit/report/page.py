@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from audit import __version__
+from audit.corrections.components import UnavailableError
 from audit.display.table import Table, Tabular
 from audit.display.text import printable
 from audit.errors import InputError
@@ -92,8 +93,21 @@ def _section(
     ledger: Ledger, verdicts: Verdicts, reported: Reported, folder: Path | None, format: drawing.ImageFormat
 ) -> dict[str, Any]:
     filed = ledger.run(verdicts.run).filed
-    protocol = load_protocol(ledger, filed)
     figures: dict[str, list[tuple[Markup, str]]] = {name: [] for name in verdicts.predictions}
+    section = {
+        "verdicts": verdicts,
+        "amends": ledger.name_of(filed.entry.amends.filing) if filed.entry.amends else None,
+        "figures": figures,
+        "paths": _without_first_column(tables.paths(ledger, [verdicts])),
+        "composition": tables.composition(verdicts),
+        "endpoints": [verdicts.table(name) for name in verdicts.endpoints],
+        "sha256": filed.entry.document,
+        "document": ledger.read_object(filed.entry.document).decode("utf-8-sig"),
+    }
+    try:
+        protocol = load_protocol(ledger, filed)
+    except UnavailableError as error:
+        return section | {"claims": {}, "methods": f"{error.problem} That is not installed here."}
     seen: set[str] = set()
     for name, drawn in figures.items():
         plots = {drawing.inline_svg(plot.figure): plot for plot in plots_of(protocol, verdicts, name)}
@@ -108,18 +122,7 @@ def _section(
                 folder.mkdir(parents=True, exist_ok=True)
                 reported.saved.append(str(file := folder / f"{verdicts.run}.{name}.{plot.name}.{format}"))
                 file.write_bytes(drawing.image(plot.figure, format))
-    return {
-        "verdicts": verdicts,
-        "protocol": protocol,
-        "claims": audit_of(protocol).predictions,
-        "figures": figures,
-        "paths": _without_first_column(tables.paths(ledger, [verdicts])),
-        "composition": tables.composition(verdicts),
-        "endpoints": [verdicts.table(name) for name in verdicts.endpoints],
-        "methods": prose.methods(ledger, protocol, verdicts),
-        "sha256": filed.entry.document,
-        "document": ledger.read_object(filed.entry.document).decode("utf-8-sig"),
-    }
+    return section | {"claims": audit_of(protocol).predictions, "methods": prose.methods(ledger, protocol, verdicts)}
 
 
 def _without_first_column(table: Table) -> Table:

@@ -4,8 +4,9 @@ import difflib
 
 from msgspec import Struct
 
+from audit.corrections.in_force import predictions_in_force
 from audit.display.table import Table, Tabular
-from audit.store.entries import Adjudication, Close, Entry, Filing, Note, Progress, Start
+from audit.store.entries import Adjudication, Close, Correction, Entry, Filing, Note, Progress, Start
 from audit.store.ledger import Ledger
 
 _LONGEST_DIFF = 200
@@ -64,8 +65,18 @@ def _summary(ledger: Ledger, entry: Entry, name: str) -> str:
             ]
             facts.append(entry.standing)
         return f"{verb} {name} ({', '.join(facts)})" + (f": {entry.reason}" if entry.reason else "")
+    if isinstance(entry, Correction):
+        changed = (
+            f"{key} is {entry.predictions[key].verdict} by {', '.join(ids)}" for key, ids in entry.errata.items()
+        )
+        return f"Recomputed {name} after errata: {'; '.join(changed) or 'figures only'}"
     if isinstance(entry, Adjudication):
-        return f"Adjudicated {name}: " + ", ".join(f"{key} {each.verdict}" for key, each in entry.predictions.items())
+        run = ledger.runs[name]
+        judged = predictions_in_force(run) if run.adjudication is entry else {}
+        shown = {
+            key: judged[key].qualified if key in judged else each.verdict for key, each in entry.predictions.items()
+        }
+        return f"Adjudicated {name}: " + ", ".join(f"{key} {verdict}" for key, verdict in shown.items())
     if isinstance(entry, Note):
         subject = " ".join(filter(None, (name, entry.prediction, entry.criterion)))
         codes = f" [{', '.join(entry.codes)}]" if entry.codes else ""

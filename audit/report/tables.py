@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from audit.corrections.components import UnavailableError
 from audit.display.table import Table, latex_text
 from audit.display.text import shown
 from audit.errors import InputError
@@ -45,7 +46,9 @@ def scoreboard(ledger: Ledger, runs: list[Verdicts]) -> Table:
         predictions = verdicts.predictions if verdicts else filed.entry.predictions
         for prediction in predictions.values():
             level = f"Level {prediction.level}" if prediction.level else "no level"
-            counts.setdefault((standing, level), Counter())[getattr(prediction, "verdict", "open")] += 1
+            other = getattr(prediction, "other_verdict", None)
+            row = f"{standing}, {other}" if other else standing
+            counts.setdefault((row, level), Counter())[getattr(prediction, "verdict", "open")] += 1
     order = ("prospective", "declared", "retrospective", "post-hoc", "no verdict")
     outcomes = ["held", "failed"]
     outcomes += [other for other in (*WORST_FIRST[1:-1], "open") if any(each[other] for each in counts.values())]
@@ -72,7 +75,10 @@ def paths(ledger: Ledger, runs: list[Verdicts]) -> Table:
 
     rows = []
     for verdicts in (verdicts for verdicts in runs if verdicts.scale):
-        audit = audit_of(load_protocol(ledger, ledger.run(verdicts.run).filed))
+        try:
+            audit = audit_of(load_protocol(ledger, ledger.run(verdicts.run).filed))
+        except UnavailableError:
+            continue
         for name, path in verdicts.scale.paths.items() if verdicts.scale else ():
             claims = {key: each for key, each in audit.predictions.items() if each.path in (None, name) and each.curve}
             rows.append(
@@ -85,7 +91,7 @@ def paths(ledger: Ledger, runs: list[Verdicts]) -> Table:
                     ", ".join(path.codes),
                     "; ".join(dict.fromkeys(str(each.curve) for each in claims.values())),
                     "; ".join(
-                        [f"{key} {verdicts.predictions[key].verdict}" for key in claims]
+                        [f"{key} {verdicts.predictions[key].qualified}" for key in claims]
                         + [f"{what} declared but untested" for what in path.untested]
                     ),
                 ]
@@ -188,7 +194,8 @@ def macros(runs: list[Verdicts]) -> str:
         define(", ".join(verdicts.qualifiers), verdicts.run, "standing")
         define(verdicts.records, verdicts.run, "records")
         for name, prediction in verdicts.predictions.items():
-            define(prediction.verdict, verdicts.run, name, "verdict")
+            define(prediction.qualified, verdicts.run, name, "verdict")
+            define(prediction.recorded, verdicts.run, name, "recorded")
         for name, table in verdicts.endpoints.items():
             for row in table.rows:
                 keys = [",".join(f"{key}={row[key]}" for key in table.by)] if table.by else []

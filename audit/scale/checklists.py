@@ -19,10 +19,9 @@ def find(ledger: Ledger, protocol: Protocol, findings: list[Finding]) -> bytes |
     return checklist_content(ledger, name, findings) if name else None
 
 
-def attach(protocol: Protocol, content: bytes | None) -> None:
-    if content:
-        audit = audit_of(protocol)
-        audit._codes = parse_checklist(content, f"checklist/{audit.checklist}.yaml")
+def attach(protocol: Protocol, content: bytes) -> None:
+    audit = audit_of(protocol)
+    audit._codes = parse_checklist(content, f"checklist/{audit.checklist}.yaml")
 
 
 @lru_cache(maxsize=8)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 
+from audit.corrections import components
 from audit.errors import RefusalError
 from audit.protocol.model import Protocol
 from audit.runner.environment import environment
@@ -50,6 +51,7 @@ def _seal(writer: Writer, run: Run, protocol: Protocol, state: Progress, records
             writer.put(f"{run.path}/{name}", file, private=state.hashed)
         elif not state.hashed:
             writer.include(f"{run.path}/{name}")
+    state.components = state.components | components.for_acquiring(protocol)
     now = environment()
     state.environment = None if layout.sha256(now) == run.start.environment else writer.add_object(now)
 

@@ -17,8 +17,8 @@ from audit.protocol.yaml_reader import LARGEST_DOCUMENT, Document
 from audit.runner.executor import Job
 from audit.scale import checklists
 from audit.sources.contract import source_of
-from audit.steps.links import look_up
-from audit.steps.loading import resolved
+from audit.steps.links import look_up_today
+from audit.steps.loading import load_protocol, placed, take_from_earlier_runs
 from audit.store import layout
 from audit.store.entries import FORMAT, LinkedValue
 from audit.store.ledger import Ledger, Run
@@ -58,7 +58,7 @@ def read_draft(root: Path, path: Path, ledger: Ledger | None = None, *, filing: 
     written = salvage(Protocol, document)
     if written is None:
         raise invalid(document.file, document.problems)
-    lookups = [look_up(ledger, at, value) for at, value in walk(written) if isinstance(value, Link)]
+    lookups = [look_up_today(ledger, at, value) for at, value in walk(written) if isinstance(value, Link)]
     links = [found for found in lookups if isinstance(found, LinkedValue)]
     reused = ledger.runs.get(written.acquire.reused_run or "")
     findings = [found for found in lookups if isinstance(found, Finding)]
@@ -70,10 +70,11 @@ def read_draft(root: Path, path: Path, ledger: Ledger | None = None, *, filing: 
     checklist = checklists.find(ledger, written, findings)
     if findings:
         checked(findings)
-    protocol = resolved(ledger, document, layout.sha256(content), links, reused)
-    if protocol is None:
+    origin = load_protocol(ledger, reused.filed) if reused else None
+    take_from_earlier_runs(document.data, links, origin)
+    if not (protocol := salvage(Protocol, document)):
         raise invalid(document.file, document.problems)
-    checklists.attach(protocol, checklist)
+    placed(protocol, ledger, layout.sha256(content), links, origin, checklist)
     pins = Pins(root, protocol)
     if all(finding.warning for finding in pins.findings):
         document.problems += source_of(protocol).check_files(protocol, pins.files)

@@ -4,8 +4,10 @@ from pathlib import Path
 
 import msgspec
 
+from audit.corrections import components
 from audit.display.table import Tabular
 from audit.errors import InputError, Problem, RefusalError
+from audit.protocol.base import written_out
 from audit.protocol.model import Protocol
 from audit.protocol.parsing import parse
 from audit.runner.worklog import has_recorded
@@ -16,7 +18,7 @@ from audit.steps.drafting import Draft, draft_job, read_draft
 from audit.steps.links import WAITS
 from audit.steps.status import next_command
 from audit.store import gate, layout
-from audit.store.entries import Claim, Filing, Reference
+from audit.store.entries import Claim, Filing, Reference, to_json
 from audit.store.git import Repository, require_identity
 from audit.store.ledger import Filed, Ledger
 from audit.store.writer import Writer, writing
@@ -110,9 +112,9 @@ def _filing(writer: Writer, draft: Draft, rationale: Path | None) -> Filing:
         title=protocol.title.strip(),
         document=writer.add_object(draft.content),
         source=protocol.acquire.name,
-        predictions={
-            name: Claim(claim=each.claim, level=protocol.level_of(name)) for name, each in protocol.predictions.items()
-        },
+        resolved=writer.add_object(to_json(written_out(protocol))),
+        components=components.for_filing(protocol),
+        predictions=claims_of(protocol),
         pins={path: writer.add_object(content) for path, content in sorted(draft.pins.items())},
         inputs={path: layout.file_sha256(writer.root / path) for path in sorted(draft.inputs)},
         checklist=writer.add_object(draft.checklist) if draft.checklist else None,
@@ -121,6 +123,13 @@ def _filing(writer: Writer, draft: Draft, rationale: Path | None) -> Filing:
         links=draft.links,
         rationale=writer.add_object(rationale.read_bytes()) if rationale else None,
     )
+
+
+def claims_of(protocol: Protocol) -> dict[str, Claim]:
+    return {
+        name: Claim(claim=each.claim, level=protocol.level_of(name), despite=written_out(each.despite))
+        for name, each in protocol.predictions.items()
+    }
 
 
 def _same(ledger: Ledger, earlier: Filing, filing: Filing, draft: Draft) -> bool:

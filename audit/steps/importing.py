@@ -9,6 +9,7 @@ from typing import NamedTuple
 import msgspec
 import polars as pl
 
+from audit.corrections.recording import correct_stages
 from audit.errors import InputError
 from audit.formats.cells import Notation
 from audit.protocol.model import Protocol
@@ -53,6 +54,7 @@ def import_files(
             return _imported(runs[-1], {})
         resumed = gate.open_run(name, runs, again)
         protocol = load_protocol(writer.ledger, resumed.filed if resumed else admission.filed)
+        correct_stages(writer, protocol.stopping.after)
         run = resumed or start_run(writer, admission, protocol, again)
         intake = read_tables(protocol, files, notation, where_for(protocol))
         records = Path(folder, layout.RECORDS)
@@ -105,12 +107,12 @@ def _size(ledger: Ledger, run: Run, protocol: Protocol, intake: Intake, records:
     if not protocol.stopping.sequential:
         return _Size(size_problem(protocol, state.records, cell_counts(intake.records, protocol.design.names)))
     from audit.runner.custom_endpoints import CustomEndpoints
-    from audit.steps.adjudicating import context_for
+    from audit.steps.judging import context_for
     from audit.stopping.looks import replay
     from audit.tables.records import read_records
 
     with CustomEndpoints.frozen(ledger, run.filed) as custom:
-        found = replay(protocol, read_records(records, protocol), context_for(ledger, run, custom))
+        found = replay(protocol, read_records(records, protocol), context_for(run, custom))
     state.looks = list(found.looks)
     return _Size(found.outside, found.aborted, None if found.stopped or found.outside else found.waiting)
 

@@ -1,42 +1,70 @@
-"""A filed protocol, from its frozen bytes, with what it takes from earlier runs put in."""
+"""A filed protocol, with the meaning that it had at filing."""
 
-from collections.abc import Sequence
 from typing import Any
 
+import msgspec
+
+from audit.corrections.components import require_installed
+from audit.errors import InputError
 from audit.protocol.model import Protocol
-from audit.protocol.parsing import invalid, salvage
-from audit.protocol.yaml_reader import Document, container_of
-from audit.scale import checklists
 from audit.store import layout
-from audit.store.entries import LinkedValue
-from audit.store.ledger import Filed, Ledger, Run
+from audit.store.entries import Filing, LinkedValue
+from audit.store.ledger import Filed, Ledger
 
 
 def load_protocol(ledger: Ledger, filed: Filed) -> Protocol:
     filing = filed.entry
-    document = Document(ledger.read_object(filing.document), layout.protocol_path(filing.protocol))
+    require_installed(filing.protocol, filing.components)
     reused = ledger.started.get(filing.reuses or "")
-    protocol = resolved(ledger, document, filing.document, filing.links, reused)
-    if protocol is None:
-        raise invalid(document.file, document.problems)
-    checklists.attach(protocol, ledger.read_object(filing.checklist) if filing.checklist else None)
-    return protocol
-
-
-def resolved(
-    ledger: Ledger, document: Document, digest: str, links: Sequence[LinkedValue], reused: Run | None
-) -> Protocol | None:
-    """The document's protocol with each link's value in its place, and a reused run's design and columns."""
-    for link in links:
-        container_of(document.data, tuple(link.at))[link.at[-1]] = link.value
     origin = load_protocol(ledger, reused.filed) if reused else None
-    if origin:
-        _inherit(document.data, origin)
-    if protocol := salvage(Protocol, document):
-        protocol._digest = digest
-        protocol._linked = {tuple(link.at): ledger.name_of(link.adjudication) for link in links}
-        protocol._origin = origin
+    try:
+        protocol = Protocol.model_validate(_frozen_keys(ledger, filing, origin))
+    except (ValueError, LookupError, TypeError) as error:
+        problem = f"What is frozen as {filing.protocol} is not a protocol: {' '.join(str(error).split())[:300]}"
+        raise InputError("bad-filing", problem, "See `audit verify`.") from None
+    checklist = ledger.read_object(filing.checklist) if filing.checklist else None
+    return placed(protocol, ledger, filing.document, filing.links, origin, checklist)
+
+
+def _frozen_keys(ledger: Ledger, filing: Filing, origin: Protocol | None) -> Any:
+    if filing.resolved:
+        return msgspec.json.decode(ledger.read_object(filing.resolved))
+    from audit.protocol.yaml_reader import Document
+    from audit.store.upgrade import upgrade
+
+    keys = Document(ledger.read_object(filing.document), layout.protocol_path(filing.protocol)).data
+    upgrade(keys)
+    take_from_earlier_runs(keys, filing.links, origin)
+    return keys
+
+
+def placed(
+    protocol: Protocol,
+    ledger: Ledger,
+    digest: str,
+    links: list[LinkedValue],
+    origin: Protocol | None,
+    checklist: bytes | None,
+) -> Protocol:
+    """The protocol, told what its keys do not say."""
+    protocol._digest, protocol._origin = digest, origin
+    protocol._linked = {tuple(link.at): ledger.name_of(link.adjudication) for link in links}
+    if checklist:
+        from audit.scale.checklists import attach
+
+        attach(protocol, checklist)
     return protocol
+
+
+def take_from_earlier_runs(keys: dict[str, Any], links: list[LinkedValue], origin: Protocol | None) -> None:
+    """Puts each link's value in its place, and a reused run's design and columns."""
+    for link in links:
+        holder: Any = keys
+        for part in link.at[:-1]:
+            holder = holder[part]
+        holder[link.at[-1]] = link.value
+    if origin:
+        _inherit(keys, origin)
 
 
 def _inherit(data: dict[str, Any], origin: Protocol) -> None:

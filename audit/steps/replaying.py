@@ -19,8 +19,8 @@ from audit.runner.executor import Job
 from audit.runner.private_copy import private_copy
 from audit.runner.sitting import Observer
 from audit.sources.contract import source_of
-from audit.steps.adjudicating import judge_run
 from audit.steps.admission import require_intact
+from audit.steps.judging import judge_run
 from audit.steps.loading import load_protocol
 from audit.store import gate
 from audit.store.ledger import Ledger, Run
@@ -60,7 +60,7 @@ def replay(root: Path, name: str, *, sample: int | None, workers: int | None, ob
     calls = 0
     if run.adjudication and run.adjudication.custom:
         with CustomEndpoints.frozen(ledger, run.filed) as custom:
-            judge_run(ledger, run, custom)
+            judge_run(run, protocol, custom)
         calls = sum(map(len, custom.returned))
         then = msgspec.json.decode(ledger.read_object(run.adjudication.custom))
         found += differences(then, custom.returned, "custom endpoints")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from audit.corrections.recording import correct_stages
 from audit.errors import AuditError, BrokenOffError, InputError
 from audit.protocol.design import Trials
 from audit.protocol.model import Protocol
@@ -18,15 +19,15 @@ from audit.runner.private_copy import frozen_files, private_copy
 from audit.runner.sitting import Observer, sit
 from audit.runner.worklog import Worklog, has_recorded
 from audit.sources.contract import source_of
-from audit.steps.adjudicating import context_for
 from audit.steps.admission import admit, edited_draft, require_intact, run_lock, start_run
 from audit.steps.closing import close_run, keep_out_of_git, logged_state, pause_run
+from audit.steps.judging import context_for
 from audit.steps.loading import load_protocol
 from audit.steps.status import RunStatus, run_status
 from audit.store import gate, layout
 from audit.store.entries import Progress
 from audit.store.git import Repository
-from audit.store.ledger import Ledger, Run
+from audit.store.ledger import Run
 from audit.store.writer import Writer, writing
 
 
@@ -63,6 +64,7 @@ def run_protocol(
             if draft := edited_draft(repository, filed):
                 observer.message(f"{draft} has changed since it was filed. What runs is {layout.protocol_path(name)}.")
             require_packages(protocol)
+            correct_stages(writer, protocol.stopping.after)
             run = resumed or start_run(writer, admission, protocol, again)
             if filed.entry.reuses:
                 return _reuse(writer, run, protocol, ledger.started[filed.entry.reuses])
@@ -83,7 +85,7 @@ def run_protocol(
                 keep_out_of_git(run)
             log.open()
             custom = stack.enter_context(CustomEndpoints.frozen(ledger, filed))
-            sit(executor, log, _stopping_rule(ledger, run, job, log, custom), observer)
+            sit(executor, log, _stopping_rule(run, job, log, custom), observer)
             executor.close()
             log.close()
             return _close(repository, run, protocol, log)
@@ -94,7 +96,7 @@ def run_protocol(
             raise _broken_off(error, run, repository) from None
 
 
-def _stopping_rule(ledger: Ledger, run: Run, job: Job, log: Worklog, custom: CustomEndpoints) -> Callable[[], None]:
+def _stopping_rule(run: Run, job: Job, log: Worklog, custom: CustomEndpoints) -> Callable[[], None]:
     protocol = job.protocol
 
     def fixed() -> None:
@@ -107,7 +109,7 @@ def _stopping_rule(ledger: Ledger, run: Run, job: Job, log: Worklog, custom: Cus
         from audit.stopping.looks import next_step
         from audit.tables.records import read_records
 
-        context = context_for(ledger, run, custom)
+        context = context_for(run, custom)
         step = next_step(protocol, lambda: read_records(run.records, protocol), log.until, log.looks, context)
         if step.until is None:
             log.stop(step.outside, step.look)

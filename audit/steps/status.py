@@ -9,6 +9,8 @@ import msgspec
 from msgspec import Struct
 
 from audit import __version__
+from audit.corrections import errata
+from audit.corrections.in_force import predictions_in_force
 from audit.display.table import Table, Tabular
 from audit.store import layout
 from audit.store.entries import Standing
@@ -32,7 +34,13 @@ class RunStatus(Tabular, kw_only=True):
     failed_trials: int = 0
     labels: list[str] = []
     calls: dict[str, Any] | None = None
-    verdicts: dict[str, Verdict] = {}
+    verdicts: dict[str, Verdict] = {}  # in force
+    recorded: dict[str, Verdict] = {}
+    marks: dict[str, list[str]] = {}  # beside a verdict: the other one after a correction, and the caveats' codes
+
+    def marked(self, prediction: str) -> str:
+        marks = self.marks.get(prediction)
+        return f" ({', '.join(marks)})" if marks else ""
 
 
 class ProtocolStatus(Struct, kw_only=True):
@@ -53,14 +61,14 @@ class Status(Tabular, kw_only=True):
         for protocol in self.protocols:
             rows += [] if protocol.runs else [[protocol.id, None, "filed", None, None, None, protocol.next]]
             for run in protocol.runs:
-                verdicts = ", ".join(f"{name} {verdict}" for name, verdict in run.verdicts.items())
+                verdicts = ", ".join(f"{name} {verdict}{run.marked(name)}" for name, verdict in run.verdicts.items())
                 standing = ", ".join(filter(None, (run.standing, *run.labels)))
                 rows.append([protocol.id, run.run, run.state, standing, run.records, verdicts, protocol.next])
         return Table("Status", ["Protocol", "Run", "State", "Standing", "Records", "Verdicts", "Next"], rows)
 
 
 def run_status(run: Run) -> RunStatus:
-    latest, predictions = run.latest, run.adjudication.predictions if run.adjudication else {}
+    latest, predictions = run.latest, predictions_in_force(run)
     return RunStatus(
         run=run.name,
         protocol=run.protocol,
@@ -75,6 +83,8 @@ def run_status(run: Run) -> RunStatus:
         labels=run.labels,
         calls=latest.calls if latest else None,
         verdicts={name: prediction.verdict for name, prediction in predictions.items()},
+        recorded={name: prediction.recorded for name, prediction in predictions.items()},
+        marks={name: marks for name, prediction in predictions.items() if (marks := prediction.marks)},
     )
 
 
@@ -91,8 +101,10 @@ def next_command(ledger: Ledger, protocol: str) -> str | None:
 def status(root: Path) -> Status:
     names = entry_names(root)
     # Reading many thousands of entries takes longer than starting does. Their names fix their content.
-    cache = _cache_file(root) if len(names) > _CACHED_ABOVE else None
-    key = layout.sha256(" ".join([__version__, *names]).encode(errors="replace"))
+    cache = layout.cache_file(root, "status") if len(names) > _CACHED_ABOVE else None
+    key = layout.sha256(
+        " ".join([__version__, *(each.id for each in errata.built_in()), *names]).encode(errors="replace")
+    )
     protocols = _cached(cache, key) if cache else None
     if protocols is None:
         protocols = _protocols(Ledger.read(root).sound())
@@ -116,12 +128,6 @@ def _protocols(ledger: Ledger) -> list[ProtocolStatus]:
         )
         for name, filed in ledger.filings.items()
     ]
-
-
-def _cache_file(root: Path) -> Path | None:
-    files = (folder / ".git/audit/status" for folder in (root, *root.parents) if (folder / ".git").exists())
-    file = next(files, None)
-    return file if file and file.parent.is_dir() and file.resolve() == file else None
 
 
 def _cached(file: Path, key: str) -> list[ProtocolStatus] | None:

@@ -1,4 +1,4 @@
-"""A run's recorded verdicts, with all that a reader must know beside them."""
+"""A run's verdicts in force, with all that a reader must know beside them."""
 
 import html
 from collections.abc import Iterator
@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from audit.caveats import Caveat
+from audit.corrections.in_force import InForce, current_review, judgement_in_force, predictions_in_force
 from audit.display.table import Table
 from audit.errors import InputError, suggest
-from audit.store.entries import Adjudication, Ending, Standing
+from audit.store.entries import Ending, Standing
 from audit.store.judgement import Judgement, Outcome, PredictionVerdict, Verdict
 from audit.store.ledger import Ledger, Run
 
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
 
 class Verdicts(Judgement, kw_only=True):
+    predictions: dict[str, InForce]  # type: ignore[assignment]
     run: str
     protocol: str
     title: str
@@ -77,7 +80,7 @@ class Verdicts(Judgement, kw_only=True):
         title = f"{self.run} ({', '.join(self.qualifiers)})"
         if endpoint is None:
             rows = [
-                [name, prediction.verdict, label, outcome.rule, outcome.explanation, outcome.result]
+                [name, prediction.qualified, label, outcome.rule, outcome.explanation, outcome.result]
                 for name, prediction in self.predictions.items()
                 for label, outcome in conditions(prediction)
             ]
@@ -108,33 +111,37 @@ def conditions(prediction: PredictionVerdict) -> Iterator[tuple[str, Outcome]]:
         yield from ((name + role, outcome) for name, outcome in outcomes.items())
 
 
-def judgement_of(ledger: Ledger, adjudication: Adjudication) -> Judgement:
-    stored = msgspec.json.decode(ledger.read_object(adjudication.tables))
-    tables = msgspec.convert({**stored, "predictions": {}, "levels": {}}, Judgement)
-    return msgspec.structs.replace(tables, predictions=adjudication.predictions, levels=adjudication.levels)
-
-
-def read_judgement(ledger: Ledger, run: Run) -> Judgement:
-    assert run.adjudication is not None
-    return judgement_of(ledger, run.adjudication)
-
-
 def read_verdicts(ledger: Ledger, run: Run) -> Verdicts:
     close, first = run.close, ledger.runs.get(run.protocol)
     assert close is not None
-    earlier = first.adjudication if first and first is not run else None
+    earlier = predictions_in_force(first) if first and first is not run else None
     repeated = ledger.started.get(close.repeats or "")
     void = run.void
     shared = ("standing", "ending", "reason", "records", "failed_trials", "left_out", "calls", "looks")
+    judgement, linked = judgement_in_force(run), list(_link_caveats(ledger, run))
+    for prediction in judgement.predictions.values():
+        prediction.caveats += linked
+    for endpoint in judgement.endpoints.values():
+        # Format 1 recorded the words themselves.
+        endpoint.notes = list(map(str, endpoint.caveats)) or endpoint.notes
     return Verdicts(
-        **msgspec.structs.asdict(read_judgement(ledger, run)),
+        **msgspec.structs.asdict(judgement),
         **{name: getattr(close, name) for name in shared},
         run=run.name,
         protocol=run.protocol,
         title=run.filed.entry.title,
         counts=run.counts,
         labels=run.labels,
-        first_run={name: each.verdict for name, each in earlier.predictions.items()} if earlier else None,
+        first_run={name: each.verdict for name, each in earlier.items()} if earlier else None,
         repeats=repeated.name if repeated else None,
         voided=void.text if void else None,
     )
+
+
+def _link_caveats(ledger: Ledger, run: Run) -> Iterator[Caveat]:
+    for linked in run.filed.entry.links:
+        source = ledger.runs.get(ledger.name_of(linked.adjudication))
+        if source and current_review(source).errata:
+            from audit.steps.links import link_caveats
+
+            yield from link_caveats(ledger, run.filed.entry, linked, source)

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from audit.errors import InputError
 from audit.store.judgement import PredictionVerdict, Verdict
 
-FORMAT = 1
+FORMAT = 2
 LARGEST_ENTRY = 64 << 20
 
 Digest = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
@@ -36,6 +36,15 @@ class Entry(Part, tag_field="kind", tag=str.lower, kw_only=True):
 class Claim(Part, kw_only=True):
     claim: str
     level: int | None = None
+    despite: dict[str, str] = {}  # each weak rule that it files, with the reason
+
+
+class Used(Part, kw_only=True):
+    """A component as it was when an entry was written. Only a plug-in has a distribution."""
+
+    revision: int
+    distribution: str | None = None
+    version: str | None = None
 
 
 class Reference(Part, kw_only=True):
@@ -53,6 +62,8 @@ class Filing(Entry, kw_only=True):
     protocol: ProtocolName
     title: str
     document: Digest
+    resolved: Digest | None = None  # the protocol with every default written out; format 1 has none
+    components: dict[str, Used] = {}
     source: str
     predictions: dict[str, Claim]
     pins: dict[str, Digest] = {}
@@ -104,6 +115,7 @@ class Progress(Entry, kw_only=True):
     labels: list[str] = []  # shown beside every result of the run, such as `scripted`
     calls: dict[str, Any] | None = None  # totals from the journal of model calls
     environment: Digest | None = None  # where it differs from the start's
+    components: dict[str, Used] = {}  # those that acquired the records of this sitting
 
 
 class Close(Progress, kw_only=True):
@@ -119,6 +131,13 @@ class Adjudication(Entry, kw_only=True):
     tables: Digest  # the rest of the judgement
     custom: Digest | None = None  # what `python` and `command` endpoints returned
     environment: Digest
+    components: dict[str, Used] = {}
+
+
+class Correction(Adjudication, kw_only=True):
+    """The same close, judged again after errata. The adjudication stays the recorded one."""
+
+    errata: dict[str, list[str]] = {}  # for each prediction that differs, those that account for it
 
 
 class Note(Entry, kw_only=True):
@@ -142,7 +161,7 @@ class _Header(Struct):
     format: int
 
 
-_DECODER = msgspec.json.Decoder(Filing | Start | Progress | Close | Adjudication | Note | Witness)
+_DECODER = msgspec.json.Decoder(Filing | Start | Progress | Close | Adjudication | Correction | Note | Witness)
 
 
 def to_json(value: Any) -> bytes:
@@ -153,7 +172,7 @@ def decode_entry(data: bytes) -> Entry:
     """Raises ValueError for bytes that are not an entry, and InputError for a newer format."""
     try:
         entry: Entry = _DECODER.decode(data)
-        if entry.format == FORMAT:
+        if 1 <= entry.format <= FORMAT:
             return entry
         problem = f"format {entry.format} does not exist"
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:

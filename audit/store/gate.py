@@ -144,11 +144,9 @@ def require_revisable(protocol: str, reason: str | None, has_recorded: bool) -> 
 def require_stage(protocol: str, needed: str, prediction: str, runs: Sequence[Run]) -> None:
     """A later stage runs only once a prediction has held in the run that counts."""
     first = next((run for run in runs if run.counts), None)
-    found = first.adjudication.predictions.get(prediction) if first and first.adjudication else None
-    if not found or found.verdict != "held" or (first and first.void):
-        state = (
-            "its run is void" if first and first.void else f"it is {found.verdict}" if found else "it has no verdict"
-        )
+    found = first.verdicts.get(prediction) if first else None
+    if found != "held" or (first and first.void):
+        state = "its run is void" if first and first.void else f"it is {found}" if found else "it has no verdict"
         remedy = "This stage is not to be run." if found else f"Run and adjudicate {needed} first."
         raise RefusalError(
             "stage-not-reached", f"{protocol} needs `{prediction}` of {needed} to hold, and {state}.", remedy

@@ -15,7 +15,7 @@ def objects_of(entry: Entry) -> list[str]:
     """The frozen objects that an entry names."""
     named: list[str | None] = []
     if isinstance(entry, Filing):
-        named = [entry.document, *entry.pins.values(), entry.checklist, entry.rationale]
+        named = [entry.document, entry.resolved, *entry.pins.values(), entry.checklist, entry.rationale]
     elif isinstance(entry, Start | Progress):
         named = [entry.environment]
     elif isinstance(entry, Adjudication):

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from audit.caveats import Caveat
 from audit.scale.report import ScaleReport
 
 Result = Literal["pass", "fail", "undetermined"]
@@ -12,6 +13,11 @@ WORST_FIRST: tuple[Verdict, ...] = ("failed", "invalid", "unidentified", "inconc
 
 # Fields that only put the others into words. Verification passes over them, so that their wording can improve.
 PROSE = frozenset({"explanation", "notes"})
+
+
+def verdict_in_force(recorded: Verdict, recomputed: Verdict) -> Verdict:
+    """A correction never awards `held`, so claiming an old revision gains a forger nothing."""
+    return recorded if recomputed == "held" else recomputed
 
 
 class Outcome(Struct, kw_only=True):
@@ -35,6 +41,7 @@ class PredictionVerdict(Struct, kw_only=True):
     alternatives: dict[str, Outcome] = {}
     diagnostics: dict[str, Outcome] = {}
     audit_failures: list[str] = []
+    caveats: list[Caveat] = []
 
 
 class EndpointTable(Struct, kw_only=True):
@@ -43,6 +50,7 @@ class EndpointTable(Struct, kw_only=True):
     rows: list[dict[str, Any]] = []  # the `by` columns and the results, such as `value` or `dose.z`; None is missing
     dropped: int = 0  # missing values left out
     notes: list[str] = []
+    caveats: list[Caveat] = []
 
 
 class Judgement(Struct, kw_only=True):

@@ -3,12 +3,15 @@
 from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
+
+import msgspec
 
 from audit.errors import InputError, Problem, RefusalError, suggest
 from audit.store import layout
-from audit.store.entries import Adjudication, Close, Entry, Filing, Note, Progress, Start
+from audit.store.entries import Adjudication, Close, Correction, Entry, Filing, Note, Progress, Start
 from audit.store.graph import RESTORE, in_order, read_entries
+from audit.store.judgement import Judgement, Verdict, verdict_in_force
 
 
 class Filed(NamedTuple):
@@ -20,7 +23,7 @@ class Run:
     """One acquisition, and the entries that tell of it."""
 
     def __init__(self, ledger: "Ledger", digest: str, start: Start, filed: Filed) -> None:
-        self._ledger = ledger
+        self.ledger = ledger
         self.digest = digest
         self.start = start
         self.filed = filed
@@ -31,6 +34,10 @@ class Run:
         self.close_digest: str | None = None
         self.adjudication: Adjudication | None = None
         self.adjudication_digest: str | None = None
+        # The newest correction, or else the adjudication.
+        self.last_judged: Adjudication | None = None
+        self.last_judged_digest: str | None = None
+        self.review: Any = None  # what today's code makes of it, once someone has asked
         # It ended with nothing recorded, and its protocol was then revised. It stays listed, but uses up no name.
         self.false_start = False
 
@@ -40,9 +47,24 @@ class Run:
         return self.name == self.protocol
 
     @property
+    def acquired(self) -> "Run":
+        """The run that acquired these records: this one, unless it reuses another."""
+        origin = self.ledger.started.get(self.filed.entry.reuses or "")
+        return origin.acquired if origin and self.ledger.precedes(origin.digest, self.digest) else self
+
+    @property
+    def verdicts(self) -> dict[str, Verdict]:
+        """Those in force by the ledger's own entries."""
+        if not (self.adjudication and self.last_judged):
+            return {}
+        now = self.last_judged.predictions
+        recorded = self.adjudication.predictions.items()
+        return {name: verdict_in_force(each.verdict, now.get(name, each).verdict) for name, each in recorded}
+
+    @property
     def void(self) -> Note | None:
         """The note that disowns this run, its filing, or the run whose records it reuses."""
-        ledger = self._ledger
+        ledger = self.ledger
         origin = ledger.started.get(self.filed.entry.reuses or "")
         inherited = origin.void if origin and ledger.precedes(origin.digest, self.digest) else None
         return ledger.disowned(self.digest) or ledger.disowned(self.filed.digest) or inherited
@@ -50,7 +72,7 @@ class Run:
     @property
     def labels(self) -> list[str]:
         """What must be shown beside every result, such as `scripted`."""
-        sources = (self._ledger.runs.get(self._ledger.name_of(link.adjudication)) for link in self.filed.entry.links)
+        sources = (self.ledger.runs.get(self.ledger.name_of(link.adjudication)) for link in self.filed.entry.links)
         scripted = [run.name for run in sources if run and run.latest and "scripted" in run.latest.labels]
         own = self.latest.labels if self.latest else []
         return (
@@ -67,7 +89,7 @@ class Run:
 
     @property
     def folder(self) -> Path:
-        return self._ledger.root / self.path
+        return self.ledger.root / self.path
 
     @property
     def records(self) -> Path:
@@ -149,8 +171,11 @@ class Ledger:
             if not (isinstance(close, Close) and close.start in self.started and self.precedes(entry.close, digest)):
                 return False
             run = self.started[close.start]
-            if not run.adjudication and run.close_digest == entry.close:
-                run.adjudication, run.adjudication_digest = entry, digest
+            correction = isinstance(entry, Correction)
+            if run.close_digest == entry.close and correction == bool(run.adjudication):
+                run.last_judged, run.last_judged_digest, run.review = entry, digest, None
+                if not correction:
+                    run.adjudication, run.adjudication_digest = entry, digest
         return True
 
     def _refers(self, digest: str, target: str, *kinds: type[Entry]) -> bool:
@@ -261,3 +286,8 @@ class Ledger:
             state = "missing" if data is None else "changed"
             raise RefusalError(f"object-{state}", f"The frozen file {layout.object_path(digest)} is {state}.", RESTORE)
         return data
+
+    def judgement(self, entry: Adjudication) -> Judgement:
+        stored = msgspec.json.decode(self.read_object(entry.tables))
+        tables = msgspec.convert({**stored, "predictions": {}, "levels": {}}, Judgement)
+        return msgspec.structs.replace(tables, predictions=entry.predictions, levels=entry.levels)

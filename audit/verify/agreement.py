@@ -9,25 +9,25 @@ RELATIVE = 1e-8
 ABSOLUTE = 1e-13
 
 
-def differences(recorded: Any, now: Any, at: str, skip: Collection[str] = ()) -> list[str]:
+def differences(recorded: Any, now: Any, at: str, skip: Collection[str] = (), tolerance: float = RELATIVE) -> list[str]:
     """Where two JSON values differ. Text under a key in `skip` is passed over."""
-    return list(_differences(recorded, now, at, skip))
+    return list(_differences(recorded, now, at, skip, tolerance))
 
 
-def _differences(recorded: Any, now: Any, at: str, skip: Collection[str]) -> Iterator[str]:
+def _differences(recorded: Any, now: Any, at: str, skip: Collection[str], tolerance: float) -> Iterator[str]:
     if isinstance(recorded, dict) and isinstance(now, dict):
         for key in {**recorded, **now}:
             old, new = recorded.get(key, "nothing"), now.get(key, "nothing")
             # A prediction or an endpoint may have such a name, too.
             if key not in skip or any(isinstance(each, dict | int | float) for each in (old, new)):
-                yield from _differences(old, new, f"{at}, {key}", skip)
+                yield from _differences(old, new, f"{at}, {key}", skip, tolerance)
     elif isinstance(recorded, list) and isinstance(now, list) and len(recorded) == len(now):
         for index, pair in enumerate(zip(recorded, now, strict=True)):
-            yield from _differences(*pair, f"{at}[{index}]", skip)
-    elif recorded != now and not _close(recorded, now):
+            yield from _differences(*pair, f"{at}[{index}]", skip, tolerance)
+    elif recorded != now and not _close(recorded, now, tolerance):
         yield f"{at}: recorded {recorded!r:.80}, now {now!r:.80}"
 
 
-def _close(recorded: Any, now: Any) -> bool:
+def _close(recorded: Any, now: Any, tolerance: float) -> bool:
     numbers = type(recorded) in (int, float) and type(now) in (int, float) and float in (type(recorded), type(now))
-    return numbers and math.isclose(recorded, now, rel_tol=RELATIVE, abs_tol=ABSOLUTE)
+    return numbers and math.isclose(recorded, now, rel_tol=tolerance, abs_tol=ABSOLUTE)

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from audit.display.text import counted
 from audit.errors import Problem
 from audit.store import layout
-from audit.store.entries import Adjudication, Close, Filing, Progress, Start
+from audit.store.entries import Adjudication, Close, Correction, Filing, Progress, Start
 from audit.store.ledger import Ledger, Run
 from audit.verify.section import Section
 
@@ -54,7 +54,7 @@ class _Rules:
         for digest, entry in ledger.entries.items():
             if isinstance(entry, Progress):
                 self._states[entry.start][digest] = entry
-            elif isinstance(entry, Adjudication):
+            elif type(entry) is Adjudication:
                 self._adjudications[entry.close].append(digest)
             elif isinstance(entry, Filing) and entry.revises:
                 self._revisions[entry.revises.filing].append(digest)
@@ -64,12 +64,17 @@ class _Rules:
 
     def breaches(self, digest: str) -> Iterator[Breach]:
         entry = self._ledger.entries[digest]
+        if any(self._ledger.entries[parent].format > entry.format for parent in entry.parents):
+            yield "older-format", "This entry is in an older format than one that it follows."
         if isinstance(entry, Filing):
             yield from self._filing(digest, entry)
         elif isinstance(entry, Start):
             yield from self._start(self._ledger.started[digest])
         elif isinstance(entry, Progress):
             yield from self._state(digest, entry)
+        elif isinstance(entry, Correction):
+            if not self._before(self._adjudications[entry.close], digest):
+                yield "corrects-nothing", "This corrects a run that had not been adjudicated."
         elif isinstance(entry, Adjudication) and self._before(self._adjudications[entry.close], digest):
             yield "adjudicated-twice", "This run had been adjudicated already."
 

@@ -12,7 +12,7 @@ from audit.protocol.model import Protocol
 from audit.runner.executor import Job
 from audit.sources.contract import source_of
 from audit.sources.external.keys import size_problem
-from audit.steps.adjudicating import context_for
+from audit.steps.judging import context_for
 from audit.steps.standing import derive_standing
 from audit.store import layout
 from audit.store.entries import Close, Progress
@@ -70,7 +70,7 @@ def _looks(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -> Iterat
         raise NeedsStudyCodeError
 
     records = read_records(run.records if layout.RECORDS in close.files else b"", protocol)
-    again = replay(protocol, records, context_for(ledger, run, refuse))
+    again = replay(protocol, records, context_for(run, refuse))
     complete = close.ending == "complete"
     if complete and (again.outside or not again.stopped):
         yield "outside-rule", f"Run {run.name} claims to be complete. {again.outside or again.waiting}"

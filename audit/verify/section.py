@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from audit.errors import Problem
 
-Status = Literal["passed", "failed", "not checked"]
+Status = Literal["passed", "corrected", "failed", "not checked"]
 
 
 class Section(Struct):
@@ -15,6 +15,8 @@ class Section(Struct):
     summary: str
     faults: list[Problem] = []
     unchecked: list[str] = []  # what could not be checked, and why
+    corrected: list[str] = []  # differences that errata account for
+    caveats: list[str] = []  # what today's rules add to the record
 
     @classmethod
     def of(cls, summary: str, faults: list[Problem], unchecked: list[str] | None = None) -> Self:

@@ -3,18 +3,15 @@
 from collections.abc import Iterable, Iterator, Set
 from contextlib import contextmanager
 
-import msgspec
-
+from audit.corrections.components import UnavailableError
+from audit.corrections.in_force import predictions_in_force
+from audit.corrections.reviewing import review
 from audit.display.text import counted
 from audit.errors import AuditError, Problem
 from audit.protocol.model import Protocol
-from audit.steps.adjudicating import judge_run, played_back
-from audit.steps.verdicts import judgement_of
 from audit.store import gate, hashes, layout
 from audit.store.entries import Entry
-from audit.store.judgement import PROSE
 from audit.store.ledger import Ledger, Run
-from audit.verify.agreement import differences
 from audit.verify.filings import as_of, checked_protocol
 from audit.verify.rules import NOT_OURS, Breach
 from audit.verify.runs import NeedsStudyCodeError, close_breaches
@@ -34,6 +31,8 @@ class _Recomputation:
         self._damaged = damaged
         self._faults: list[Problem] = []
         self._unchecked: list[str] = []
+        self._corrected: list[str] = []
+        self._caveats: list[str] = []
         self._verdicts = self._custom = 0
 
     def section(self) -> Section:
@@ -44,20 +43,27 @@ class _Recomputation:
                     self._unchecked.append(f"Protocol {name}, since its frozen files are damaged.")
                     continue
                 with self._blaming(filed.digest):
-                    protocol = checked_protocol(ledger, filed)
+                    protocol, defaults = checked_protocol(ledger, filed)
+                    self._caveats += [f"{name}: {caveat}" for caveat in defaults]
                     for run in ledger.runs_of(name):
                         if run.filed.digest == filed.digest:
                             self._check_run(run, protocol)
         summary = f"{counted(self._verdicts, 'verdict')} recomputed"
         if self._custom:
             summary += f"; custom endpoints of {counted(self._custom, 'run')} taken as recorded (see `audit replay`)"
-        return Section.of(summary, self._faults, self._unchecked)
+        section = Section.of(summary, self._faults, self._unchecked)
+        section.corrected, section.caveats = self._corrected, self._caveats
+        if section.status == "passed" and self._corrected:
+            section.status = "corrected"
+        return section
 
     @contextmanager
     def _blaming(self, digest: str) -> Iterator[None]:
         """A stranger's entries and records can break any step in any way, and that is a finding about them."""
         try:
             yield
+        except UnavailableError as error:
+            self._unchecked.append(f"{error.problem} {error.remedy}")
         except AuditError as error:
             self._add(digest, [(error.code, " ".join([error.problem, *map(str, error.problems[:1])]))])
         except Exception as error:
@@ -82,7 +88,7 @@ class _Recomputation:
             self._add(run.close_digest, [("records-withheld", problem)])
         files = [f"{run.path}/{name}" for name in run.close.files]
         absent = not all(layout.plain_file(self._ledger.root, path) for path in files)
-        if absent or not self._damaged.isdisjoint(files) or self._uses_damaged([run.adjudication]):
+        if absent or not self._damaged.isdisjoint(files) or self._uses_damaged([run.adjudication, run.last_judged]):
             self._unchecked.append(f"Run {run.name}, since its files are {'not here' if absent else 'damaged'}.")
             return
         with self._blaming(run.close_digest):
@@ -92,7 +98,7 @@ class _Recomputation:
                 self._unchecked.append(f"The looks of run {run.name}, since they call a custom endpoint.")
         if run.adjudication_digest:
             with self._blaming(run.adjudication_digest):
-                self._add(run.adjudication_digest, self._verdict_breaches(run))
+                self._add(run.adjudication_digest, self._verdict_breaches(run, protocol))
 
     def _start_breaches(self, run: Run, protocol: Protocol) -> Iterator[Breach]:
         if run.start.seed != protocol.root_seed:
@@ -100,13 +106,23 @@ class _Recomputation:
         for needed, prediction in protocol.stopping.stages:
             gate.require_stage(protocol.id, needed, prediction, as_of(self._ledger, run.digest).runs_of(needed))
 
-    def _verdict_breaches(self, run: Run) -> Iterator[Breach]:
+    def _verdict_breaches(self, run: Run, protocol: Protocol) -> Iterator[Breach]:
         assert run.adjudication is not None
-        recorded = judgement_of(self._ledger, run.adjudication)
-        recomputed = judge_run(self._ledger, run, played_back(self._ledger, run.adjudication))
-        self._verdicts += len(recomputed.predictions)
+        # Whatever reads this ledger next sees this review, and not one that was kept.
+        run.review = found = review(run, protocol)
+        self._verdicts += len(protocol.predictions)
         self._custom += bool(run.adjudication.custom)
-        as_stored = (msgspec.json.decode(msgspec.json.encode(each)) for each in (recorded, recomputed))
-        if found := differences(next(as_stored), next(as_stored), f"Run {run.name}", PROSE):
-            more = f" There are {len(found):,} differences in all." if found[1:] else ""
-            yield "verdict-differs", f"{found[0]}.{more}"
+        if found.unexplained:
+            more = f" There are {len(found.unexplained):,} differences in all." if found.unexplained[1:] else ""
+            yield "verdict-differs", f"{found.unexplained[0]}.{more}"
+            return
+        changed = {name: each for name, each in predictions_in_force(run).items() if each.other_verdict}
+        for name, each in changed.items():
+            self._corrected.append(
+                f"{run.name} / {name} is {each.verdict}, {each.other_verdict} ({', '.join(each.errata)})."
+            )
+        if found.errata and not changed:
+            self._corrected.append(f"Figures of {run.name}, and none of its verdicts ({', '.join(found.errata)}).")
+        for caveat in dict.fromkeys(caveat for own in found.caveats.values() for caveat in own):
+            names = ", ".join(name for name, own in found.caveats.items() if caveat in own)
+            self._caveats.append(f"{run.name} / {names}: {caveat}")

@@ -34,7 +34,11 @@ class Verification(Tabular, kw_only=True):
 
     def table(self) -> Table:
         rows = [
-            [name, section.status, " ".join([section.summary, *map(str, section.faults), *section.unchecked])]
+            [
+                name,
+                section.status,
+                " ".join([section.summary, *map(str, section.faults), *section.unchecked, *section.corrected]),
+            ]
             for name, section in self.sections.items()
         ]
         return Table("Verification", ["Section", "Status", "Findings"], rows)
@@ -56,10 +60,10 @@ def verify(
         # Verifying takes no lock, so another command may have written between two of its reads.
         if found.ok or _last_write(root) == before:
             break
-    if strict and any(section.status != "passed" for section in found.sections.values()):
+    if strict and any(section.status == "not checked" for section in found.sections.values()):
         # What the caller asked to leave out is no failure.
         asked = ["hashes", "graph", *(["witnesses"] if checkpoint or roots else [])] if hashes_only else found.sections
-        found.ok = all(found.sections[name].status == "passed" for name in asked)
+        found.ok = found.ok and all(found.sections[name].status != "not checked" for name in asked)
     return found
 
 

@@ -89,7 +89,7 @@ def test_text_that_looks_like_a_number_keeps_its_spelling(lab):
 
 
 def test_newer_format_is_refused(lab):
-    lab.coin(("format: 1", "format: 2\nnovelty: 1"))
+    lab.coin(("format: 1", "format: 3\nnovelty: 1"))
     assert lab.json("file", "coin.yaml", status=2)["error"]["code"] == "newer-format"
 
 

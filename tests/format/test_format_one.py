@@ -8,7 +8,6 @@ import pytest
 
 from audit import InputError
 from audit.store import layout
-from audit.store.entries import Entry
 from tests.format.verifier import faults
 from tests.lab import ROOT, Lab
 
@@ -20,12 +19,9 @@ def old(tmp_path):
     return Lab(tmp_path / "old", None)
 
 
-def kinds(kind):
-    return {kind.__name__}.union(*map(kinds, kind.__subclasses__()))
-
-
-def test_it_has_every_kind_of_entry(old):
-    assert {type(entry).__name__ for entry in old.ledger.entries.values()} == kinds(Entry) - {"Entry"}
+def test_it_has_every_kind_of_entry_of_its_format(old):
+    kinds = {"Filing", "Start", "Progress", "Close", "Adjudication", "Note", "Witness"}
+    assert {type(entry).__name__ for entry in old.ledger.entries.values()} == kinds
 
 
 def test_it_verifies_with_every_verdict_recomputed(old):
@@ -57,8 +53,8 @@ def test_the_second_verifier_agrees_and_can_fail(old):
 
 
 def test_a_newer_format_is_refused(old):
-    entry = json.dumps({"kind": "novelty", "format": 2}).encode()
+    entry = json.dumps({"kind": "novelty", "format": 3}).encode()
     old.write(layout.entry_path(layout.sha256(entry)), entry)
     for command in (old.study.verify, old.study.status):
-        with pytest.raises(InputError, match="format 2"):
+        with pytest.raises(InputError, match="format 3"):
             command()

@@ -5,7 +5,7 @@ import sys
 from hashlib import sha256
 from pathlib import Path
 
-OBJECTS = ("document", "checklist", "rationale", "environment", "tables", "custom", "token")
+OBJECTS = ("document", "resolved", "checklist", "rationale", "environment", "tables", "custom", "token")
 ENTRIES = ("filing", "start", "close", "about", "reuses", "repeats")
 
 
@@ -25,7 +25,7 @@ def faults(study):
     ]:
         entry = entries[digest := min(ready)[1]]
         ancestors[digest] = {each for parent in entry.get("parents", ()) for each in (parent, *ancestors[parent])}
-        if entry["format"] != 1 or not {entry[key] for key in ENTRIES if key in entry} <= ancestors[digest]:
+        if entry["format"] not in (1, 2) or not {entry[key] for key in ENTRIES if key in entry} <= ancestors[digest]:
             yield f"{digest} is in another format, or names an entry that is not before it"
         listed[f"ledger/entries/{digest[:2]}/{digest}.json"] = digest
         for frozen in [*(entry[key] for key in OBJECTS if key in entry), *entry.get("pins", {}).values()]:

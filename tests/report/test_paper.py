@@ -80,7 +80,7 @@ def test_bundle_refuses_to_carry_a_name_from_the_users_own_code(lab):
     lab.study.file(lab.coin(code="# Written by Test Lab\ndef toss(seed): pass\n"))
     assert lab.json("bundle", status=2)["error"]["code"] == "not-anonymous"
     assert not (lab.root / "study.zip").exists()
-    assert lab.json("bundle", "--identified")["files"] == 6
+    assert lab.json("bundle", "--identified")["files"] == 7
 
 
 def test_results_show_in_notebooks_and_convert_to_pandas(judged):

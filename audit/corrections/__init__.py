@@ -1,0 +1,1 @@
+"""How a ledger outlives the faults of the tool that wrote it."""

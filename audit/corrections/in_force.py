@@ -1,0 +1,124 @@
+"""A run's verdicts in force: as recorded, unless an erratum has come since.
+
+Only then is the run judged again, once: the review is kept beside git's own files. `verify` never reads that.
+"""
+
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from audit import __version__
+from audit.caveats import Caveat
+from audit.corrections import errata
+from audit.corrections.review import Review
+from audit.errors import AuditError
+from audit.store import layout
+from audit.store.judgement import WORST_FIRST, Judgement, PredictionVerdict, Verdict, verdict_in_force
+from audit.store.ledger import Run
+
+
+class InForce(PredictionVerdict, kw_only=True):
+    """`verdict` is the one in force, and the conditions are as today's code finds them."""
+
+    recorded: Verdict
+    recomputed: Verdict
+    errata: list[str] = []
+
+    @property
+    def other_verdict(self) -> str | None:
+        """What must be shown beside `verdict`."""
+        if self.recorded == self.recomputed:
+            return None
+        return f"recorded as {self.recorded}" if self.verdict == self.recomputed else f"recomputed as {self.recomputed}"
+
+    @property
+    def marks(self) -> list[str]:
+        """The other verdict and the caveats, where there is room only for a few words."""
+        codes = (caveat.code for caveat in self.caveats if caveat.code not in ("corrected", "not-awarded"))
+        return list(dict.fromkeys(filter(None, [self.other_verdict, *codes])))
+
+    @property
+    def qualified(self) -> str:
+        return f"{self.verdict} ({', '.join(self.marks)})" if self.marks else self.verdict
+
+
+def pending_errata(run: Run) -> list[errata.Erratum]:
+    """Those that came after the run's filing, which is the oldest of its steps."""
+    return errata.since(run.filed.entry) or errata.since(run.acquired.filed.entry)
+
+
+def current_review(run: Run) -> Review:
+    if not run.review and run.adjudication and pending_errata(run):
+        run.review = _kept_or_made(run)
+    return run.review or Review()
+
+
+def _kept_or_made(run: Run) -> Review:
+    known = (erratum.id for erratum in errata.known_for(run.filed.entry))
+    key = layout.sha256(" ".join([__version__, run.name, str(run.last_judged_digest), *known]).encode())
+    file = layout.cache_file(run.ledger.root, f"review-{key}")
+    with suppress(OSError, msgspec.DecodeError):
+        if file:
+            return msgspec.msgpack.decode(file.read_bytes(), type=Review)
+    try:
+        review = _made(run)
+    except AuditError as error:
+        caveat = Caveat.of("unreviewed", errata=[each.id for each in pending_errata(run)], why=error.problem)
+        return Review(caveats={name: [caveat] for name in run.filed.entry.predictions})
+    with suppress(OSError):
+        if file:
+            file.write_bytes(msgspec.msgpack.encode(review))
+    return review
+
+
+def _made(run: Run) -> Review:
+    from audit.corrections.reviewing import review
+    from audit.steps.admission import require_intact
+    from audit.steps.loading import load_protocol
+
+    assert run.close is not None
+    require_intact(run.ledger.root, run, run.close)
+    return review(run, load_protocol(run.ledger, run.filed))
+
+
+def predictions_in_force(run: Run) -> dict[str, InForce]:
+    """Empty until the run is adjudicated."""
+    if not (run.adjudication and run.last_judged):
+        return {}
+    review, found = current_review(run), {}
+    for name, today in (review.today or run.last_judged).predictions.items():
+        recorded = run.adjudication.predictions.get(name)
+        was: Verdict = recorded.verdict if recorded else "inconclusive"
+        covering = (review.by_prediction or getattr(run.last_judged, "errata", {})).get(name, [])
+        claim = run.filed.entry.predictions.get(name)
+        caveats = [
+            *_correction(was, today.verdict, covering),
+            *[Caveat("unexplained")] * bool(review.unexplained),
+            *(Caveat.of(code, reason=reason) for code, reason in (claim.despite if claim else {}).items()),
+            *today.caveats,
+            *review.caveats.get(name, ()),
+        ]
+        own: dict[str, Any] = {"verdict": verdict_in_force(was, today.verdict), "caveats": list(dict.fromkeys(caveats))}
+        found[name] = InForce(
+            **msgspec.structs.asdict(today) | own, recorded=was, recomputed=today.verdict, errata=covering
+        )
+    return found
+
+
+def _correction(recorded: Verdict, recomputed: Verdict, covering: list[str]) -> list[Caveat]:
+    if recorded == recomputed:
+        return [Caveat.of("figures-corrected", errata=covering)] if covering else []
+    code = "not-awarded" if recomputed == "held" else "corrected"
+    return [Caveat.of(code, recorded=recorded, recomputed=recomputed, errata=covering or "no erratum")]
+
+
+def judgement_in_force(run: Run) -> Judgement:
+    assert run.last_judged is not None
+    today, predictions = current_review(run).today or run.ledger.judgement(run.last_judged), predictions_in_force(run)
+    levels = dict(today.levels)
+    for level, verdict in today.levels.items():
+        # A verdict that a correction could not award holds its level back too.
+        kept = {each.verdict for each in predictions.values() if str(each.level) == level and each.other_verdict}
+        levels[level] = next((worst for worst in WORST_FIRST if worst in {verdict, *kept}), None)
+    return msgspec.structs.replace(today, predictions=dict(predictions), levels=levels)

@@ -1,0 +1,64 @@
+"""Judging a closed run by its frozen protocol."""
+
+from typing import Any
+
+import msgspec
+
+from audit.corrections import components
+from audit.errors import RefusalError
+from audit.judge.context import Call, Context
+from audit.protocol.model import Protocol
+from audit.runner.environment import environment
+from audit.store import layout
+from audit.store.entries import Adjudication
+from audit.store.judgement import Judgement
+from audit.store.ledger import Ledger, Run
+from audit.store.writer import Writer
+
+
+def context_for(run: Run, call: Call) -> Context:
+    close, acquired = run.close, run.acquired.close
+    return Context(
+        outside_rule=(close.reason or close.ending) if close and close.ending != "complete" else None,
+        looks=acquired.looks if acquired else (),
+        call=call,
+        read=lambda path: run.ledger.read_object(run.filed.entry.pins[path]),
+    )
+
+
+def judge_run(run: Run, protocol: Protocol, call: Call) -> Judgement:
+    """Compute the judgement of a closed run whose files have been checked."""
+    from audit.judge.verdicts import judge
+    from audit.tables.records import read_records
+
+    assert run.close is not None
+    records = read_records(run.records if layout.RECORDS in run.close.files else b"", protocol)
+    return judge(protocol, records, context_for(run, call))
+
+
+def played_back(ledger: Ledger, adjudication: Adjudication) -> Call:
+    """A `call` that runs no code, and gives what the custom endpoints gave at the time."""
+    from audit.runner.custom_endpoints import with_nan
+
+    recorded = iter(msgspec.json.decode(ledger.read_object(adjudication.custom)) if adjudication.custom else ())
+
+    def call(code: Any, requests: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        answers: list[dict[str, Any]] = next(recorded, [])
+        if len(answers) != len(requests):
+            raise RefusalError("custom-results", "The recorded custom results do not fit.", "See `audit replay`.")
+        return with_nan(answers)
+
+    return call
+
+
+def entry_fields(writer: Writer, run: Run, protocol: Protocol, judgement: Judgement) -> dict[str, Any]:
+    """What an adjudication and a correction both hold."""
+    tables = msgspec.structs.asdict(judgement)
+    return {
+        "close": run.close_digest,
+        "levels": tables.pop("levels"),
+        "predictions": tables.pop("predictions"),
+        "tables": writer.add_object(msgspec.json.encode(tables) + b"\n"),
+        "environment": writer.add_object(environment()),
+        "components": components.for_judging(protocol),
+    }
