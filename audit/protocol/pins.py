@@ -11,6 +11,7 @@ from audit.errors import suggest
 from audit.protocol.base import Finding, PinnedCommand, PinnedFunction, PinnedPath, Place, inside_study, walk
 from audit.protocol.imports import import_roots, imported_files, module_files, top_level_names
 from audit.protocol.model import Protocol
+from audit.store.layout import portable_name
 
 LARGEST_PIN = 20 << 20
 MOST_FILES = 10_000
@@ -67,7 +68,8 @@ class Pins:
                     if (count := count + 1) > MOST_FILES:
                         self._mistake(at, "too-large", f"`{path}` holds over {MOST_FILES} files.", "Name fewer.")
                         return
-                    yield from self._expand(at, Path(folder, name).relative_to(self._study).as_posix())
+                    found = Path(folder, name).relative_to(self._study).as_posix()
+                    yield from self._expand(at, portable_name(self._study, found))
         else:
             beside = [file.name for file in target.parent.iterdir()] if target.parent.is_dir() else []
             near = suggest(target.name, beside)

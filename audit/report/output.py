@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from audit.errors import InputError
-from audit.store import layout
+from audit.store import disk, layout
 
 
 def require_outside_ledger(study: Path, target: Path) -> None:
@@ -24,6 +24,6 @@ def replacing(study: Path, target: Path, is_ours: Callable[[Path], bool]) -> Ite
     draft = target.with_name(f".{target.name}.{os.getpid()}")
     try:
         yield draft
-        os.replace(draft, target)
+        disk.replace(draft, target)
     finally:
         draft.unlink(missing_ok=True)

@@ -6,7 +6,6 @@ run can tell a torn last write, which it mends, from an edit, which it refuses.
 """
 
 import hashlib
-import os
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,7 +15,7 @@ import msgspec
 
 from audit import registry
 from audit.errors import RefusalError
-from audit.store import layout
+from audit.store import disk, layout
 from audit.store.git import Repository
 from audit.store.ledger import Run
 
@@ -176,7 +175,7 @@ class Worklog:
 
     def _sync(self) -> None:
         for stream in reversed(self._streams):
-            os.fsync(stream.fileno())
+            disk.sync(stream.fileno())
         self._synced = time.monotonic()
 
     def close(self) -> None:

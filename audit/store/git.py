@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import cache, cached_property
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from audit.errors import InputError, RefusalError
 
@@ -54,7 +54,7 @@ def _execute(folder: Path, arguments: Sequence[str], env: dict[str, str] | None,
     from git.cmd import Git
 
     with ExitStack() as stack:
-        stream = None
+        stream: Any = None
         if given is not None:
             stream = stack.enter_context(tempfile.TemporaryFile())
             stream.write(given)

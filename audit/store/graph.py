@@ -8,12 +8,13 @@ from pathlib import Path
 
 from audit.errors import Problem
 from audit.store.entries import LARGEST_ENTRY, Entry, decode_entry
-from audit.store.layout import ENTRIES, entry_path, sha256, stays_inside
+from audit.store.layout import ENTRIES, entry_path, require_reachable, sha256, stays_inside
 
 RESTORE = "Restore it from git history (`git log --oneline -- ledger` shows where)."
 
 
 def _entry_files(root: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    require_reachable(root)
     if not (root / ENTRIES).is_dir() or not stays_inside(root, ENTRIES):
         return
     for folder in list(os.scandir(root / ENTRIES)):

@@ -2,7 +2,11 @@
 
 import hashlib
 import os
+import sys
+import unicodedata
 from pathlib import Path
+
+from audit.errors import InputError
 
 HASHES = "HASHES.txt"
 ENTRIES = "ledger/entries"
@@ -12,6 +16,7 @@ PENDING = "ledger/.pending"
 RECORDS = "records.jsonl"
 # The write-ahead log of an open run. It is the one run file that closing removes.
 WORKLOG = "work.log"
+_WINDOWS_PATH_LIMIT = 260
 
 
 def entry_path(digest: str) -> str:
@@ -52,7 +57,27 @@ def stays_inside(root: Path, path: str) -> bool:
 
 def plain_file(root: Path, path: str) -> Path | None:
     """The file, unless it is absent, special, or reached by a link out of the study."""
-    return root / path if (root / path).is_file() and stays_inside(root, path) else None
+    # An accent may be joined to its letter or apart. To macOS the names are one, and its git stores the first.
+    for spelling in (path, unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path)):
+        if (root / spelling).is_file():
+            return root / spelling if stays_inside(root, spelling) else None
+    return None
+
+
+def portable_name(root: Path, path: str) -> str:
+    """With its accents joined, as other systems will have it from git, wherever that names the same file."""
+    joined = unicodedata.normalize("NFC", path)
+    return joined if joined != path and (root / joined).exists() and (root / joined).samefile(root / path) else path
+
+
+def require_reachable(root: Path) -> None:
+    """Windows takes a file whose path is too long for one that is missing, and the ledger would look damaged."""
+    if sys.platform == "win32" and len(os.path.abspath(root / entry_path("0" * 64))) >= _WINDOWS_PATH_LIMIT:
+        import ctypes
+
+        if not ctypes.windll.ntdll.RtlAreLongPathsEnabled() & 0xFF:
+            remedy = "Move the study to a shorter path, or turn on LongPathsEnabled in Windows."
+            raise InputError("path-too-long", f"The ledger's paths under {root} are too long for Windows.", remedy)
 
 
 def read_file(root: Path, path: str) -> bytes | None:

@@ -159,7 +159,7 @@ def test_custom_endpoint_runs_frozen_and_replays(lab):
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
 def test_workflow_passes_actionlint():
-    subprocess.run(["actionlint", ROOT / ".github/workflows/verify.yml"], check=True)
+    subprocess.run(["actionlint", *(ROOT / ".github/workflows").iterdir()], check=True)
 
 
 def test_wheel_carries_the_study_folders_as_data_only(tmp_path):
