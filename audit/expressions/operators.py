@@ -5,10 +5,10 @@ from functools import reduce
 
 import numpy as np
 
-from audit.expressions.kinds import TOLERANCE, is_whole, seconds
+from audit.expressions.kinds import is_whole, seconds
 from audit.protocol.base import Level
 from audit.tables.arrays import Array
-from audit.tables.columns import Column, Faults, alike, column_of, decoded, merged
+from audit.tables.columns import Column, Faults, alike, close, column_of, decoded, merged, numeric
 
 
 def _round(x: Array, digits: Array | int = 0) -> Array:
@@ -37,15 +37,6 @@ ARITHMETIC: dict[str, Callable[..., Array]] = {
 }
 
 
-def numeric(column: Column) -> Column:
-    """Only a custom result can turn out to be text where a number is needed."""
-    if column.labels is None:
-        return column
-    data = decoded(column.data, [np.nan if isinstance(label, str) else label for label in column.labels])
-    text = np.isnan(data) & ~np.isnan(column.data)
-    return Column(data, faults=merged([column.faults, {"a result is text where a number is needed": text}]))
-
-
 def _inherited(data: Array, kind: str, operands: Sequence[Column]) -> Column:
     """The operands' faults matter only where they leave the result unknown."""
     faults = merged(operand.faults for operand in operands)
@@ -69,11 +60,6 @@ def arithmetic(op: str, operands: Sequence[Column], text: str) -> Column:
     open_ended = reduce(np.logical_or, (np.isinf(operand.data) for operand in operands)) & np.isinf(data)
     broken = ~np.isfinite(data) & ~_either_missing(operands) & ~open_ended
     return result.spoiled({f"`{text}` is not a finite number": broken})
-
-
-def close(a: Array, b: Array) -> Array:
-    gap = np.abs(a - b)
-    return np.asarray((a == b) | (np.isfinite(gap) & (gap <= TOLERANCE * np.maximum(np.abs(a), np.abs(b)))))
 
 
 def _as_time(column: Column) -> Column:

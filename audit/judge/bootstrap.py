@@ -9,10 +9,10 @@ import numpy as np
 from audit.expressions import operators
 from audit.expressions.syntax import names_in, parse
 from audit.judge.dependence import Lineage
-from audit.judge.samples import Sample
+from audit.methods.samples import Sample
 from audit.methods import endpoints as methods
-from audit.methods.inference import percentile_interval
-from audit.methods.redrawing import Redraws
+from audit.methods.numerics.inference import percentile_interval
+from audit.methods.numerics.redrawing import Redraws
 from audit.tables.arrays import ROUNDING, Array, floats, group_sums
 from audit.tables.columns import (
     Column,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from audit.judge.samples import NO_SPREAD, Sample
+from audit.methods.samples import NO_SPREAD, Sample
 from audit.methods import endpoints as methods
 from audit.tables.arrays import Array
 from audit.tables.columns import Column, Table, group_ids, members, merged

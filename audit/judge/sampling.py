@@ -8,7 +8,7 @@ import numpy as np
 
 from audit.expressions import operators
 from audit.expressions.evaluation import Scope
-from audit.judge.samples import Items, Sample
+from audit.methods.samples import Items, Sample
 from audit.methods import endpoints as methods
 from audit.protocol.typecheck import keys_of
 from audit.tables.arrays import Array, group_sums, quiet

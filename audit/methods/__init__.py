@@ -1,1 +1,1 @@
-"""Statistics on arrays. Nothing here knows of protocols, ledgers or files."""
+"""One module for each method or family of methods. `contract` says what a method declares."""

@@ -1,15 +1,56 @@
 """Logistic regression by maximum likelihood, or by Firth's penalty where separation leaves no maximum."""
 
-import numpy as np
-from scipy import special
-
-from audit.methods.regression import Fit, basis, clustered, information, inverse_root, predicted, projected
-from audit.tables.arrays import Array, floats, group_sums, quiet
+from audit.expressions.results import COUNT, DESCRIPTIVE, SHARE, Result
+from audit.lazy import np, special
+from audit.methods.contract import Want
+from audit.methods.numerics.least_squares import Fit, basis, clustered, information, inverse_root, predicted, projected
+from audit.methods.regression import Regression
+from audit.methods.samples import Batch
+from audit.methods.traits import Traits
+from audit.tables.arrays import Array, codes_of, floats, group_sums, quiet
 
 CONVERGED = 1e-9
 PLAIN_STEPS = 12  # Newton's method needs fewer unless the data are separated, or nearly so
 MOST_STEPS = 500
 LONGEST_STEP = 5.0  # in log odds
+
+
+class Logistic(Regression):
+    """Logistic regression, with Wald tests. Under separation it is Firth's fit, and `fit` says so. Errors are clustered
+    on the unit (CR2, with Student's t) where a unit has several rows, and Firth's fit then weighs each unit as one
+    observation. `r2` is McFadden's."""
+
+    gives = {"r2": DESCRIPTIVE.within(SHARE), "n": COUNT, "fit": Result("text", labels=("maximum likelihood", "Firth"))}
+
+    @property
+    def want(self) -> Want:
+        return "binary"
+
+    @property
+    def traits(self) -> Traits:
+        return super().traits._replace(bounds_constant_data=True)
+
+    def fit_batch(self, batch: Batch) -> dict[str, Array]:
+        design, shared = self.design_matrix(batch.items), batch.items.shares_units
+        clusters = batch.units if shared and not batch.setting.estimate_only else None
+        found = logistic(design, batch["of"], batch.weights, clusters)
+        if found.firth.any():
+            batch.caveat("firth-fit")
+        if found.firth.any() and shared:
+            # Separated rows leave no residuals to show that they repeat each other.
+            batch.caveat("firth-weighs-units")
+            trials = batch.sample.source.trials
+            units = batch.units if self.unit or trials is None else trials[batch.items.rows]
+            weights = _one_observation_each(units, batch.weights, found.firth)
+            found = logistic(design, batch["of"], weights, clusters)._replace(n=found.n)
+        return self.results_of(found, batch)
+
+
+def _one_observation_each(units: Array, weights: Array | None, chosen: Array) -> Array:
+    """In the chosen data sets, shares out each unit's weight among its rows."""
+    codes, count = codes_of(units)
+    weights = np.ones((1, len(units))) if weights is None else weights
+    return np.where(chosen[:, None], weights / np.maximum(group_sums(weights > 0, codes, count), 1)[:, codes], weights)
 
 
 def _rows(design: Array, sets: Array) -> Array:

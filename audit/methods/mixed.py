@@ -1,11 +1,35 @@
-"""A linear model with a random intercept for each cluster, fitted by statsmodels (REML)."""
+"""A linear model with a random intercept for each unit, fitted by statsmodels (REML)."""
 
 import warnings
+from collections.abc import Iterator
+from typing import Any
 
-import numpy as np
-
-from audit.methods.regression import Fit, ols
+from audit.expressions.results import COUNT, SPREAD, TEXT
+from audit.lazy import np
+from audit.methods.numerics.least_squares import Fit, ols
+from audit.methods.planning import Setup
+from audit.methods.regression import Regression
+from audit.methods.samples import Data
+from audit.protocol.base import Finding
 from audit.tables.arrays import Array, codes_of, data_sets, floats, group_sums, quiet
+
+
+class Mixed(Regression):
+    """A linear model with a random intercept for each unit, fitted by restricted maximum likelihood. Errors are
+    clustered on the unit, so they stay valid where slopes also differ between units."""
+
+    gives = {"unit_sd": SPREAD, "residual_sd": SPREAD, "n": COUNT, "fit": TEXT}
+
+    def check(self, setup: Setup) -> Iterator[Finding]:
+        if not self.unit and (self.source or setup.imported):
+            yield Finding((), "missing-key", "Nothing says which rows share an intercept.", "Name the `unit`.")
+        yield from super().check(setup)
+
+    def fit(self, data: Data) -> dict[str, Any]:
+        found = random_intercept(self.design_matrix(data.items), data["of"][None], None, data.units)
+        spreads = dict(zip(("unit_sd", "residual_sd"), found.spreads or (), strict=True))
+        results = {name: values[0] for name, values in (self.results_of(found, data) | spreads).items()}
+        return results | {"fit": None if np.isnan(results["fit"]) else "random intercept"}
 
 
 def _variances(design: Array, values: Array, clusters: Array) -> tuple[float, float]:

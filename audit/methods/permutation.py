@@ -1,175 +1,105 @@
-"""Permutation tests of labels, within strata.
-
-Each statistic is a function of a sum of parts, one from each stratum. So the exact test adds up the strata's own short
-lists of parts, and never builds an arrangement of the whole data.
-"""
+"""A test that shuffles labels."""
 
 import math
-from collections.abc import Callable
-from functools import reduce
-from typing import Literal, NamedTuple
+from collections.abc import Iterator
+from typing import Any, Literal
 
-import numpy as np
+from pydantic import Field
 
-from audit.methods.arrangements import MOST_ARRANGEMENTS, MOST_WORDS, arrangement_count, combined, label_sums
-from audit.methods.distances import deviance_part, variation_part
-from audit.methods.strata import CategoryStratum, Stratum, chunks, drawn_parts, listed_parts
-from audit.methods.summaries import count
-from audit.tables.arrays import Array, codes_of, data_sets, floats, group_sums, quiet, rows_by_group
-from audit.tables.streams import Stream, shuffles
-
-Statistic = Literal["between-means", "total-variation", "deviance"]
-_PARTS = {"total-variation": variation_part, "deviance": deviance_part}
-
-
-class Permuted(NamedTuple):
-    value: Array
-    p: Array
-    expected: Array  # the statistic's mean over the arrangements
-    n: Array
-    exact: Array
+from audit.expressions.bounds import Range
+from audit.expressions.results import COUNT, DESCRIPTIVE, ESTIMATE, NOT_NEGATIVE, P_VALUE, SHARE
+from audit.lazy import np
+from audit.methods.contract import Names, Reducing, Resamples, Units, Want
+from audit.methods.numerics.arrangements import MOST_ARRANGEMENTS
+from audit.methods.numerics.permutations import permutation
+from audit.methods.planning import Plan, Setup
+from audit.methods.samples import Data
+from audit.methods.traits import Traits
+from audit.protocol.base import Finding, Name, Place
+from audit.tables.columns import constant_within, group_ids
 
 
-class _Test(NamedTuple):
-    observed: float
-    bar: float  # a little less, so that ties count however their sums were rounded
-    counts: list[int]  # of each stratum's arrangements
-    listed: Callable[[], Array]
-    drawn: Callable[[Stream, int], Array]
+class Permutation(Reducing):
+    """A test that shuffles labels among units: exact up to 10^6 arrangements, else by the plus-one rule.
+    `between-means` is the sum of squared deviations of the labels' means from their mean. For the other two, `of` is a
+    category: `total-variation` is the mean, over `within` groups, of the mean distance between pairs of labels, and
+    `deviance` is the G statistic summed over them. `expected` is the statistic's mean over the arrangements."""
 
-
-def _of_strata(strata: list[Stratum], size: Callable[[Array], Array], bar: Callable[[float], float]) -> _Test:
-    observed = float(size(floats(sum(stratum.observed() for stratum in strata)))[0])
-    return _Test(
-        observed,
-        bar(observed),
-        [stratum.count for stratum in strata],
-        lambda: size(listed_parts(strata)),
-        lambda stream, draws: size(drawn_parts(strata, stream, draws)),
+    labels: Name = Field(description="The column whose values are shuffled.")
+    within: Names = Field([], description="Labels move only among rows that agree on these columns.")
+    statistic: Literal["between-means", "total-variation", "deviance"] = Field(
+        "between-means", description="Large values count against the null hypothesis."
     )
+    resamples: Resamples = Field(9999, description="Random arrangements, where there are too many to list.")
 
+    gives = {"value": ESTIMATE.within(NOT_NEGATIVE), "p": P_VALUE, "expected": DESCRIPTIVE, "n": COUNT}
 
-def _between_means(values: Array, labels: Array, within: Array) -> _Test:
-    centred, sizes = values - values.mean(), np.bincount(labels)
-    deviations = (np.eye(len(sizes)) - 1 / len(sizes)) / sizes
-    slack = 1e-11 * np.abs(centred).max() + 1e-14 * np.abs(values).max()
+    @property
+    def treats_units(self) -> Units:  # type: ignore[override]
+        """Categories have no mean, so a unit's rows move together instead."""
+        return "reduce" if self.statistic == "between-means" else "cluster"
 
-    def size(sums: Array) -> Array:
-        apart = deviations @ sums
-        return floats(np.einsum("ij,ij->j", apart, apart))
+    @property
+    def want(self) -> Want:
+        return "number" if self.statistic == "between-means" else "anything"
 
-    strata = [Stratum(centred[rows], labels[rows], len(sizes)) for rows in rows_by_group(within)]
-    return _of_strata(strata, size, lambda observed: max(observed**0.5 - slack, 0) ** 2)
+    @property
+    def counts_trials(self) -> bool:
+        return False
 
+    @property
+    def splits(self) -> dict[Place, str]:
+        return {("labels",): self.labels, **{("within", index): name for index, name in enumerate(self.within)}}
 
-def _slack(statistic: Statistic, n: int) -> float:
-    return 1e-11 * (n if statistic == "deviance" else 1)
+    @property
+    def sides(self) -> list[str]:
+        return [self.labels]
 
+    @property
+    def traits(self) -> Traits:
+        return Traits(is_distance=True)
 
-def _categories(values: Array, labels: Array, groups: list[Array], statistic: Statistic) -> _Test:
-    label_count, divisor = int(labels.max()) + 1, 1 if statistic == "deviance" else len(groups)
-    strata: list[Stratum] = [
-        CategoryStratum(values[own], labels[own], label_count, _PARTS[statistic]) for own in groups
-    ]
-    return _of_strata(
-        strata, lambda parts: parts[0] / divisor, lambda observed: observed - _slack(statistic, len(values))
-    )
+    def check(self, setup: Setup) -> Iterator[Finding]:
+        if self.side != "both":
+            remedy = "For a one-sided test, use `method: difference`."
+            yield Finding(("side",), "bad-side", "These statistics have no direction.", remedy)
 
+    def attainable(self, result: str, plan: Plan) -> Range:
+        if result == "p" and self.statistic == "between-means" and plan.most_units <= 1000:
+            return Range(self._least_p(plan), 1)
+        return SHARE if (result, self.statistic) == ("value", "total-variation") else super().attainable(result, plan)
 
-def _whole_units(values: Array, labels: Array, groups: list[Array], units: Array, statistic: Statistic) -> _Test:
-    """The rows that share a unit and a label move as one item.
+    def _least_p(self, plan: Plan) -> float:
+        """For a full crossed design. Renaming the labels leaves the statistic as it is, so those arrangements tie."""
+        labels, strata, rows = plan.combinations([self.labels]), plan.combinations(self.within), plan.most_rows
+        irregular = self.where or self.unit or plan.limits_records or plan.design.factors[1:]
+        planned = {self.labels, *self.within} <= {*plan.design.names, "replicate"}
+        if irregular or not planned or math.inf in (rows, strata) or rows > 1000 or rows % (labels * strata):
+            return 0
+        each = int(rows // (labels * strata))
+        count = (math.factorial(each * int(labels)) // math.factorial(each) ** int(labels)) ** int(strata)
+        return math.factorial(int(labels)) / count if count <= MOST_ARRANGEMENTS else 1 / (self.resamples + 1)
 
-    A unit with several labels keeps them among its own items. The others swap with units that lie in the same strata.
-    """
-    label_count = int(labels.max()) + 1
-    keys, items = np.unique(codes_of(units)[0] * label_count + labels, return_inverse=True)
-    item_units, item_labels = np.divmod(keys, label_count)
-    tables, homes = [], [list[int]() for _ in keys]
-    for index, rows in enumerate(groups):
-        (members, own), (kinds, kind_count) = np.unique(items[rows], return_inverse=True), codes_of(values[rows])
-        table = floats(np.bincount(kinds * len(members) + own, minlength=kind_count * len(members))).reshape(
-            kind_count, -1
+    def fit(self, data: Data) -> dict[str, Any]:
+        labels, units = data.split(self.labels), data.units
+        size = len(labels)
+        strata = group_ids(map(data.split, self.within), size)[0]
+        if self.statistic != "between-means" and self.unit and set(self.unit) <= set(self.within):
+            # The unit is the block, so what moves inside it is the trial.
+            trials = data.sample.source.units
+            units = np.arange(size) if trials is None else trials[data.items.rows]
+        units, count = group_ids([units], size)
+        if count < size and self.statistic == "between-means":
+            if constant_within(labels, units, count):
+                data.undetermined("a unit lies in several `within` groups, where its one label cannot be shuffled")
+            strata, count = group_ids([strata, units], size)[0], size
+        resamples = 0 if data.setting.estimate_only else self.resamples
+        shared = units if count < size else None
+        found = permutation(
+            data["of"], labels, strata, self.statistic, stream=data.stream(), resamples=resamples, units=shared
         )
-        tables.append((members, table if statistic == "deviance" else table / table.sum(axis=0)))
-        for item in members:
-            homes[item].append(index)
-    several = np.bincount(item_units)[item_units] > 1
-    names = [str(unit if own else home) for unit, own, home in zip(item_units, several, homes, strict=True)]
-    blocks = rows_by_group(codes_of(np.array(names))[0])
-    sizes = [tuple(np.bincount(item_labels[block], minlength=label_count).tolist()) for block in blocks]
-
-    def size(sums: Callable[[Array, Array], Array]) -> Array:
-        """`sums` adds up some items' amounts by label, as (labels, arrangements)."""
-        found = np.zeros(1)
-        for members, table in tables:
-            totals = sums(members, table.sum(axis=0))
-            totals = np.where(totals > 1e-9, totals, 0)
-            parts = sum(_PARTS[statistic](sums(members, row).clip(0, totals), totals) for row in table)
-            found = found + np.nan_to_num(parts)
-        return floats(found / (1 if statistic == "deviance" else len(tables)))
-
-    def of_labels(arranged: Array) -> Array:
-        return size(lambda members, amounts: group_sums(amounts, arranged[:, members], label_count).T)
-
-    def all_sums(members: Array, amounts: Array) -> Array:
-        spread = np.bincount(members, amounts, len(keys))
-        return reduce(combined, (label_sums(spread[block], own) for block, own in zip(blocks, sizes, strict=True)))
-
-    def drawn(stream: Stream, draws: int) -> Array:
-        found, back = [], np.argsort(np.concatenate(blocks))
-        for own in chunks(draws, MOST_WORDS // len(keys)):
-            arranged = np.hstack([shuffles(stream, item_labels[block], own).astype(np.intp) for block in blocks])
-            found.append(of_labels(arranged[:, back]))
-        return np.concatenate(found)
-
-    observed = float(of_labels(item_labels[None])[0])
-    bar = observed - _slack(statistic, len(values))
-    return _Test(observed, bar, list(map(arrangement_count, sizes)), lambda: size(all_sums), drawn)
-
-
-def _test(values: Array, labels: Array, within: Array, units: Array | None, statistic: Statistic) -> _Test | None:
-    labels, label_count = codes_of(labels)
-    if label_count < 2 or not np.isfinite(values).all():
-        return None
-    if statistic == "between-means":
-        return _between_means(values, labels, within)
-    groups = [rows for rows in rows_by_group(within) if np.ptp(labels[rows])]
-    if not groups:
-        return None
-    if units is None:
-        return _categories(values, labels, groups, statistic)
-    return _whole_units(values, labels, groups, units, statistic)
-
-
-@quiet
-def permutation(
-    values: Array,
-    labels: Array,
-    strata: Array | None,
-    statistic: Statistic,
-    *,
-    stream: Stream,
-    resamples: int = 5000,
-    weights: Array | None = None,
-    units: Array | None = None,
-) -> Permuted:
-    """The upper-tail test: exact up to 10^6 arrangements, else plus-one. `resamples=0` gives the statistic alone.
-
-    `between-means` is the sum of the squared deviations of the labels' means from their own mean. The others take
-    category codes: `total-variation` is averaged over the strata that have two labels, and `deviance` is summed. For
-    these two, `units` says which rows are not independent.
-    """
-    n = count(values, weights)
-    within = np.zeros(len(labels), np.intp) if strata is None else codes_of(strata)[0]
-    blank = np.full(n.shape, np.nan)
-    found = Permuted(blank, blank.copy(), blank.copy(), n, np.zeros(n.shape, bool))
-    for place, rows, own in data_sets(values, weights):
-        test = _test(own, labels[rows], within[rows], None if units is None else units[rows], statistic)
-        if test:
-            found.value[place] = test.observed
-        if test and resamples:
-            found.exact[place] = exact = math.prod(map(float, test.counts)) <= MOST_ARRANGEMENTS
-            null, added = (test.listed(), 0) if exact else (test.drawn(stream, resamples), 1)
-            found.p[place] = (np.count_nonzero(null >= test.bar) + added) / (len(null) + added)
-            found.expected[place] = null.mean()
-    return found
+        if found.exact:
+            data.caveat("exact-p")
+        else:
+            data.caveat("sampled-p", arrangements=resamples)
+        return found._asdict()

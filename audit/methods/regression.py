@@ -1,174 +1,104 @@
-"""Least squares, clustered errors, and what all regressions return."""
+"""What the regressions share: terms, contrasts, the design matrix and the results of a fit."""
 
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
 
-import numpy as np
+from pydantic import Field
 
-from audit.methods.inference import Estimate, Side, student
-from audit.methods.summaries import moments
-from audit.tables.arrays import ROUNDING, Array, codes_of, floats, group_sums, paired_with_weights, quiet
+from audit.errors import suggest
+from audit.expressions.results import ERROR, ESTIMATE, HIGH, LOW, P_VALUE, STATISTIC, Result
+from audit.expressions.syntax import ExpressionError, Node, parse
+from audit.lazy import np
+from audit.methods.contract import Input, Measured
+from audit.methods.numerics.least_squares import Fit
+from audit.methods.planning import Setup
+from audit.methods.samples import Group, Items
+from audit.methods.traits import Traits
+from audit.protocol.base import Expression, Finding, Name
+from audit.tables.arrays import Array
 
-# A term is redundant if the others explain it to within this share of its size.
-COLLINEAR = 1e-10
-# An eigenvalue of the information below this share of the largest is lost in rounding.
-SINGULAR = 1e-12
-
-
-class Basis(NamedTuple):
-    """A problem in orthonormal terms, which keeps years or timestamps as accurate as centred values."""
-
-    design: Array  # (..., n, k)
-    back: Array  # (..., k, k): turns coefficients of these terms into those of the given ones
-    values: Array
-    weights: Array  # all 0 in a data set that has no answer
-    n: Array
+TERM_RESULTS = {"value": ESTIMATE, "se": ERROR, "z": STATISTIC, "low": LOW, "high": HIGH, "p": P_VALUE}
 
 
-class Clusters(NamedTuple):
-    """The parts of Bell and McCaffrey's bias-reduced (CR2) errors, in terms where the information is the identity."""
+class Regression(Measured):
+    treats_units = "cluster"
 
-    root: Array  # (..., k, k): the model's own covariance is root @ root.T
-    information: Array  # (..., clusters, k, k)
-    inflation: Array  # (I - information) ** -0.5
-    scores: Array  # (..., clusters, k)
+    terms: dict[Name, Expression] = Field({}, description="The predictors, by name. `intercept` is added.")
+    contrasts: dict[Name, Expression] = Field({}, description="Weighted sums of terms, such as `dose + size`.")
 
-    def error(self, combination: Array) -> tuple[Array, Array]:
-        """The standard error of a sum of terms, and Satterthwaite's degrees of freedom."""
-        direction = combination @ self.root
-        inflated = np.einsum("...gij,...j->...gi", self.inflation, direction)
-        pulled = np.einsum("...gij,...gj->...gi", self.information, inflated)
-        shared = np.square(pulled).sum(axis=-1)
-        own = (inflated * pulled).sum(axis=-1) - shared
-        across = np.square(pulled.mT @ pulled).sum(axis=(-1, -2)) - np.square(shared).sum(axis=-1)
-        df = own.sum(axis=-1) ** 2 / (np.square(own).sum(axis=-1) + across)
-        se = np.sqrt(np.square((inflated * self.scores).sum(axis=-1)).sum(axis=-1))
-        # What rests on one cluster alone leaves no trace in the residuals, so its error cannot be estimated.
-        size = np.square(direction).sum(axis=-1)
-        se = np.where(se < 1e-8 * np.sqrt(size), 0.0, se)
-        return np.where(own.sum(axis=-1) > (1 - 1e-6) * size, se, np.nan), df
+    @property
+    def inputs(self) -> dict[str, Input]:
+        terms = {f"terms.{name}": Input(("terms", name), term, outcome=False) for name, term in self.terms.items()}
+        return super().inputs | terms
 
+    @property
+    def own_results(self) -> Mapping[str, Result]:
+        names = ["intercept", *self.terms, *self.contrasts]
+        return {**{f"{name}.{part}": result for name in names for part, result in TERM_RESULTS.items()}, **self.gives}
 
-class Fit(NamedTuple):
-    coefficients: Array  # (..., k)
-    root: Array  # the model's own covariance is root @ root.T
-    df: Array
-    n: Array
-    r2: Array
-    firth: Array
-    clusters: Clusters | None = None
-    spreads: tuple[Array, Array] | None = None  # the standard deviations of random intercepts and of residuals
+    @property
+    def traits(self) -> Traits:
+        return Traits(tests_a_sum=True, no_spread="no-spread-of-residuals")
 
-    @quiet
-    def estimate(
-        self, combination: Array, *, confidence: float = 0.95, side: Side = "both", null: float = 0.0
-    ) -> Estimate:
-        """One term, or a weighted sum of terms."""
-        combination = floats(combination)
-        se, df = np.linalg.norm(combination @ self.root, axis=-1), self.df
-        if self.clusters is not None:
-            robust, df = self.clusters.error(combination)
-            # Separated rows have almost no residuals, which would pass for precision.
-            se = np.where(self.firth, np.maximum(se, robust), robust)
-        return student(self.coefficients @ combination, se, df, self.n, confidence, side, null)
+    def check(self, setup: Setup) -> Iterator[Finding]:
+        taken = ["intercept", *self.gives]
+        for key, names in (("terms", self.terms), ("contrasts", self.contrasts)):
+            for name in names:
+                if name in taken:
+                    yield Finding((key, name), "name-clash", f"This fit already has `{name}`.", "Rename it.")
+                taken.append(name)
+        for name, source in self.contrasts.items():
+            try:
+                weights = contrast_weights(node := parse(source), ["intercept", *self.terms])
+                if weights.get("") or not any(weights.values()):
+                    raise node.error("bad-contrast", "A contrast is a sum of terms alone.", "Write it like `a - b`.")
+            except ExpressionError as error:
+                yield Finding(("contrasts", name), error.code, error.problem, error.remedy, error.offset)
 
+    def combinations(self) -> dict[str, Array]:
+        """Each term and contrast, as weights on the columns of the design matrix."""
+        terms = ["intercept", *self.terms]
+        sums = {term: {term: 1.0} for term in terms}
+        sums |= {name: contrast_weights(parse(source), terms) for name, source in self.contrasts.items()}
+        return {name: np.array([weights.get(term, 0) for term in terms]) for name, weights in sums.items()}
 
-@quiet
-def basis(design: Array, values: Array, weights: Array | None) -> Basis:
-    design = floats(design)
-    values, weights = paired_with_weights(values, weights)
-    terms = design.shape[-1]
-    rows = np.broadcast_shapes(design.shape[:-1], values.shape)
-    values, weights = np.broadcast_to(values, rows), np.broadcast_to(weights, rows)
-    n = weights.sum(axis=-1)
-    known: Array = np.asarray(np.isfinite(design).all(axis=-1))
-    if not (known.all() and np.isfinite(values).all()):
-        usable = known & np.isfinite(values)
-        weights = weights * (usable | (weights == 0)).all(axis=-1, keepdims=True)
-        design, values = np.where(known[..., None], design, 0.0), np.where(usable, values, 0.0)
-    used = np.asarray(weights.any(axis=tuple(range(weights.ndim - 1))) if design.ndim == 2 else weights > 0)
-    design = design * used[..., None]
-    padded = np.concatenate([design, np.zeros((*design.shape[:-2], terms, terms))], axis=-2)
-    triangle = np.linalg.qr(padded, mode="r")
-    regular = (np.abs(np.linalg.diagonal(triangle)) > COLLINEAR * np.linalg.norm(triangle, axis=-2)).all(axis=-1)
-    back = np.linalg.inv(np.where(regular[..., None, None], triangle, np.eye(terms)))
-    return Basis(design @ back, back, values, weights if regular.all() else weights * regular[..., None], n)
+    def design_matrix(self, items: Items) -> Array:
+        """(rows, terms), or (batch, rows, terms) if the predictors vary. The intercept is first."""
+        columns = [np.ones((1, len(items.rows))), *(items.inputs[f"terms.{term}"] for term in self.terms)]
+        design = np.stack(np.broadcast_arrays(*columns), axis=-1)
+        return np.asarray(design[0] if len(design) == 1 else design)
+
+    def results_of(self, found: Fit, group: Group) -> dict[str, Array]:
+        """Each as (batch,). `fit` is 0 for the plain fit, and 1 for Firth's."""
+        if found.clusters is not None and group.items.shares_units:
+            group.caveat("clustered-errors")
+        solved = ~np.isnan(found.coefficients).any(axis=-1)
+        if not solved.all():
+            group.caveat("no-fit")
+        results = {"n": found.n, "r2": found.r2, "fit": np.where(solved, found.firth, np.nan)}
+        for name, combination in self.combinations().items():
+            results[f"{name}.value"] = found.coefficients @ combination
+            if not group.setting.estimate_only:
+                estimate = found.estimate(combination, **group.setting.options)._asdict()
+                results |= {f"{name}.{part}": estimate[part] for part in TERM_RESULTS}
+        return results
 
 
-def information(design: Array, weights: Array) -> Array:
-    """X'WX."""
-    n, terms = design.shape[-2:]
-    if design.ndim == 2 and weights.size > n * terms:
-        products = (design[:, :, None] * design[:, None, :]).reshape(n, terms * terms)
-        return floats(weights @ products).reshape(*weights.shape[:-1], terms, terms)
-    return floats((design * weights[..., None]).mT @ design)
-
-
-def inverse_root(matrix: Array) -> Array:
-    """R with R @ R.T the inverse of a symmetric matrix, or NaN if it is singular."""
-    sizes, axes = np.linalg.eigh(np.nan_to_num(matrix, posinf=0, neginf=0))
-    sizes = np.where(sizes[..., :1] > SINGULAR * sizes[..., -1:], sizes, np.nan)
-    return floats(axes / np.sqrt(sizes)[..., None, :])
-
-
-def predicted(design: Array, coefficients: Array) -> Array:
-    return floats(coefficients @ design.T if design.ndim == 2 else (design @ coefficients[..., None])[..., 0])
-
-
-def projected(design: Array, rows: Array) -> Array:
-    """X'r."""
-    return predicted(design.mT, rows)
-
-
-def solved(root: Array, vector: Array) -> Array:
-    return predicted(root, projected(root, vector))
-
-
-def clustered(problem: Basis, root: Array, variances: Array | float, residuals: Array, clusters: Array) -> Clusters:
-    """`root` is the inverse root of the information, for rows of these variances under the model."""
-    codes, groups = codes_of(clusters)
-    white = np.nan_to_num(problem.design @ root).mT  # (..., k, n)
-    weighted = white * (problem.weights * variances)[..., None, :]
-    terms = range(white.shape[-2])
-    parts = np.stack([group_sums(np.nan_to_num(weighted * white[..., [i], :]), codes, groups) for i in terms], axis=-2)
-    parts = np.moveaxis(parts, -1, -3)
-    scores = group_sums(white * (problem.weights * residuals)[..., None, :], codes, groups).mT
-    sizes, axes = np.linalg.eigh(parts)
-    inflation = (axes * np.where(sizes < 1 - 1e-9, (1 - sizes) ** -0.5, 0.0)[..., None, :]) @ axes.mT
-    return Clusters(problem.back @ root, parts, inflation, scores)
-
-
-@quiet
-def robust_ratios(fit: Fit, design: Array, values: Array, combinations: Array) -> Array:
-    """For one unweighted `ols` fit, each combination's HC2 error over its classical one."""
-    squares = np.square(values - design @ fit.coefficients)
-    variance = squares.sum() / fit.df
-    white, directions = design @ (fit.root / np.sqrt(variance)), combinations @ fit.root
-    room = 1 - np.einsum("ij,ij->i", white, white)
-    spread = information(white, np.where(room > 1e-9, squares / room, 0) / variance)
-    return floats(np.sqrt((directions @ spread * directions).sum(axis=-1) / np.square(directions).sum(axis=-1)))
-
-
-@quiet
-def ols(design: Array, values: Array, weights: Array | None = None, clusters: Array | None = None) -> Fit:
-    """The design, (n, k) or (..., n, k), includes the intercept."""
-    problem = basis(design, values, weights)
-    design, back, values, weights, n = problem
-    root = inverse_root(information(design, weights))
-    coefficients = solved(root, projected(design, weights * values))
-    residuals = values - predicted(design, coefficients)
-    correction = solved(root, projected(design, weights * residuals))  # wins back what rounding lost
-    coefficients, residuals = coefficients + correction, residuals - predicted(design, correction)
-    unexplained = (weights * residuals**2).sum(axis=-1)
-    perfect = unexplained <= ROUNDING**2 * (weights * values**2).sum(axis=-1)
-    unexplained = np.where(perfect, 0.0, unexplained)
-    df = n - design.shape[-1]
-    scale = np.sqrt(unexplained / df)
-    variance = moments(values, weights)[2]
-    r2 = np.where(variance > 0, 1 - unexplained / (variance * (n - 1)), np.nan)
-    root = root * np.where(scale > 0, scale, 1.0)[..., None, None]
-    parts = None
-    if clusters is not None:
-        precision = np.where(scale > 0, scale**-2, np.nan)[..., None]
-        parts = clustered(problem, root, precision, residuals * precision, clusters)
-    own = back @ root * np.sign(scale)[..., None, None]
-    return Fit(predicted(back, coefficients), own, df, n, r2, np.zeros(n.shape, bool), parts)
+def contrast_weights(node: Node, terms: Sequence[str]) -> dict[str, float]:
+    """A weighted sum of terms, as term -> weight. A bare number has the term ""."""
+    if node.op == "name" and node.text in terms:
+        return {node.text: 1.0}
+    if node.op == "name":
+        raise node.error("unknown-name", f"There is no term `{node.text}`.", suggest(node.text, terms))
+    if node.op == "literal" and not isinstance(node.value, str):
+        return {"": float(node.value)}
+    parts = [contrast_weights(argument, terms) for argument in node.args]
+    match node.op, parts:
+        case "negative", [a]:
+            return {term: -weight for term, weight in a.items()}
+        case "+" | "-", [a, b]:
+            return {term: a.get(term, 0) + b.get(term, 0) * (1 if node.op == "+" else -1) for term in a | b}
+        case ("*", [{"": factor, **none}, a]) | ("*", [a, {"": factor, **none}]) if not none:
+            return {term: weight * factor for term, weight in a.items()}
+        case "/", [a, {"": divisor, **none}] if divisor and not none:
+            return {term: weight / divisor for term, weight in a.items()}
+    raise node.error("bad-contrast", f"`{node.text}` is not a sum of terms.", "Write it like `a - 2 * b`.")

@@ -5,12 +5,17 @@ frequencies, and broadcast against the values. A row of weight 0 is absent, what
 """
 
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from functools import wraps
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-import numpy as np
-from numpy.typing import NDArray
+from audit.lazy import np
 
-Array = NDArray[Any]
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    Array = NDArray[Any]
+else:
+    Array = Any
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 # Numbers this close, relative to their size, differ only by rounding.
@@ -19,7 +24,13 @@ ROUNDING = 1e-12
 
 def quiet(kernel: Kernel) -> Kernel:
     """0 / 0 is how a method says that it has no answer, so it is no cause for a warning."""
-    return np.errstate(all="ignore")(kernel)
+
+    @wraps(kernel)
+    def quietly(*arguments: Any, **options: Any) -> Any:
+        with np.errstate(all="ignore"):
+            return kernel(*arguments, **options)
+
+    return cast(Kernel, quietly)
 
 
 def floats(values: Any) -> Array:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
-import numpy as np
-
-from audit.expressions.kinds import type_of_levels
+from audit.caveats import Caveat
+from audit.expressions.kinds import TOLERANCE, type_of_levels
+from audit.expressions.results import Result
+from audit.lazy import np
 from audit.protocol.base import Level
 from audit.tables.arrays import Array
 
@@ -78,7 +79,8 @@ class Table:
     units: Array | None = None  # each row's independent unit, if rows can share one
     trials: Array | None = None  # each row's trial, if a unit can be several paired trials
     dropped: int = 0
-    notes: Sequence[str] = ()
+    caveats: Sequence[Caveat] = ()
+    declared: Mapping[str, Result] = field(default_factory=dict)  # what each result is for
 
     @property
     def columns(self) -> dict[str, Column]:
@@ -141,6 +143,20 @@ def column_of(values: Sequence[Level | None], levels: Sequence[Level] = ()) -> C
 
 def decoded(data: Array, meanings: Sequence[float]) -> Array:
     return np.array([*meanings, np.nan])[np.where(np.isnan(data), -1, data).astype(np.intp)]
+
+
+def numeric(column: Column) -> Column:
+    """Only a custom result can turn out to be text where a number is needed."""
+    if column.labels is None:
+        return column
+    data = decoded(column.data, [np.nan if isinstance(label, str) else label for label in column.labels])
+    text = np.isnan(data) & ~np.isnan(column.data)
+    return Column(data, faults=merged([column.faults, {"a result is text where a number is needed": text}]))
+
+
+def close(a: Array, b: Array) -> Array:
+    gap = np.abs(a - b)
+    return np.asarray((a == b) | (np.isfinite(gap) & (gap <= TOLERANCE * np.maximum(np.abs(a), np.abs(b)))))
 
 
 def alike(columns: Sequence[Column]) -> list[Column]:

@@ -6,8 +6,7 @@ be recomputable years later.
 
 import hashlib
 
-import numpy as np
-
+from audit.lazy import np
 from audit.tables.arrays import Array
 
 Shape = int | tuple[int, ...]

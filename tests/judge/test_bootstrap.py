@@ -4,7 +4,7 @@ from pytest import approx  # noqa: PT013
 from scipy import stats
 
 from audit.judge import bootstrap
-from audit.methods.redrawing import Redraws
+from audit.methods.numerics.redrawing import Redraws
 from audit.tables.streams import Stream
 from tests.judge.helpers import judged, outcome, results, rows_of, simulated
 

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from audit.methods import permutation as module
-from audit.methods.distances import total_variation
-from audit.methods.permutation import permutation
-from audit.methods.signs import sign_flip
+from audit.methods.numerics import permutations as module
+from audit.methods.numerics.distances import total_variation
+from audit.methods.numerics.permutations import permutation
+from audit.methods.numerics.signs import sign_flip
 from audit.tables.streams import Stream, dealt_masks, shuffles
 
 

@@ -1,1 +1,0 @@
-"""One module per method, each with `compute(endpoint, sample)`."""

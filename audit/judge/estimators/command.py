@@ -1,3 +1,0 @@
-from audit.judge.estimators.python import compute
-
-__all__ = ["compute"]
