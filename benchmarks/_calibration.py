@@ -11,16 +11,16 @@ import numpy as np
 from scipy import special
 
 from audit import Study
-from audit.methods.numerics import means, rates, signs
-from audit.methods.numerics.inference import margin_p, percentile_interval
+from audit.methods.family import benjamini_hochberg, holm
 from audit.methods.logistic import logistic
 from audit.methods.mixed import random_intercept
-from audit.methods.family import benjamini_hochberg, holm
-from audit.methods.numerics.permutations import permutation
-from audit.methods.spearman import spearman
-from audit.methods.numerics.redrawing import Redraws
+from audit.methods.numerics import means, rates, signs
+from audit.methods.numerics.inference import margin_p, percentile_interval
 from audit.methods.numerics.least_squares import ols
+from audit.methods.numerics.permutations import permutation
+from audit.methods.numerics.redrawing import Redraws
 from audit.methods.numerics.summaries import weighted_mean
+from audit.methods.spearman import spearman
 from audit.tables.streams import Stream
 from benchmarks.timing import scratch_study
 

@@ -1,32 +1,35 @@
 """Which way a rule is moved by doubt: by larger p-values, wider intervals and a smaller z."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 
+from audit.expressions.results import Role
 from audit.expressions.syntax import Node
 
-# How each result moves as doubt grows.
-DRIFT = {"p": 1, "margin_p": 1, "high": 1, "low": -1}
+RoleOf = Callable[[Node], Role | None]
+
+# How a result of each role moves as doubt grows.
+DRIFT: dict[Role | None, int] = {"p": 1, "high": 1, "low": -1}
 _RISING = ("all", "any", "min", "max", "sum", "mean", "log", "exp", "sqrt", "round")
 
 
-def helped_by_noise(rule: Node, wanted: int = 1) -> Iterator[tuple[Node, bool | None]]:
+def helped_by_noise(rule: Node, role_of: RoleOf, wanted: int = 1) -> Iterator[tuple[Node, bool | None]]:
     """Each p-value, z or end of an interval in a rule, and whether doubt helps it to pass. None if that depends."""
-    for name, pull in pulls(rule, wanted):
-        if name.value[1:] and name.value[-1] in (*DRIFT, "z"):
-            yield name, pull * DRIFT.get(name.value[-1], -1) > 0 if pull else None
+    for name, pull in pulls(rule, role_of, wanted):
+        if (role := role_of(name)) in (*DRIFT, "statistic"):
+            yield name, pull * DRIFT.get(role, -1) > 0 if pull else None
 
 
-def pulls(rule: Node, wanted: int = 1) -> Iterator[tuple[Node, int]]:
+def pulls(rule: Node, role_of: RoleOf, wanted: int = 1) -> Iterator[tuple[Node, int]]:
     """Each name, with 1 if a larger value helps, -1 if it hinders, or 0 if that depends. A z goes by its size."""
     sized = {node.args[0].text for node in rule.walk() if node.op == "call" and node.value in ("abs", "within")}
 
     def follow(node: Node, pull: int) -> Iterator[tuple[Node, int]]:
         if node.op == "name":
-            yield node, 0 if node.value[-1] == "z" else pull
+            yield node, 0 if role_of(node) == "statistic" else pull
         elif node.op == "call" and node.value in ("abs", "within") and node.args[0].op == "name":
             name, outward = node.args[0], pull if node.value == "abs" else -pull
-            if name.value[-1] in ("z", "p", "margin_p"):
+            if role_of(name) in ("statistic", "p"):
                 yield name, outward if node.value == "abs" else 0
             else:  # the two ends together say how far the interval reaches
                 yield name, outward * DRIFT[name.value[-1]] if _other_end(name) in sized else 0

@@ -11,7 +11,7 @@ from audit.expressions.functions import FUNCTIONS
 from audit.expressions.kinds import fixed_value, result_name
 from audit.expressions.syntax import Node, parse
 from audit.tables.arrays import Array, quiet
-from audit.tables.columns import Column, Table, column_of, matches, merged, unknown_column
+from audit.tables.columns import Column, Table, column_of, matches, merged, numeric, unknown_column
 
 
 @dataclass(frozen=True)
@@ -180,7 +180,7 @@ class Scope:
             return self.combine(node, operands, _operator(node))
 
         def across(*columns: Column) -> Column:
-            columns = tuple(map(operators.numeric, columns))
+            columns = tuple(map(numeric, columns))
             data = np.stack(np.broadcast_arrays(*(column.data for column in columns)), axis=-1)
             faults = merged(column.faults for column in columns)
             return operators.reduction(node.value, function.gives, data, faults, None, node.text)
@@ -189,7 +189,7 @@ class Scope:
             return Series(unknown_column(1, f"`{node.text}` has no values"))
         if listed or len(operands) > 1:
             return self.combine(node, operands, across)
-        column, weight = operators.numeric(operands[0].column), operands[0].weight
+        column, weight = numeric(operands[0].column), operands[0].weight
         faults = {cause: np.asarray(mask.any(axis=1, keepdims=True)) for cause, mask in column.faults.items()}
         weight = None if weight is None else weight[:, None]
         return Series(operators.reduction(node.value, function.gives, column.data[:, None], faults, weight, node.text))

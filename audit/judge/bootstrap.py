@@ -2,17 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from audit.caveats import Caveat
 from audit.expressions import operators
+from audit.expressions.results import beside
 from audit.expressions.syntax import names_in, parse
 from audit.judge.dependence import Lineage
-from audit.methods.samples import Sample
-from audit.methods import endpoints as methods
+from audit.judge.estimator import Estimator
+from audit.methods.contract import Method
 from audit.methods.numerics.inference import percentile_interval
 from audit.methods.numerics.redrawing import Redraws
+from audit.methods.samples import Sample
 from audit.tables.arrays import ROUNDING, Array, floats, group_sums
 from audit.tables.columns import (
     Column,
@@ -25,16 +28,13 @@ from audit.tables.columns import (
     matches,
     members,
     merged,
+    numeric,
 )
 from audit.tables.streams import Stream
-
-if TYPE_CHECKING:
-    from audit.judge.engine import Engine
 
 MOST_FAILED = 0.05
 FEWEST_UNITS = 4
 CHUNK = 1 << 21  # weights in hand at one time
-_BEYOND_THE_ESTIMATE = {"se", "z", "low", "high", "p", "margin_p", "fit", "sd", "q1", "q3", "min", "max", "sum"}
 _LONELY = "a cell has a single unit, which a bootstrap cannot vary; name the `unit` that was sampled"
 _FEW = f"a bootstrap needs at least {FEWEST_UNITS} units; use the method's own interval, or more units"
 _INFLATED = (
@@ -47,7 +47,7 @@ class Bootstrap:
     """The draws for one endpoint in one data set."""
 
     @classmethod
-    def intervals(cls, engine: "Engine", name: str) -> Table:
+    def intervals(cls, engine: Estimator, name: str) -> Table:
         table = engine.tables[name]
         batch = max(table.batch, engine.records.batch)
         found = [cls(engine, name, index).run() for index in range(batch)]
@@ -58,9 +58,9 @@ class Bootstrap:
             none = np.zeros((1, table.size), bool)
             faults = {cause: np.concatenate([c.faults.get(cause, none) for c in columns]) for cause in sorted(causes)}
             results[result] = Column(np.concatenate([column.data for column in columns]), faults=faults)
-        return replace(table, results=results, notes=[*table.notes, found[0][1]])
+        return replace(table, results=results, caveats=[*table.caveats, found[0][1]])
 
-    def __init__(self, engine: "Engine", name: str, index: int) -> None:
+    def __init__(self, engine: Estimator, name: str, index: int) -> None:
         self.engine, self.name = engine, name
         self.endpoints = {other: engine.protocol.endpoints[other] for other in engine.chain([name])}
         self.records = engine.records.data_set(index)
@@ -69,56 +69,63 @@ class Bootstrap:
         self.samples = {
             other: engine.sample(endpoint, self.tables.get(endpoint.source or "", self.records), scope)
             for other, endpoint in self.endpoints.items()
-            if not (isinstance(endpoint, methods.Family) and endpoint.tests)
+            if not endpoint.gathered
         }
         sources = [source for endpoint in self.endpoints.values() for source in endpoint.expressions]
         words = {
             word for source in sources for node in parse(source).walk() if node.op == "name" for word in node.value
         }
-        self.counted = bool(words & {"n", "sum"})
-        opaque = any(isinstance(item, methods.Custom) and item.source for item in self.endpoints.values())
+        roles = {
+            result.role
+            for table in self.tables.values()
+            for name, result in table.declared.items()
+            if name.rpartition(".")[2] in words
+        }
+        # The draws of recorded runs depend on these two words counting wherever they stand.
+        self.counted = "count" in roles or bool(words & {"n", "sum"})
+        opaque = any(item.traits.runs_study_code and item.source for item in self.endpoints.values())
         self.layouts: dict[str, _Layout] = {}
         self.widest = 1
         self.inflated = False  # whether the draws vary the rows between which a distance is taken
-        self.in_full = opaque or bool(words & _BEYOND_THE_ESTIMATE)
+        self.in_full = opaque or bool(roles - {"estimate", "count"})
 
-    def run(self) -> tuple[dict[str, Column], str]:
+    def run(self) -> tuple[dict[str, Column], Caveat]:
         endpoint, table = self.endpoints[self.name], self.tables[self.name]
         count = endpoint.bootstrap or 0
         try:
-            draws, faults, what = self._draws(count)
+            draws, faults, caveat = self._draws(count)
         except VariesError:
-            draws = {result: np.full((count, table.size), np.nan) for result in endpoint.bootstrapped}
-            faults, what = {_REGROUPED: np.ones((1, table.size), bool)}, "units"
+            draws = {result: np.full((count, table.size), np.nan) for result in endpoint.estimates}
+            faults, caveat = {_REGROUPED: np.ones((1, table.size), bool)}, Caveat("bootstrap-regrouped")
         ends, most_failed = {}, 0
-        for result, prefix in endpoint.bootstrapped.items():
-            value, failed = operators.numeric(table.results[result]), np.isnan(draws[result]).sum(axis=0)
+        for result in endpoint.estimates:
+            value, failed = numeric(table.results[result]), np.isnan(draws[result]).sum(axis=0)
             known = ~np.isnan(value.data)
             most_failed = max(most_failed, int(failed.max(where=known[0], initial=0)))
             low, high = percentile_interval(draws[result], self.engine.confidence(self.name), endpoint.side)
             still = ~(np.abs(draws[result] - value.data) > ROUNDING * np.abs(value.data)).any(axis=0)
-            if isinstance(endpoint, methods.Summary):
-                still &= ~(table.results["sd"].data[0] > 0)  # a median of tied values can honestly stand still
+            for spread, declared in table.declared.items():
+                if endpoint.traits.is_quantile and declared.role == "spread":
+                    still &= ~(table.results[spread].data[0] > 0)  # a median of tied values can honestly stand still
             too_many = (failed > MOST_FAILED * count) & ~any_fault(faults)
             doubts = {**faults, f"over 5% of the draws of `{self.name}` failed": too_many}
-            for end, bound in ((f"{prefix}low", low), (f"{prefix}high", high)):
+            for end, bound in ((beside(result, "low"), low), (beside(result, "high"), high)):
                 beyond = operators.compare(">" if bound is low else "<", Column(bound[None]), value).data == 1
                 inflated = self.inflated and (bound is low or not self._grows_with_distance())
                 one_end = {_INFLATED: known} if inflated else {f"the draws of `{self.name}` miss its estimate": beyond}
                 # Draws that never vary say nothing of the error. A proportion or an exact shift has its own interval.
-                keeps = getattr(endpoint, "want", "") == "binary" or isinstance(endpoint, methods.Difference)
-                own = table.results[end].data if keeps else np.nan
+                own = table.results[end].data if endpoint.traits.bounds_constant_data else np.nan
                 data = np.where(known, np.where(still, own, bound), np.nan)
                 unvaried = {f"every draw of `{self.name}` gave the same value": np.isnan(data) & still & (failed == 0)}
                 spoiling = {cause: mask & known for cause, mask in (doubts | unvaried | one_end).items()}
                 ends[end] = Column(data).spoiled(merged([value.faults, spoiling]))
-        return ends, f"Intervals are from {count} bootstrap draws of {what}; {most_failed} failed."
+        return ends, Caveat.of(caveat.code, draws=count, failed=most_failed, **caveat.facts)
 
     def _grows_with_distance(self) -> bool:
         """Whether inflated distances can only raise the result, which leaves `high` on the safe side."""
         return all(
-            isinstance(item, methods.Distance | methods.Permutation)
-            or (isinstance(item, methods.Mean | methods.Summary) and item.of == "value")
+            item.traits.is_distance
+            or (item.traits.rises_with_input and not item.traits.relays and item.inputs["of"].source == "value")
             for item in self.endpoints.values()
         )
 
@@ -144,7 +151,7 @@ class Bootstrap:
             kept.update(word for expression in endpoint.expressions for word in names_in(expression))
             declared = engine.protocol.columns
             sampled = [key for key in source.keys if key not in kept and declared.get(key) in ("str", "int")]
-            if not implied and not engine.trial_columns() and not isinstance(endpoint, methods.Select):
+            if not implied and not engine.trial_columns() and not endpoint.traits.relays:
                 implied = sampled
             name = endpoint.source
 
@@ -186,11 +193,11 @@ class Bootstrap:
                     strata = finer
         return strata
 
-    def _draws(self, count: int) -> tuple[dict[str, Array], Mapping[str, Array], str]:
+    def _draws(self, count: int) -> tuple[dict[str, Array], Mapping[str, Array], Caveat]:
         owners, sizes, what = self._population()
         lonely, base = np.repeat(sizes == 1, sizes), self.tables[self.name]
         redraws = Redraws(Stream(self.engine.protocol.root_seed, self.name, "bootstrap"), sizes)
-        draws = {result: np.full((count, base.size), np.nan) for result in self.endpoints[self.name].bootstrapped}
+        draws = {result: np.full((count, base.size), np.nan) for result in self.endpoints[self.name].estimates}
         faults: dict[str, Array] = {}
         start, step = 0, 1
         while start < count and redraws.units:
@@ -198,18 +205,19 @@ class Bootstrap:
             table = self._redrawn(weights, owners, lonely)
             ours, theirs = matches(base.keys, table.keys, (base.size, table.size))
             for result, found in draws.items():
-                column = operators.numeric(table.results[result]).take(theirs)
+                column = numeric(table.results[result]).take(theirs)
                 found[start : start + step, ours] = np.where(np.isfinite(column.data), column.data, np.nan)
                 if _LONELY in column.faults:
                     faults[_LONELY] = np.isin(np.arange(base.size), ours[column.faults[_LONELY][0]])[None]
             # The first draw shows how much memory each one takes.
             start, step = start + step, max(1, CHUNK // max(self.widest, redraws.units))
+        caveat = Caveat.of("bootstrap", units=redraws.units, unit=what)
         if behind := self._units_behind(self.name, owners):
             units = np.bincount(behind.rows, minlength=base.size)
             faults[_FEW] = (units < FEWEST_UNITS)[None] & ~any_fault(faults)
             if 0 < (fewest := units.min(where=units > 0, initial=redraws.units)) < redraws.units:
-                what += f", with as few as {fewest:,} behind a result"
-        return draws, faults, f"{redraws.units:,} {what}"
+                caveat = Caveat.of("bootstrap-of-fewer", fewest=int(fewest), **caveat.facts)
+        return draws, faults, caveat
 
     def _redrawn(self, weights: Array, of_records: Array, lonely: Array) -> Table:
         """An endpoint whose groups each lie inside one unit stays as it is, and passes its units' weights on."""
@@ -224,7 +232,7 @@ class Bootstrap:
                 if fresh or name not in self.layouts:
                     self.layouts[name] = _layout(sample, owners, lonely)
                 layout = self.layouts[name]
-                if layout.groups is not None and name != self.name and not isinstance(endpoint, methods.Family):
+                if layout.groups is not None and name != self.name and not endpoint.traits.spans_groups:
                     if fresh or endpoint.settings:
                         tables[name] = engine.estimate(name, sample, scope)
                         changed.add(name)
@@ -242,12 +250,12 @@ class Bootstrap:
             else:
                 sample = engine.sample(endpoint, engine.source(endpoint, scope), scope)
                 self.widest = max(self.widest, sample.source.size)
-            self.inflated |= isinstance(endpoint, methods.Distance | methods.Permutation)
+            self.inflated |= endpoint.traits.is_distance
             tables[name] = engine.estimate(name, sample, scope, name == self.name or not self.in_full)
             changed.add(name)
         return tables[self.name]
 
-    def _names_endpoints(self, endpoint: methods.Method, source: Table) -> bool:
+    def _names_endpoints(self, endpoint: Method, source: Table) -> bool:
         """Whether its rows depend on other endpoints, and so on the draw."""
         per_row = [endpoint.where or "True", *(item.source for item in endpoint.inputs.values())]
         return any(word in self.endpoints for text in per_row for word in names_in(text, source.columns))

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from audit.errors import InputError
-from audit.protocol.base import PinnedCommand, PinnedFunction
-
-Call = Callable[[PinnedFunction | PinnedCommand, list[dict[str, Any]]], list[dict[str, Any]]]
+from audit.methods.samples import Call
 
 
 def _unavailable(pinned: object, *_: object) -> NoReturn:

@@ -5,8 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from audit.methods.samples import NO_SPREAD, Sample
-from audit.methods import endpoints as methods
+from audit.caveats import Caveat
+from audit.expressions.results import beside
+from audit.judge.no_spread import is_no_spread
+from audit.methods.contract import Method
+from audit.methods.samples import Sample
 from audit.tables.arrays import Array
 from audit.tables.columns import Column, Table, group_ids, members, merged
 
@@ -36,51 +39,51 @@ class Lineage(NamedTuple):
         return Lineage(groups[distinct], units[distinct])
 
 
-def _repeats(endpoint: methods.Method, sample: Sample, items: Array, owners: Array) -> Array:
+def _repeats(endpoint: Method, sample: Sample, items: Array, owners: Array) -> Array:
     """(1, groups): whether one owner stands behind several units that are pooled. Sides of a comparison may share."""
-    apart = sample.items.splits
-    sides = [apart[endpoint.labels]] if isinstance(endpoint, methods.Permutation) else apart.values()
+    sides = [sample.items.splits[name] for name in endpoint.sides]
     groups = sample.group_of_item[items]
     ids, count = group_ids([groups, *(side[items] for side in sides), owners], len(items))
     units = sample.items.units[items]
     return np.isin(np.arange(sample.groups.size), groups[units != units[members(ids, count)][ids]])[None]
 
 
-def without_shared_trials(endpoint: methods.Method, table: Table, sample: Sample, trials: Lineage) -> Table:
+def without_shared_trials(endpoint: Method, table: Table, sample: Sample, trials: Lineage) -> Table:
     """Leaves no error, interval or test where rows of an earlier endpoint are pooled though they share trials."""
-    if endpoint.unit or isinstance(endpoint, methods.Family | methods.Select | methods.Custom):
+    if endpoint.unit or endpoint.traits.relays or endpoint.traits.runs_study_code:
         return table
     cause = (
         f"the rows of `{endpoint.source}` share trials or units; analyse the records, take `low` and `high` from a "
         "`bootstrap`, or give a `unit`"
     )
     faults = {cause: _repeats(endpoint, sample, *trials.among(sample))}
-    results = {name: c.spoiled(faults) if methods.is_inferential(name) else c for name, c in table.results.items()}
+    results = {name: c.spoiled(faults) if table.declared[name].inferential else c for name, c in table.results.items()}
     return replace(table, results=results)
 
 
-def pooled_pairs(endpoint: methods.Method, sample: Sample) -> Array:
+def pooled_pairs(endpoint: Method, sample: Sample) -> Array:
     """(1, groups): whether trials that `design.paired` gave one seed count there as several units."""
     if sample.source.units is None or sample.source.trials is None or endpoint.unit or not endpoint.counts_trials:
         return np.zeros((1, sample.groups.size), bool)
     return _repeats(endpoint, sample, np.arange(len(sample.items.rows)), sample.source.units[sample.items.rows])
 
 
-def with_errors_of_pairs(endpoint: methods.Method, trials: Table, pairs: Table, pooled: Array) -> Table:
+def with_errors_of_pairs(endpoint: Method, trials: Table, pairs: Table, pooled: Array) -> Table:
     """Estimates and counts stay over trials. Errors, intervals and tests come from the same method over pairs."""
-    shift = trials.results["value"].data - pairs.results["value"].data
     results = dict(trials.results)
-    for name in filter(methods.is_inferential, trials.results):
+    for name, declared in trials.declared.items():
+        if not declared.inferential:
+            continue
         own, joined = trials.results[name], pairs.results[name]
         data, faults = joined.data, joined.faults
-        if isinstance(endpoint, methods.Spearman):
+        if endpoint.traits.tests_trials_and_pairs:
             # What varies only within pairs has no test over them, and shared seeds then make this one cautious.
             data, faults = np.where(np.isnan(own.data), np.nan, np.fmax(own.data, data)), {}
-        elif name in ("low", "high"):
+        elif declared.role in ("low", "high") and (value := beside(name, "value")) in results:
             # Incomplete pairs make the two estimates differ, and the interval allows for either.
-            data = data + (np.minimum if name == "low" else np.maximum)(shift, 0)
-            data = data.clip(0, 1) if isinstance(endpoint, methods.Rate) else data
+            shift = trials.results[value].data - pairs.results[value].data
+            data = (data + (np.minimum if declared.role == "low" else np.maximum)(shift, 0)).clip(*declared.range)
         faults = merged([own.faults, {cause: mask & pooled for cause, mask in faults.items()}])
         results[name] = Column(np.where(pooled, data, own.data)).spoiled(faults)
-    notes = [*trials.notes, *(note for note in pairs.notes if note.endswith(NO_SPREAD) and note not in trials.notes)]
-    return replace(trials, results=results, notes=[*notes, "Errors allow for the seeds that paired trials share."])
+    caveats = [*trials.caveats, *filter(is_no_spread, pairs.caveats), Caveat("paired-seeds")]
+    return replace(trials, results=results, caveats=list(dict.fromkeys(caveats)))

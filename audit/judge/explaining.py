@@ -1,16 +1,14 @@
 """A condition's outcome in one line: the values observed, and which bound broke or why there is no answer."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
 from audit.expressions.evaluation import Scope, Series
-from audit.expressions.kinds import is_fixed
+from audit.expressions.kinds import is_fixed, result_name
 from audit.expressions.syntax import Node, parse, references
-from audit.judge.regressions import FIRTH, UNEQUAL_SPREAD
-from audit.judge.samples import NO_SPREAD
-from audit.methods.endpoints import is_inferential
+from audit.judge.no_spread import is_no_spread
 from audit.store.judgement import Outcome, Result
 
 SHOWN = 3  # keys named in an explanation
@@ -42,14 +40,24 @@ def outcome_of(rule: str, scope: Scope) -> Outcome:
         if items:
             observed[name.text] = {label(keys): value for keys, value in items} if items[0][0] else items[0][1]
     explanation = explainer.unknown(node, used) if truth is None else explainer.explain(node, {})
-    for name in dict.fromkeys(name.value[0] for name in used):
-        fit = scope.endpoints[name].results.get("fit") if name in scope.endpoints else None
-        if fit and FIRTH in fit.values():
-            explanation += f"; `{name}` uses Firth's fit, as the data are separated"
-    for name in dict.fromkeys(name.value[0] for name in used if is_inferential(name.value[-1])):
-        if name in scope.endpoints and UNEQUAL_SPREAD in scope.endpoints[name].notes:
-            explanation += f"; the rows of `{name}` differ in spread, so its errors may be too small"
+    explanation = "; ".join([explanation, *dict.fromkeys(aside for name in used for aside in _asides(name, scope))])
     return Outcome(result=result, rule=rule, observed=observed, explanation=explanation)
+
+
+def _is_inferential(name: Node, scope: Scope) -> bool:
+    table = scope.endpoints.get(name.value[0])
+    result = table and result_name(name.value[1:], table.declared)
+    return bool(table and result and table.declared[result].inferential)
+
+
+def _asides(name: Node, scope: Scope) -> Iterator[str]:
+    """Caveats of an endpoint that bear on how a condition's outcome is read."""
+    endpoint = name.value[0]
+    codes = {caveat.code for caveat in scope.endpoints[endpoint].caveats} if endpoint in scope.endpoints else ()
+    if "firth-fit" in codes:
+        yield f"`{endpoint}` uses Firth's fit, as the data are separated"
+    if "unequal-spread" in codes and _is_inferential(name, scope):
+        yield f"the rows of `{endpoint}` differ in spread, so its errors may be too small"
 
 
 def label(keys: Keys) -> str:
@@ -194,8 +202,8 @@ class _Explainer:
                 where = f" at {_some(gaps[:SHOWN], len(gaps))}" if gaps[0] else ""
                 table = self.scope.endpoints.get(name.value[0])
                 why = ""
-                if table and is_inferential(name.value[-1]):
-                    constant = (f": {n[0].lower()}{n[1:-1]}" for n in table.notes if n.endswith(NO_SPREAD))
+                if table and _is_inferential(name, self.scope):
+                    constant = (f": {n[0].lower()}{n[1:-1]}" for n in map(str, filter(is_no_spread, table.caveats)))
                     why = next(constant, ", as its data are too few or do not vary")
                 parts.append(f"{name.text} is missing{where}{why}")
         return "; ".join(dict.fromkeys(parts)) or "a value is missing"

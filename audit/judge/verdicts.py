@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from audit.caveats import Caveat
 from audit.judge.context import Context
 from audit.judge.engine import Engine
 from audit.judge.explaining import outcome_of
@@ -151,5 +152,5 @@ def _stored(name: str, method: str, table: Table) -> EndpointTable:
         by=list(table.keys),
         rows=[dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
         dropped=table.dropped,
-        notes=[*table.notes, *(f"Undetermined where {cause}." for cause in causes)],
+        caveats=[*table.caveats, *(Caveat.of("undetermined", cause=cause) for cause in causes)],
     )

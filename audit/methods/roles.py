@@ -11,9 +11,13 @@ from audit.methods.contract import Method
 class Roles:
     def __init__(self, endpoints: Mapping[str, Method]) -> None:
         self.results: dict[str, Mapping[str, Result]] = {}
+        self._keys: dict[str, list[str]] = {}
         for name, endpoint in endpoints.items():
-            self.results[name] = endpoint.results_over(self.results.get(endpoint.source or "", {}))
-        self._keys = {name: endpoint.by for name, endpoint in endpoints.items()}
+            self.add(name, endpoint)
+
+    def add(self, name: str, endpoint: Method) -> None:
+        self.results[name] = endpoint.results_over(self.results.get(endpoint.source or "", {}))
+        self._keys[name] = endpoint.by
 
     def of(self, node: Node, rows: str | None = None) -> Role | None:
         """In an expression over endpoints, or over the rows of the endpoint `rows`. None if it is no result."""

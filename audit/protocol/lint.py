@@ -6,8 +6,8 @@ from itertools import pairwise, product
 
 from audit.expressions.bounds import Range, range_of
 from audit.expressions.doubt import helped_by_noise
+from audit.expressions.results import INFERENTIAL
 from audit.expressions.syntax import Node, names_in, parse, references
-from audit.methods.endpoints import is_inferential
 from audit.protocol.attainable import Attainable
 from audit.protocol.base import Finding, Place
 from audit.protocol.model import CONDITIONS, Prediction, Protocol
@@ -33,7 +33,7 @@ def lint_findings(protocol: Protocol) -> Iterator[Finding]:
     for section in protocol.sections.values():
         yield from filter(None, (_foregone(analysis, at, rule) for at, rule in section.conditions.items()))
     yield from _narrow_bootstraps(analysis, rules)
-    yield from _tests_of_winners(protocol, rules)
+    yield from _tests_of_winners(analysis, rules)
     used = {word for rule in rules for word in names_in(rule)}
     for name, endpoint in reversed(protocol.endpoints.items()):
         if name in used:
@@ -55,9 +55,10 @@ def _narrow_bootstraps(analysis: Analysis, rules: list[str]) -> Iterator[Finding
                 yield Finding(("endpoints", name, "bootstrap"), "few-units", problem, remedy, warning=True)
 
 
-def _tests_of_winners(protocol: Protocol, rules: list[str]) -> Iterator[Finding]:
-    tested = {node.value[0] for rule in rules for node in references(rule) if is_inferential(node.value[-1])}
-    winners = [name for name, each in protocol.endpoints.items() if getattr(each, "pick", None) in ("max", "min")]
+def _tests_of_winners(analysis: Analysis, rules: list[str]) -> Iterator[Finding]:
+    protocol = analysis.protocol
+    tested = {node.value[0] for rule in rules for node in references(rule) if analysis.roles.of(node) in INFERENTIAL}
+    winners = [name for name, each in protocol.endpoints.items() if each.traits.picks_winner]
     for name, endpoint in protocol.endpoints.items():
         if name in tested and (picked := [word for word in names_in(endpoint.where or "0") if word in winners]):
             problem = f"This tests what `{picked[0]}` picked as the best. On the same records, noise alone would pass."
@@ -113,22 +114,22 @@ def _without_identities(node: Node) -> Node:
     return node._replace(op="and", args=tuple(links), value=None)
 
 
-def _owner(name: Node, endings: tuple[str, ...] = ("value", "low", "high")) -> tuple[object, ...]:
-    """What a result belongs to: an endpoint or a term, with its selection."""
-    path = name.value[:-1] if name.value[1:] and name.value[-1] in endings else name.value
+def _owner(name: Node, tested: bool = False) -> tuple[object, ...]:
+    """What a result belongs to: an endpoint or a term, with its selection. `tested` marks an error or a test."""
+    path = name.value[:-1] if name.value[1:] and (tested or name.value[-1] in ("value", *_RANK)) else name.value
     return *path, name.keys, tuple(level.text for level in name.args)
 
 
 def _accepted_nulls(analysis: Analysis, at: Place, rule: str, prediction: Prediction) -> Iterator[Finding]:
-    endings = ("value", "low", "high", "p", "margin_p", "z", "se")
+    role_of = analysis.roles.of
     guards = [*prediction.requires.values(), *prediction.inconclusive_if.values(), *prediction.criteria.values()]
     precise = set()
     for node in (part for guard in guards for part in parse(guard).walk()):
         width = node.op == "-" and [part.value[-1] for part in node.args if part.op == "name"] == ["high", "low"]
-        if width or (node.op == "name" and node.value[-1] == "se"):
-            precise.add(_owner(node.args[0] if width else node, endings))
-    for name, helped in helped_by_noise(parse(rule)):
-        if helped and name.value[0] in analysis.shapes and _owner(name, endings) not in precise:
+        if width or (node.op == "name" and role_of(node) == "error"):
+            precise.add(_owner(node.args[0] if width else node, tested=True))
+    for name, helped in helped_by_noise(parse(rule), role_of):
+        if helped and name.value[0] in analysis.shapes and _owner(name, tested=True) not in precise:
             what = "a wide interval" if name.value[-1] in _RANK else "a test that finds nothing"
             problem = f"This accepts a null from {what}: the fewer the data, the likelier it is to pass."
             remedy = "Put the whole interval inside a band, such as `-0.1 < x.low and x.high < 0.1`, or use a `margin`."

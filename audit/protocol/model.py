@@ -8,7 +8,7 @@ from pydantic import Field, PlainValidator, PrivateAttr, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from audit import registry
-from audit.methods.endpoints import Endpoint
+from audit.methods.contract import Method
 from audit.protocol.base import (
     ColumnType,
     Expression,
@@ -79,7 +79,9 @@ class Protocol(Model):
         "undetermined", description="`drop` leaves out missing values and reports how many."
     )
     stopping: Stopping = Field(default_factory=lambda: Stopping.model_validate({}), description="When the run ends.")
-    endpoints: dict[Name, Endpoint] = Field(min_length=1, description="Tables computed from the records.")
+    endpoints: dict[Name, Annotated[Method, PlainValidator(Method.read)]] = Field(
+        min_length=1, description="Tables computed from the records."
+    )
     predictions: dict[Label, Prediction] = Field(min_length=1, description="Claims, and the rules that judge them.")
     rehearsal: Rehearsal | None = Field(None, description="Scenarios for `audit rehearse`.")
     amends: Amends | None = Field(None, description="The filed protocol that this one follows from.")

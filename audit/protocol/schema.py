@@ -2,12 +2,12 @@
 
 from functools import reduce
 from operator import or_
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, create_model
 
 from audit import registry
-from audit.protocol.base import Label
+from audit.protocol.base import Label, Name
 from audit.protocol.model import Prediction, Protocol
 from audit.protocol.parts import installed_sections
 
@@ -16,11 +16,20 @@ def _any_of(kind: registry.Kind) -> Any:
     return reduce(or_, (registry.load(kind, name) for name in registry.names(kind)))
 
 
+def _method(name: str) -> Any:
+    """Its model, with `method` fixed to its registered name."""
+    model = registry.load("method", name)
+    fixed: Any = Literal[name]
+    return create_model(model.__name__, __base__=model, __doc__=model.__doc__, method=(fixed, ...))
+
+
 def protocol_schema() -> dict[str, Any]:
+    endpoint: Any = Annotated[reduce(or_, map(_method, registry.names("method"))), Field(discriminator="method")]
     sections = installed_sections().values()
     prediction: Any = create_model("Prediction", __base__=(Prediction, *(each.prediction_keys() for each in sections)))
     types = {
         "acquire": _any_of("source") | Literal["external"],
+        "endpoints": dict[Name, endpoint],
         "predictions": dict[Label, prediction],
     }
     fields: dict[str, Any] = {

@@ -1,14 +1,16 @@
 """Checks the names, types and levels in a protocol's analysis, before any record exists."""
 
 import math
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from audit.errors import suggest
-from audit.expressions.kinds import NUMERIC, FaultyError, Names, Shape, Type, check_level, type_of_levels
-from audit.expressions.syntax import ExpressionError, Node, names_in, parse, references
-from audit.methods import endpoints as methods
+from audit.expressions.kinds import NUMERIC, FaultyError, Names, Shape, Type, type_of_levels
+from audit.expressions.syntax import ExpressionError, Node, names_in, parse
+from audit.methods.contract import Method
+from audit.methods.planning import Read, Setup
+from audit.methods.roles import Roles
 from audit.protocol.base import ColumnType, Finding, Place
 from audit.protocol.model import CONDITIONS, Protocol
 
@@ -36,25 +38,20 @@ def analysis_findings(protocol: Protocol) -> Iterator[Finding]:
         earlier.append(name)
 
 
-def contrast_weights(node: Node, terms: Sequence[str]) -> dict[str, float]:
-    """A weighted sum of terms, as term -> weight. A bare number has the term ""."""
-    if node.op == "name" and node.text in terms:
-        return {node.text: 1.0}
-    if node.op == "name":
-        raise node.error("unknown-name", f"There is no term `{node.text}`.", suggest(node.text, terms))
-    if node.op == "literal" and not isinstance(node.value, str):
-        return {"": float(node.value)}
-    parts = [contrast_weights(argument, terms) for argument in node.args]
-    match node.op, parts:
-        case "negative", [a]:
-            return {term: -weight for term, weight in a.items()}
-        case "+" | "-", [a, b]:
-            return {term: a.get(term, 0) + b.get(term, 0) * (1 if node.op == "+" else -1) for term in a | b}
-        case ("*", [{"": factor, **none}, a]) | ("*", [a, {"": factor, **none}]) if not none:
-            return {term: weight * factor for term, weight in a.items()}
-        case "/", [a, {"": divisor, **none}] if divisor and not none:
-            return {term: weight / divisor for term, weight in a.items()}
-    raise node.error("bad-contrast", f"`{node.text}` is not a sum of terms.", "Write it like `a - 2 * b`.")
+def with_defaults(protocol: Protocol) -> Protocol:
+    """The protocol with the keys written out whose defaults depend on the columns' types or the design."""
+    endpoints = Analysis(protocol).endpoints
+    return protocol if endpoints == protocol.endpoints else protocol.model_copy(update={"endpoints": endpoints})
+
+
+def pinned_file_findings(protocol: Protocol, read: Read) -> Iterator[Finding]:
+    for name, shape in Analysis(protocol).shapes.items():
+        if shape:
+            yield from _under(("endpoints", name), protocol.endpoints[name].check_files(shape.keys, read))
+
+
+def _under(at: Place, findings: Iterable[Finding]) -> list[Finding]:
+    return [finding._replace(at=(*at, *finding.at)) for finding in findings]
 
 
 def column_types(columns: Mapping[str, ColumnType]) -> dict[str, Type]:
@@ -75,26 +72,6 @@ def condition_findings(
 def factors_in(protocol: Protocol, source: str, selected: Sequence[str] = ()) -> list[str]:
     """The factors that an expression mentions or a selection names, in the design's order."""
     return [name for name in protocol.design.names if name in (*names_in(source), *selected)]
-
-
-def keys_of(endpoint: methods.Method, source_keys: Sequence[str]) -> list[str]:
-    if isinstance(endpoint, methods.Family):
-        return ["test"] if endpoint.tests else list(source_keys)
-    return endpoint.by
-
-
-def reads_results(source: str | None, keys: Container[str], constants: Container[str]) -> bool:
-    """Whether an expression over an endpoint's rows depends on how the data came out. A count does not."""
-    names = (node.value for node in references(source or "True"))
-    return any(name[0] not in keys and name[0] not in constants and name[-1] != "n" for name in names)
-
-
-def picks_by_results(endpoint: methods.Select, keys: Container[str], constants: Container[str]) -> bool:
-    return any(reads_results(source, keys, constants) for source in endpoint.expressions)
-
-
-def flatters_winner(result: str) -> bool:
-    return result.rpartition(".")[2] in ("low", "high", "z")
 
 
 def _type(found: list[Finding], at: Place, source: str, names: Names, want: str) -> Type | None:
@@ -127,15 +104,18 @@ class Analysis:
         self.factors = {name: type_of_levels(levels) for name, levels in protocol.design.levels.items()}
         self.columns = column_types(protocol.record_columns)
         self.shapes: dict[str, Shape | None] = {}
+        self.endpoints = dict(protocol.endpoints)  # each gains its defaults as it is checked
         for name, source in protocol.derive.items():
             found = _type(self.findings, ("derive", name), source, self._plain(), "anything")
             if self._is_free(("derive", name), self.columns, "a column"):
                 self.columns[name] = (found or Type("faulty"))._replace(keys=())
         for name, source in protocol.exclude.items():
             self.findings += self.check_row(("exclude", name), source, "truth")
+        self.roles = Roles({})
         for name, endpoint in protocol.endpoints.items():
             self._is_free(("endpoints", name), [formula[0] for formula in protocol.formulas], "a section's values")
-            self.shapes[name] = self._endpoint(("endpoints", name), endpoint)
+            self.shapes[name] = self._endpoint(name, endpoint)
+            self.roles.add(name, self.endpoints[name])
 
     def check_row(self, at: Place, source: str, want: str = "number") -> list[Finding]:
         """An expression over one record's columns and the constants."""
@@ -199,11 +179,11 @@ class Analysis:
             return False
         return True
 
-    def _source(self, at: Place, endpoint: methods.Method) -> Shape | None:
-        if isinstance(endpoint, methods.Family) and endpoint.tests:
-            for name, source in endpoint.tests.items():
+    def _source(self, at: Place, endpoint: Method) -> Shape | None:
+        if endpoint.gathered:
+            for name, source in endpoint.gathered.items():
                 self.findings += self.check_criterion((*at, "tests", name), source, "number")
-            return Shape({"test": type_of_levels(list(endpoint.tests))}, {"p": Type("number")})
+            return Shape({"test": type_of_levels(list(endpoint.gathered))}, {"p": Type("number")})
         if endpoint.source is None:
             return Shape(self.columns, {})
         if endpoint.source not in self.shapes:
@@ -214,113 +194,75 @@ class Analysis:
             )
         return self.shapes.get(endpoint.source)
 
-    def _endpoint(self, at: Place, endpoint: methods.Method) -> Shape | None:
+    def _endpoint(self, name: str, endpoint: Method) -> Shape | None:
+        at, protocol = ("endpoints", name), self.protocol
         source = self._source(at, endpoint)
         if source is None:
             return None
-        columns = source.columns
-        named: dict[Place, str] = {("by", index): name for index, name in enumerate(endpoint.by)} | endpoint.splits
-        listed = {"unit": [] if endpoint.unit in (["record"], ["trial"]) else endpoint.unit}
-        listed["columns"] = getattr(endpoint, "columns", None) or []
-        others = {(key, index): name for key, names in listed.items() for index, name in enumerate(names)}
-        unknown = [(place, name) for place, name in [*named.items(), *others.items()] if name not in columns]
-        for place, name in unknown:
+        groupable = self._named_columns(at, endpoint, source.columns)
+        names, earlier = self._over_rows(endpoint, source.columns), len(self.findings)
+        inputs = self._row_expressions(at, endpoint, names)
+        if not groupable:
+            return None
+        results = self.roles.results.get(endpoint.source or "", {})
+        setup = Setup(source, results, inputs, protocol.design, protocol.imported, len(self.findings) == earlier)
+        if setup.readable and (completed := endpoint.with_defaults(setup)) is not endpoint:
+            self.endpoints[name] = endpoint = completed
+            self._row_expressions(at, endpoint, names)
+        keys = {key: source.columns[key] for key in endpoint.keys_over(list(source.keys))}
+        self._settings(at, endpoint, names, keys)
+        self._bootstrap(at, endpoint)
+        self.findings += _under(at, endpoint.check(setup))
+        return endpoint.shape(keys, setup)
+
+    def _named_columns(self, at: Place, endpoint: Method, columns: Mapping[str, Type]) -> bool:
+        """Whether they all exist, and those that group the rows have a type."""
+        grouping: dict[Place, str] = {("by", index): name for index, name in enumerate(endpoint.by)} | endpoint.splits
+        unit = [] if endpoint.unit in (["record"], ["trial"]) else endpoint.unit
+        named = grouping | {("unit", index): name for index, name in enumerate(unit)} | endpoint.named_columns
+        unknown = {place: name for place, name in named.items() if name not in columns}
+        for place, name in unknown.items():
             where = f"`{endpoint.source}` has" if endpoint.source else "The records have"
             self._report((*at, *place), "unknown-column", f"{where} no column `{name}`.", suggest(name, columns))
-        for index, (place, name) in enumerate(named.items()):
-            if name in list(named.values())[:index]:
+        for index, (place, name) in enumerate(grouping.items()):
+            if name in list(grouping.values())[:index]:
                 self._report((*at, *place), "repeated-column", f"`{name}` already groups these rows.", "Name it once.")
+        if endpoint.source and endpoint.unit == ["trial"] and "trial" not in columns:
+            self._report((*at, "unit"), "unknown-column", "An endpoint's rows are not trials.", "Name a column.")
+        return not unknown and all(columns[name].kind != "faulty" for name in grouping.values())
 
+    def _over_rows(self, endpoint: Method, columns: Mapping[str, Type]) -> Names:
         names = replace(self._overall(), columns=columns, factors={}, over_rows=True)
         if endpoint.source:
             lost = dict.fromkeys(self.columns, f"`{endpoint.source}` does not keep it. Add it to that endpoint's `by`.")
             names.elsewhere = {**names.elsewhere, **lost}
-        constants, earlier = self.protocol.constants, len(self.findings)
+        return names
+
+    def _row_expressions(self, at: Place, endpoint: Method, names: Names) -> dict[str, Type]:
+        """Checks `where` and the inputs, and gives the types of the sound inputs."""
         if endpoint.where:
             _type(self.findings, (*at, "where"), endpoint.where, names, "truth")
-        for item in endpoint.inputs.values():
-            want = "binary" if getattr(endpoint, "reduce", None) in ("any", "all") else item.want
-            _type(self.findings, (*at, *item.at), item.source, names, want)
-        readable = len(self.findings) == earlier
-        if readable and isinstance(endpoint, methods.Family) and reads_results(endpoint.where, source.keys, constants):
-            problem = "This chooses the family's tests by their results, which undoes the adjustment."
-            self._report((*at, "where"), "chosen-family", problem, "Choose them by their keys, or remove `where`.")
-        if unknown or any(columns[name].kind == "faulty" for name in named.values()):
-            return None
-        keys = {name: columns[name] for name in keys_of(endpoint, list(source.keys))}
+        types = {}
+        for name, item in endpoint.inputs.items():
+            want = "binary" if endpoint.reduction in ("any", "all") else item.want
+            if kind := _type(self.findings, (*at, *item.at), item.source, names, want):
+                types[name] = kind
+        return types
+
+    def _settings(self, at: Place, endpoint: Method, names: Names, keys: Mapping[str, Type]) -> None:
+        elsewhere = {
+            **names.elsewhere,
+            **dict.fromkeys(names.columns, "Use the `by` columns, constants and endpoints."),
+        }
         for place, setting in endpoint.settings.items():
-            per_group = replace(names, columns=keys, elsewhere=self._per_group(names))
-            _type(self.findings, (*at, *place), setting, per_group, "number")
-        if stray := [name for name in endpoint.by if name not in keys]:
-            self._report(
-                (*at, "by"), "unknown-key", f"`{stray[0]}` is not a key of the tests.", suggest(stray[0], keys)
-            )
-        self._method(at, endpoint, columns)
+            _type(self.findings, (*at, *place), setting, replace(names, columns=keys, elsewhere=elsewhere), "number")
 
-        results = {name: Type("text" if name == "fit" else "number") for name in endpoint.result_names}
-        if isinstance(endpoint, methods.Custom):
-            results |= dict.fromkeys(endpoint.results, Type("unknown"))
-        if isinstance(endpoint, methods.Select):
-            results = source.results | {name: kind for name, kind in source.keys.items() if name not in keys}
-            if readable and picks_by_results(endpoint, source.keys, constants):
-                remedy = "The best of several looks too good. Use its `p`, which allows for that, or a `family`."
-                withheld = dict.fromkeys(filter(flatters_winner, results.keys() - source.keys.keys()), remedy)
-                return Shape(keys, {name: kind for name, kind in results.items() if name not in withheld}, withheld)
-        return Shape(keys, results)
-
-    def _per_group(self, names: Names) -> dict[str, str]:
-        return {**names.elsewhere, **dict.fromkeys(names.columns, "Use the `by` columns, constants and endpoints.")}
-
-    def _method(self, at: Place, endpoint: methods.Method, columns: Mapping[str, Type]) -> None:
-        if endpoint.bootstrap and (not endpoint.bootstrapped or isinstance(endpoint, methods.Family)):
+    def _bootstrap(self, at: Place, endpoint: Method) -> None:
+        if not endpoint.bootstrap:
+            return
+        if not endpoint.estimates:
             self._report((*at, "bootstrap"), "bad-bootstrap", "There is no estimate to give an interval.", "Remove it.")
         least = math.ceil(round((2 if endpoint.side == "both" else 1) / (1 - endpoint.confidence), 6)) - 1
-        if endpoint.bootstrap and endpoint.bootstrap < least:
+        if endpoint.bootstrap < least:
             problem = f"{endpoint.bootstrap} draws cannot reach the ends of this interval."
             self._report((*at, "bootstrap"), "bad-bootstrap", problem, f"Give at least {least}; 2000 is usual.")
-        if isinstance(endpoint, methods.Mixed) and not endpoint.unit and (endpoint.source or self.protocol.imported):
-            self._report(at, "missing-key", "Nothing says which rows share an intercept.", "Name the `unit`.")
-        if endpoint.source and endpoint.unit == ["trial"] and "trial" not in columns:
-            self._report((*at, "unit"), "unknown-column", "An endpoint's rows are not trials.", "Name a column.")
-        if isinstance(endpoint, methods.Difference):
-            self._difference(at, endpoint, columns)
-        if isinstance(endpoint, methods.Permutation) and endpoint.side != "both":
-            remedy = "For a one-sided test, use `method: difference`."
-            self._report((*at, "side"), "bad-side", "These statistics have no direction.", remedy)
-        if isinstance(endpoint, methods.Crossing):
-            along = columns[endpoint.along]
-            if along.kind not in NUMERIC:
-                self._report((*at, "along"), "wrong-type", f"`{endpoint.along}` is {along}.", "Name a numeric column.")
-        if isinstance(endpoint, methods.Regression):
-            self._regression(at, endpoint)
-
-    def _difference(self, at: Place, endpoint: methods.Difference, columns: Mapping[str, Type]) -> None:
-        for name, levels in (endpoint.between or {}).items():
-            for index, level in enumerate(levels):
-                try:
-                    check_level(Node("literal", str(level), 0), name, columns[name], level)
-                except ExpressionError as error:
-                    self._report((*at, "between", name, index), error.code, error.problem, error.remedy)
-            if levels[0] == levels[1]:
-                self._report((*at, "between", name), "same-level", "Both levels are the same.", "Name two levels.")
-            by_design = name in self.protocol.design.paired and not endpoint.source and "replicate" in columns
-            unnamed = endpoint.unit in ([], ["record"], ["trial"]) and not set(endpoint.unit) & set(columns)
-            if endpoint.test in methods.PAIRED_TESTS and (name in endpoint.unit or (unnamed and not by_design)):
-                remedy = f"Set `unit` to the column that both levels of `{name}` share, such as `replicate`."
-                self._report((*at, "test"), "no-pairs", f"`{endpoint.test}` needs to know the pairs.", remedy)
-
-    def _regression(self, at: Place, endpoint: methods.Regression) -> None:
-        taken = ["intercept", *endpoint.gives]
-        for group in ("terms", "contrasts"):
-            for name in getattr(endpoint, group):
-                if name in taken:
-                    self._report((*at, group, name), "name-clash", f"This fit already has `{name}`.", "Rename it.")
-                taken.append(name)
-        for name, source in endpoint.contrasts.items():
-            try:
-                weights = contrast_weights(node := parse(source), ["intercept", *endpoint.terms])
-                if weights.get("") or not any(weights.values()):
-                    raise node.error("bad-contrast", "A contrast is a sum of terms alone.", "Write it like `a - b`.")
-            except ExpressionError as error:
-                place = (*at, "contrasts", name)
-                self.findings.append(Finding(place, error.code, error.problem, error.remedy, error.offset))

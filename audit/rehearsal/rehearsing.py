@@ -10,7 +10,7 @@ import numpy as np
 
 from audit.errors import InputError
 from audit.judge.context import Context
-from audit.methods.rates import binomial
+from audit.methods.numerics.rates import binomial
 from audit.protocol.model import Protocol
 from audit.protocol.parsing import invalid, salvage
 from audit.protocol.yaml_reader import LARGEST_DOCUMENT, Document

@@ -8,14 +8,13 @@ from scipy import special
 
 from audit.errors import InputError
 from audit.expressions.evaluation import Scope
-from audit.expressions.operators import numeric
 from audit.protocol.base import ColumnType
 from audit.protocol.model import Protocol
 from audit.rehearsal.checks import choices
 from audit.rehearsal.keys import Draw, Scenario
 from audit.stopping.schedule import counts_records, largest_size
 from audit.tables.arrays import Array, floats, quiet
-from audit.tables.columns import Column, Table, VariesError, column_of, decoded, group_ids
+from audit.tables.columns import Column, Table, VariesError, column_of, decoded, group_ids, numeric
 from audit.tables.streams import Stream
 
 # Runs share a stream in blocks of this many, row by row, so a larger design only adds to each run's records.

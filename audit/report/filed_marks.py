@@ -37,9 +37,7 @@ def endpoints_used(protocol: Protocol, prediction: Prediction, observed: str | N
     for name, *result in (mention for mention in mentions if mention[0] in protocol.endpoints):
         endpoint = protocol.endpoints[name]
         # A plot shows `value`, which says little about a summary's `max`.
-        beside_the_point = (
-            result and result[0] not in _ON_THE_AXIS and endpoint.method in ("summary", "python", "command")
-        )
+        beside_the_point = result and result[0] not in _ON_THE_AXIS and endpoint.traits.many_measures
         used += filter(None, [None if beside_the_point else name, endpoint.source])
     return list(dict.fromkeys(used))
 
@@ -71,7 +69,7 @@ def bands(protocol: Protocol, prediction: Prediction) -> list[Band]:
     for rule in prediction.criteria.values():
         for node, low, high in _bounds(protocol, parse(rule)):
             name, *rest = node.value
-            term = rest.pop(0) if rest and rest[0] in getattr(protocol.endpoints[name], "coefficients", ()) else None
+            term = rest.pop(0) if rest and rest[0] in protocol.endpoints[name].coefficients else None
             if not rest or rest[0] in _ON_THE_AXIS:
                 band = Band(name, term, _selection(protocol, node), low, high)
                 earlier = joined.get(key := repr(band[:3]), band)

@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from audit.display.text import shown
-from audit.methods.endpoints import Custom, Regression
 from audit.protocol.model import Protocol
 from audit.report import drawing, filed_marks
 from audit.report.drawing import BAND, COLOURS, FILED, Mark
@@ -115,8 +114,8 @@ class _Plotter:
         self._spec = protocol.endpoints[name]
         self._rows = filed_marks.rows_concerned(protocol, self._prediction, name, verdicts.endpoints[name].rows)
         self._keys = verdicts.endpoints[name].by
-        self._kind = "the study's own analysis" if isinstance(self._spec, Custom) else self._spec.method
-        of = getattr(self._spec, "of", None) or "value"
+        self._kind = "the study's own analysis" if self._spec.traits.runs_study_code else self._spec.method
+        of = self._spec.inputs["of"].source if "of" in self._spec.inputs else "value"
         self._measure = drawing.legible(f"{name} ({of})" if len(name + of) < 34 and of != "value" else name, 40)
 
     def _plot(self, figure: Figure, what: str, *more: str, suffix: str = "") -> Plot:
@@ -126,36 +125,49 @@ class _Plotter:
         return Plot(self._name + suffix, figure, " ".join([f"{self._name}: {what}{interval}.", *banded, *more]))
 
     def plots(self) -> Iterator[Plot]:
-        rows, keys = self._rows, self._keys
-        if not rows:
-            return
-        if isinstance(self._spec, Regression):
-            yield from self._regression(self._spec)
-            return
-        if not any(_is_number(row.get("value")) for row in rows):
-            return
-        levels = {key: {row[key] for row in rows} for key in keys}
-        # Seeds and items are numbered from 0, and nothing runs along them.
-        counters = [key for key in keys if len(levels[key]) > 4 and _counts_from_zero(key, levels[key])]
-        numeric = [key for key in keys if len(levels[key]) > 1 and all(map(_is_number, levels[key]))]
-        along = next((key for key in (self._claim.size, "N") if key in numeric), None)
-        along = along or max(numeric, key=lambda key: len(levels[key]), default=None)
-        others = [key for key in keys if key != along and len(levels[key]) > 1]
-        lattice = len(numeric) == len(others) + 1 == 2 and all(3 <= len(levels[key]) <= 12 for key in numeric)
-        named = [key for key in keys if key not in counters]
-        if counters and len(groups := _groups(rows, named)) <= _MOST_ROWS and len(rows) <= 5 * _MOST_POINTS:
-            yield self._strips(groups, counters)
-        elif along and lattice and len(rows) == math.prod(map(len, levels.values())) and not self._bands:
+        if self._rows and self._spec.coefficients:
+            yield from self._terms()
+        elif any(_is_number(row.get("value")) for row in self._rows):
+            yield from filter(None, [self._of_counters() or self._of_numeric_keys() or self._of_rows()])
+
+    def _levels(self) -> dict[str, set[Any]]:
+        return {key: {row[key] for row in self._rows} for key in self._keys}
+
+    def _of_counters(self) -> Plot | None:
+        """Seeds and items are numbered from 0, and nothing runs along them."""
+        counters = [key for key, own in self._levels().items() if len(own) > 4 and _counts_from_zero(key, own)]
+        groups = _groups(self._rows, [key for key in self._keys if key not in counters])
+        fits = len(groups) <= _MOST_ROWS and len(self._rows) <= 5 * _MOST_POINTS
+        return self._strips(groups, counters) if counters and fits else None
+
+    def _of_numeric_keys(self) -> Plot | None:
+        """A heat map of a full lattice, or curves."""
+        rows, levels = self._rows, {key: own for key, own in self._levels().items() if len(own) > 1}
+        numeric = [key for key, own in levels.items() if all(map(_is_number, own))]
+        if not numeric:
+            return None
+        sizes = [key for key in (self._claim.size, "N") if key in numeric]
+        along = sizes[0] if sizes else max(numeric, key=lambda key: len(levels[key]))
+        others = [key for key in levels if key != along]
+        lattice = len(numeric) == len(levels) == 2 and all(3 <= len(own) <= 12 for own in levels.values())
+        if lattice and len(rows) == math.prod(map(len, levels.values())) and not self._bands:
             figure, axes = drawing.canvas()
             drawing.heat_map(axes, rows, along, others[0], self._measure)
-            yield Plot(self._name, figure, f"{self._name}: each cell's value, over its interval.")
-        elif along and len(groups := _groups(rows, others)) <= len(COLOURS) and _are_curves(groups, along):
-            yield self._curves(along, others) if len(rows) <= _MOST_POINTS else self._spread()
-        elif len(rows) > _MOST_ROWS:
-            yield self._spread()
-        elif len(rows) > 1 or self._bands or rows[0].get("low") is not None or rows[0].get("high") is not None:
-            figure = drawing.forest([self._mark(row, _label(row, keys) or self._name) for row in rows], self._measure)
-            yield self._plot(figure, self._kind + (f" by {', '.join(keys)}" if keys else ""))
+            return Plot(self._name, figure, f"{self._name}: each cell's value, over its interval.")
+        groups = _groups(rows, others)
+        if len(groups) > len(COLOURS) or not _are_curves(groups, along):
+            return None
+        return self._curves(along, others) if len(rows) <= _MOST_POINTS else self._spread()
+
+    def _of_rows(self) -> Plot | None:
+        """A mark for each row, unless there are too many, or just one bare number."""
+        rows, keys = self._rows, self._keys
+        if len(rows) > _MOST_ROWS:
+            return self._spread()
+        if len(rows) == 1 and not self._bands and rows[0].get("low") is None and rows[0].get("high") is None:
+            return None
+        figure = drawing.forest([self._mark(row, _label(row, keys) or self._name) for row in rows], self._measure)
+        return self._plot(figure, self._kind + (f" by {', '.join(keys)}" if keys else ""))
 
     def _mark(self, row: Row, label: str, term: str | None = None) -> Mark:
         prefix = f"{term}." if term else ""
@@ -201,8 +213,9 @@ class _Plotter:
         axes.set(xlabel=self._measure, ylabel="rows")
         return Plot(self._name, figure, f"{self._name}: the values of its {len(self._rows):,} rows.")
 
-    def _regression(self, spec: Regression) -> Iterator[Plot]:
-        terms = spec.coefficients[1:] or spec.coefficients
+    def _terms(self) -> Iterator[Plot]:
+        spec = self._spec
+        terms = [term for term in spec.coefficients if term != "intercept"] or spec.coefficients
         if len(terms) * len(self._rows) <= _MOST_ROWS:
             marks = [
                 self._mark(row, ", ".join(filter(None, (_label(row, self._keys), term))), term)
@@ -210,12 +223,12 @@ class _Plotter:
                 for term in terms
             ]
             yield self._plot(drawing.forest(marks, "coefficient", zero=True), f"terms of the {spec.method} fit")
-        if spec.method == "ols" and spec.source and len(spec.terms) == 1 and not (spec.by or spec.where):
-            yield from self._scatter(spec, *next(iter(spec.terms.items())))
+        if spec.line and spec.source and not (spec.by or spec.where):
+            yield from self._scatter(spec.source, *spec.line)
 
-    def _scatter(self, spec: Regression, term: str, expression: str) -> Iterator[Plot]:
-        source = self._verdicts.endpoints[spec.source or ""].rows
-        xs, ys = (filed_marks.on_rows(self._protocol, each, source) for each in (expression, spec.of))
+    def _scatter(self, fitted_to: str, term: str, expression: str, outcome: str) -> Iterator[Plot]:
+        source = self._verdicts.endpoints[fitted_to].rows
+        xs, ys = (filed_marks.on_rows(self._protocol, each, source) for each in (expression, outcome))
         slope, intercept = self._rows[0][f"{term}.value"], self._rows[0]["intercept.value"]
         if not xs or not ys or slope is None or intercept is None or len(source) > _MOST_POINTS:
             return
@@ -223,12 +236,12 @@ class _Plotter:
         xs, ys = [x for x, _ in points], [y for _, y in points]
         ends, middle = [min(xs), max(xs)], sum(xs) / len(xs)
         figure, axes = drawing.canvas()
-        caption = f"{self._name}: the rows of {spec.source}, and the fitted line."
+        caption = f"{self._name}: the rows of {fitted_to}, and the fitted line."
         for band in (band for band in self._bands if band.term == term and math.isfinite(band.high - band.low)):
             one, other = ([intercept + slope * middle + k * (x - middle) for x in ends] for k in (band.low, band.high))
             axes.fill_between(ends, one, other, color=BAND, linewidth=0)
             caption += " Shaded: the filed range of slopes."
         axes.plot(ends, [intercept + slope * x for x in ends], color=COLOURS[0])
         axes.plot(xs, ys, "o", color=COLOURS[0], markersize=5)
-        axes.set(xlabel=drawing.legible(expression), ylabel=drawing.legible(spec.of))
+        axes.set(xlabel=drawing.legible(expression), ylabel=drawing.legible(outcome))
         yield Plot(f"{self._name}-fit", figure, caption)

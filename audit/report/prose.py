@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from audit.display.text import listed, shown
-from audit.methods.endpoints import Method
+from audit.methods.contract import Method
 from audit.protocol.model import Protocol
 from audit.sources.contract import source_of
 from audit.steps.verdicts import Verdicts
@@ -97,7 +97,7 @@ def missing(protocol: Protocol) -> str:
 
 def analysis(name: str, endpoint: Method) -> str:
     """The method in the words of its own reference, and every setting that was filed."""
-    given = endpoint.model_dump(by_alias=True, exclude_unset=True, exclude={"method"})
+    given = endpoint.model_dump(by_alias=True, exclude_defaults=True, exclude={"method"})
     reference = " ".join((type(endpoint).__doc__ or endpoint.method).split())
     what = reference.replace("`of`", "the measure").replace("`", '"').split(". ")[0].rstrip(".")
     return f"{name}: {what[0].lower()}{what[1:]} ({settings(given)})."

@@ -10,7 +10,6 @@ from msgspec import Struct
 from audit.display.table import Table, Tabular
 from audit.errors import InputError
 from audit.expressions.syntax import names_in
-from audit.methods.endpoints import Crossing
 from audit.protocol.design import Cell
 from audit.scale.path_table import PathTable, finite
 from audit.steps.drafting import read_draft
@@ -188,7 +187,7 @@ class _Forecaster:
             if claim.threshold is not None:
                 return claim.threshold
             for endpoint in (protocol.endpoints[name] for name in self.table.endpoints_of(prediction) if path):
-                along_size = isinstance(endpoint, Crossing) and endpoint.along == self.table.size
+                along_size = endpoint.axis == self.table.size
                 source = endpoint.settings.get(("at",), "") if along_size else ""
                 if source and set(names_in(source)) <= {*protocol.constants, *self.setting}:
                     return finite(self.table.value(source, self.setting))

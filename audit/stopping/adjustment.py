@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from audit.methods.endpoints import Permutation
-from audit.methods.inference import Estimate, Side, tail
+from audit.caveats import Caveat
+from audit.methods.numerics.inference import Estimate, Side, tail
 from audit.protocol.model import Protocol
 from audit.stopping import spending
 from audit.stopping.betting import confidence_sequence
@@ -50,7 +50,7 @@ class Adjustment:
         alone = -special.ndtri(floats(falling))
         if rule is None:
             return alone, -special.ndtri(floats(falling) / len(sizes))
-        like_sum = not isinstance(self.protocol.endpoints[name], Permutation)
+        like_sum = self.protocol.endpoints[name].traits.tests_a_sum
         return alone, _boundaries(rule.spending, sizes, falling, like_sum)[self.look - 1]
 
     def boundary(self, name: str, chance: float) -> float:
@@ -81,15 +81,15 @@ class Adjustment:
         least, most = rule.bounds or (0, 1)
         return partial(confidence_sequence, bounds=(least, most))
 
-    def note(self, name: str) -> str | None:
+    def caveat(self, name: str) -> Caveat | None:
         if self.sequence(name):
-            return "The interval is a confidence sequence, which holds at every look."
-        if not any(result.endswith(("low", "p")) for result in self.protocol.endpoints[name].result_names):
+            return Caveat("confidence-sequence")
+        if not any(result.role in ("low", "p") for result in self.protocol.endpoints[name].all_results.values()):
             return None
         if self._plain(name):
-            return "As filed, this endpoint is not adjusted for the looks."
+            return Caveat("not-adjusted")
         looks = len(look_sizes(self.protocol.acquirer))
-        return f"Intervals and p-values are repeated ones, for look {self.look} of {looks}."
+        return Caveat.of("repeated-inference", look=self.look, looks=looks)
 
 
 def adjustment_at(protocol: Protocol, look: int) -> Adjustment | None:

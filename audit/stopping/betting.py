@@ -7,8 +7,8 @@ The order of the values does not matter.
 
 import numpy as np
 
-from audit.methods.inference import Estimate, Side, opened, sided, tail
-from audit.methods.summaries import moments, total
+from audit.methods.numerics.inference import Estimate, Side, opened, sided, tail
+from audit.methods.numerics.summaries import moments, total
 from audit.tables.arrays import ROUNDING, Array, codes_of, floats, group_sums, paired_with_weights, quiet
 
 # Shares of the largest stake that cannot ruin. Small ones suit small effects, and large ones values of little spread.

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from audit.errors import suggest
 from audit.expressions.syntax import names_in, parse
-from audit.methods import endpoints as methods
+from audit.methods.contract import Method
 from audit.protocol.base import Finding, Place
 from audit.protocol.model import Protocol
 from audit.protocol.typecheck import Analysis
@@ -125,20 +125,20 @@ def _exemption_findings(protocol: Protocol) -> Iterator[Finding]:
 def _custom_findings(protocol: Protocol, at: Place, source: str) -> Iterator[Finding]:
     used = [sources(protocol, name) for name in names_in(source) if name in protocol.endpoints]
     for name in sorted(set().union(*used)):
-        if isinstance(protocol.endpoints[name], methods.Custom):
+        if protocol.endpoints[name].traits.runs_study_code:
             problem = f"`verify` repeats every look without running your code, and this one needs `{name}`."
             yield _bad(at, problem, "Use built-in methods here.")
 
 
-def _anytime_findings(protocol: Protocol, watch: Anytime, endpoint: methods.Method) -> Iterator[Finding]:
+def _anytime_findings(protocol: Protocol, watch: Anytime, endpoint: Method) -> Iterator[Finding]:
     least, most = watch.bounds or (0, 1)
-    if endpoint.method not in ("mean", "rate") or endpoint.bootstrap or len(sources(protocol, watch.name)) > 1:
+    if not endpoint.traits.averages or endpoint.bootstrap or len(sources(protocol, watch.name)) > 1:
         problem = "`anytime` watches a `rate` or `mean` of the records alone, without a bootstrap."
         yield _bad(("anytime", "endpoint"), problem, "For anything else, use `test`.")
     elif endpoint.unit and set(endpoint.unit) <= set(protocol.design.names):
         problem = f"Each look would revise the same units of `{watch.name}`, and not add new ones."
         yield _bad(("anytime", "endpoint"), problem, "Use `test`.")
-    elif (endpoint.method == "mean") != bool(watch.bounds) or least >= most:
+    elif (endpoint.inputs["of"].want == "binary") == bool(watch.bounds) or least >= most:
         yield _bad("anytime", "A mean needs `bounds: [least, greatest]`, and a rate takes none.", "Correct them.")
     elif watch.against is None and watch.width is None:
         yield _bad("anytime", "Nothing says when to stop.", "Give `against`, `width` or both.")

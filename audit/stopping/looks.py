@@ -11,7 +11,7 @@ import numpy as np
 from audit.expressions.syntax import names_in
 from audit.judge.context import Context
 from audit.judge.engine import Engine
-from audit.methods.inference import tail
+from audit.methods.numerics.inference import tail
 from audit.protocol.model import Protocol
 from audit.stopping.adjustment import Adjustment, adjustment_at
 from audit.stopping.look_records import Layout

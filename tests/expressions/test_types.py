@@ -1,7 +1,6 @@
 import pytest
 
-from audit.methods.filed_values import filed_findings
-from audit.protocol.typecheck import analysis_findings
+from audit.protocol.typecheck import analysis_findings, pinned_file_findings
 from tests.judge.helpers import protocol_of
 
 KEYS = {
@@ -119,5 +118,5 @@ def test_names_and_order():
 )
 def test_a_filed_table_is_checked_at_filing(table, problem):
     protocol = protocol_of({"it": {"method": "filed", "of": "x", "by": ["N"], "table": "filed.csv"}}, **KEYS)
-    (finding,) = filed_findings(protocol, lambda _: table)
+    (finding,) = pinned_file_findings(protocol, lambda _: table)
     assert problem in finding.problem

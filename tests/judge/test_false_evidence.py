@@ -42,7 +42,7 @@ def test_rows_that_share_trials_give_an_estimate_but_no_test(endpoint, result, k
     table = chained(["g", "t"], endpoint, keys)
     assert table.rows[0][result] is None
     assert table.rows[0][result.replace(result.split(".")[-1], "value")] is not None
-    assert "share trials" in table.notes[-1]
+    assert "share trials" in str(table.caveats[-1])
 
 
 def test_shared_trials_are_traced_through_a_longer_chain():
@@ -249,7 +249,7 @@ def test_a_bootstrap_needs_four_units_behind_a_result():
     both = {"method": "mean", "from": "each", "of": "value", "bootstrap": 100}
     tables = judged(CURVES, {"each": each, "both": both}, **ARMS).endpoints
     assert [row["low"] is None for table in tables.values() for row in table.rows] == [True, False, False]
-    assert "7 trials, with as few as 3 behind a result" in tables["each"].notes[0]
+    assert "7 trials, with as few as 3 behind a result" in str(tables["each"].caveats[0])
 
 
 @pytest.mark.parametrize(

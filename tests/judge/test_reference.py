@@ -1,13 +1,16 @@
 """The reference parts of the manual come from the models. Run this module to write them."""
 
 import re
+import tomllib
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
 import pytest
 
+from audit import registry
 from audit.expressions.functions import FUNCTIONS
-from audit.methods.endpoints import METHODS, TERM_RESULTS, Method, Regression
+from audit.methods.contract import Method
+from audit.methods.regression import TERM_RESULTS, Regression
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -28,7 +31,9 @@ def key_table(fields):
 def methods():
     common = Method.model_fields
     parts = ["## Keys of every method", key_table(common)]
-    for name, model in METHODS.items():
+    pyproject = tomllib.loads((DOCS.parent / "pyproject.toml").read_text(encoding="utf-8"))
+    for name in pyproject["project"]["entry-points"]["audit.methods"]:
+        model = registry.load("method", name)
         own = {
             key: field
             for key, field in model.model_fields.items()

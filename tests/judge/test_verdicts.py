@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
 
+from audit import registry
 from audit.judge.context import Context
 from audit.judge.engine import Engine
 from audit.judge.verdicts import decide, judge
-from audit.methods.endpoints import METHODS
 from audit.tables.columns import Column, Table, column_of
 from tests.judge.helpers import checked, judged, outcome, rows_of, table_of
 
@@ -57,7 +57,7 @@ def test_missing_values_are_dropped_only_on_request(endpoint, keys, without):
     endpoints = {"it": {"method": "mean", "of": "x", "by": ["g"]} | endpoint}
     strict = judged(GAPS, endpoints, **keys).endpoints["it"]
     assert ([row["value"] for row in strict.rows], strict.dropped) == (without, 0)
-    assert "missing: drop" in strict.notes[0]
+    assert "missing: drop" in str(strict.caveats[0])
     lenient = judged(GAPS, endpoints, missing="drop", **keys).endpoints["it"]
     assert ([row["value"] for row in lenient.rows], lenient.dropped) == ([2, 5], 1)
 
@@ -134,7 +134,7 @@ def with_bootstraps(endpoints):
 
 
 def test_every_method_is_covered_here():
-    assert {endpoint["method"] for endpoint in EVERY_METHOD.values()} == set(METHODS)
+    assert {endpoint["method"] for endpoint in EVERY_METHOD.values()} == set(registry.names("method"))
 
 
 @pytest.mark.parametrize("endpoints", [EVERY_METHOD, with_bootstraps(EVERY_METHOD)])

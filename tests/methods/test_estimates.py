@@ -8,12 +8,12 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from statsmodels.stats import multitest, proportion, weightstats
 
-from audit.methods.numerics import means, rates, signs
 from audit.methods.crossing import crossing
-from audit.methods.numerics.inference import margin_p, percentile_interval
 from audit.methods.family import benjamini_hochberg, holm
-from audit.methods.spearman import spearman
+from audit.methods.numerics import means, rates, signs
+from audit.methods.numerics.inference import margin_p, percentile_interval
 from audit.methods.numerics.summaries import summary
+from audit.methods.spearman import spearman
 from audit.tables.streams import Stream
 
 SIDES = [("both", "two-sided"), ("greater", "greater"), ("less", "less")]

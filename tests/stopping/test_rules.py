@@ -353,4 +353,4 @@ def test_a_reuse_cannot_file_plain_inference_on_stopped_records(lab):
         lab.study.check(reuse(lab, "arms", "again", stopping={"unadjusted": ["alias"]}, endpoints={"alias": GAP}))
     exempt = lab.judge(reuse(lab, "arms", "again", "share.se < 1", {"unadjusted": ["share"]}))
     assert exempt.held
-    assert "not adjusted" in exempt.endpoints["share"].notes[0]
+    assert "not adjusted" in str(exempt.endpoints["share"].caveats[0])

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 from audit.errors import suggest
 from audit.expressions.kinds import type_of_levels
 from audit.expressions.syntax import names_in, parse
-from audit.methods.endpoints import Custom, Names
+from audit.methods.contract import Names
 from audit.protocol.base import ColumnType, Expression, Finding, Level, Model, Name, Scalar, Text
 from audit.protocol.model import CONDITIONS, Protocol
 from audit.protocol.typecheck import condition_findings
@@ -118,9 +118,7 @@ def outcome_columns(protocol: Protocol) -> set[str]:
     """The names that some endpoint measures, as opposed to those that only group, select or predict."""
     names: set[str] = set()
     for endpoint in protocol.endpoints.values():
-        if isinstance(endpoint, Custom):
-            names.update(endpoint.columns or protocol.record_columns)
-        names.update(name for key in ("of", "against") for name in names_in(getattr(endpoint, key, None) or "0"))
+        names |= endpoint.outcomes(protocol.record_columns)
     for name, source in reversed(protocol.derive.items()):
         names.update(names_in(source) if name in names else ())
     return names

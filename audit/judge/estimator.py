@@ -1,0 +1,140 @@
+"""One pass of one endpoint: from its source to a sample, and from the sample to results."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from audit.expressions import operators
+from audit.expressions.evaluation import Scope
+from audit.expressions.syntax import names_in
+from audit.judge.context import Context
+from audit.judge.expected import Expectations
+from audit.judge.no_spread import no_spread
+from audit.judge.sampling import draw_sample
+from audit.methods.contract import Method
+from audit.methods.samples import Results, Sample, Setting
+from audit.protocol.model import Protocol
+from audit.stopping.adjustment import Adjustment
+from audit.tables.arrays import Array, quiet
+from audit.tables.columns import Column, Table, column_of, group_ids, numeric
+
+
+class Estimator:
+    """`records` may hold a batch: columns of shape (batch, n), and weights of 0 for records that a data set lacks.
+
+    Raises:
+        VariesError: A column that groups rows differs within the batch. Judge those data sets one by one.
+    """
+
+    def __init__(
+        self, protocol: Protocol, records: Table, context: Context | None = None, adjust: Adjustment | None = None
+    ) -> None:
+        self.protocol, self.context, self.adjust = protocol, context or Context(), adjust
+        self.tables: dict[str, Table] = {}
+        self.expected = Expectations(protocol, self.context.read)
+        self.scope = replace(self.expected.scope, endpoints=self.tables)
+        records = self.expected.derived(records)
+        rules = {name: self.scope.rows(rule, records) for name, rule in protocol.exclude.items()}
+        self.excluded = {name: int((rule.data[0] == 1).sum()) for name, rule in rules.items()}
+        included = operators.negate(operators.logical("or", list(rules.values()))) if rules else None
+        self.records = replace(records, included=included)
+        if self.trial_columns():
+            units = self._numbered(self.trial_columns())
+            trials = self._numbered(self.trial_columns(joining_pairs=False)) if protocol.design.paired else None
+            self.records = replace(self.records, units=units, trials=trials)
+
+    def _numbered(self, columns: list[str]) -> Array:
+        size = self.records.size
+        return group_ids([self.records.keys[name].fixed for name in columns] or [np.arange(size)], size)[0]
+
+    def uses(self, name: str) -> list[str]:
+        """The earlier endpoints that one reads from or names."""
+        endpoint, names = self.protocol.endpoints[name], list(self.protocol.endpoints)
+        source = self.tables.get(endpoint.source or "", self.records if endpoint.source is None else None)
+        named = {endpoint.source}
+        for expression in endpoint.expressions:
+            named |= set(names_in(expression, hidden=source.columns if source else ()))
+        return [other for other in names[: names.index(name)] if other in named]
+
+    def chain(self, last: Collection[str]) -> list[str]:
+        needed = set(last)
+        for name in reversed(self.protocol.endpoints):
+            if name in needed:
+                needed.update(self.uses(name))
+        return [name for name in self.protocol.endpoints if name in needed]
+
+    def trial_columns(self, joining_pairs: bool = True) -> list[str]:
+        """The columns that name a trial, or none if each record is one. Paired trials share their randomness."""
+        design = self.protocol.design
+        paired = design.paired if joining_pairs else []
+        if self.protocol.imported and not (paired and "replicate" in self.protocol.record_columns):
+            return []
+        return ["replicate", *(name for name in design.names if name not in paired)]
+
+    def source(self, endpoint: Method, scope: Scope) -> Table:
+        if endpoint.gathered:
+            tests = [numeric(scope.series(test).column) for test in endpoint.gathered.values()]
+            data = np.concatenate(np.broadcast_arrays(*(test.data for test in tests)), axis=1)
+            p = Column(data)
+            for index, test in enumerate(tests):
+                p = p.spoiled({cause: mask & (np.arange(len(tests)) == index) for cause, mask in test.faults.items()})
+            return Table(len(tests), {"test": column_of(list(endpoint.gathered))}, {"p": p})
+        return scope.endpoints[endpoint.source] if endpoint.source else self.records
+
+    def sample(self, endpoint: Method, source: Table, scope: Scope) -> Sample:
+        if endpoint.unit == ["trial"] and "trial" not in source.columns:
+            endpoint = endpoint.model_copy(update={"unit": self.trial_columns(joining_pairs=False) or ["record"]})
+        drop = (endpoint.missing or self.protocol.missing) == "drop"
+        groups, points = self.expected.groups(endpoint, source, scope), self.expected.points(endpoint, source, scope)
+        return draw_sample(endpoint, source, groups, points, scope, drop)
+
+    @quiet
+    def estimate(self, name: str, sample: Sample, scope: Scope, estimate_only: bool = False) -> Table:
+        endpoint, adjust = self.protocol.endpoints[name], self.adjust
+        setting = Setting(
+            name,
+            self.protocol.root_seed,
+            scope,
+            self.context.call,
+            self.context.read,
+            self.confidence(name),
+            endpoint.side,
+            estimate_only,
+            adjust.sequence(name) if adjust else None,
+        )
+        caveats = [caveat] if adjust and (caveat := adjust.caveat(name)) else []
+        sample = replace(sample, faults=dict(sample.faults), caveats=caveats, dropped=[])
+        found = endpoint.fit_groups(sample, setting)
+        declared = endpoint.results_over(sample.source.declared)
+        results = _completed(endpoint, found, sample)
+        if adjust and not endpoint.traits.relays:
+            for result, column in results.items():
+                if declared[result].role == "p" and column.labels is None:
+                    side = "greater" if declared[result].one_sided else endpoint.side
+                    results[result] = replace(column, data=adjust.p(name, column.data, side))
+        caveats = list(dict.fromkeys([*sample.caveats, *no_spread(endpoint, found)]))
+        dropped = sample.groups.dropped + sum(sample.dropped)
+        return replace(sample.groups, results=results, declared=declared, dropped=dropped, caveats=caveats)
+
+    def confidence(self, name: str) -> float:
+        endpoint = self.protocol.endpoints[name]
+        return self.adjust.confidence(name, endpoint.confidence, endpoint.side) if self.adjust else endpoint.confidence
+
+
+def _completed(endpoint: Method, found: Results, sample: Sample) -> dict[str, Column]:
+    """Every declared result, unknown wherever the sample has a fault. The count of usable units is always known."""
+    blank = np.full((1, sample.groups.size), np.nan)
+    declared, results = endpoint.all_results, {}
+    # A method that declares none passes on those of its source.
+    for name in declared or found:
+        column = found.get(name, blank)
+        if isinstance(column, Column):
+            results[name] = column.spoiled(sample.faults)
+        elif declared[name].role == "count":
+            results[name] = Column(np.nan_to_num(column), "integer")
+        elif declared[name].role == "text":
+            results[name] = Column(column, "text", declared[name].labels).spoiled(sample.faults)
+        else:
+            results[name] = Column(column).spoiled(sample.faults)
+    return results
