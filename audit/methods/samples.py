@@ -8,7 +8,7 @@ from audit.caveats import Caveat
 from audit.errors import AuditError, InputError
 from audit.expressions.results import Result
 from audit.lazy import np
-from audit.methods.numerics.inference import Side
+from audit.methods.numerics.inference import Side, tail
 from audit.methods.planning import Read
 from audit.protocol.base import Level, PinnedCommand, PinnedFunction
 from audit.tables.arrays import Array, group_sums
@@ -176,6 +176,12 @@ class Group:
     @property
     def side(self) -> Side:
         return self.setting.side
+
+    @property
+    def tails(self) -> tuple[float, float]:
+        """The chances that `low` and that `high` may be wrong. An open end has 0."""
+        chance = tail(self.confidence, self.side)
+        return 0.0 if self.side == "less" else chance, 0.0 if self.side == "greater" else chance
 
     def split(self, column: str) -> Array:
         return self.items.splits[column]

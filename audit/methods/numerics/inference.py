@@ -1,5 +1,6 @@
 """From an estimate and its standard error to an interval and a p-value."""
 
+import math
 from typing import Literal, NamedTuple
 
 from audit.lazy import np, special
@@ -37,7 +38,9 @@ def sided(upper: Array, lower: Array, side: Side) -> Array:
     return floats({"greater": upper, "less": lower}.get(side, np.minimum(1, 2 * np.minimum(upper, lower))))
 
 
-def opened(low: Array, high: Array, side: Side, ends: tuple[float, float] = (-np.inf, np.inf)) -> tuple[Array, Array]:
+def opened(
+    low: Array, high: Array, side: Side, ends: tuple[float, float] = (-math.inf, math.inf)
+) -> tuple[Array, Array]:
     """A one-sided interval runs to the end of the range."""
     if side == "greater":
         high = np.where(np.isnan(low), np.nan, ends[1])
