@@ -46,7 +46,7 @@ class Comparison:
 
     def _compared(self, old: Any, new: Any, at: str, chain: set[str], *predictions: str) -> Iterator[Difference]:
         """`chain` has the endpoints on which the values rest."""
-        tolerance = max((getattr(self._protocol.endpoints[name], "tolerance", 0) for name in chain), default=0)
+        tolerance = max((self._protocol.endpoints[name].tolerance for name in chain), default=0)
         old, new = (msgspec.json.decode(msgspec.json.encode(each)) for each in (old, new))
         if found := differences(old, new, at, PROSE, max(tolerance, RELATIVE)):
             caveats = [caveat for name in chain for caveat in self._today.endpoints[name].caveats]

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from audit.errors import InputError, Problem, suggest
-from audit.methods.filed_values import filed_findings
 from audit.protocol.base import Finding, Link, walk
 from audit.protocol.design import Trials
 from audit.protocol.model import Protocol
 from audit.protocol.parsing import invalid, salvage
 from audit.protocol.pins import Pins
+from audit.protocol.typecheck import pinned_file_findings, with_defaults
 from audit.protocol.validate import protocol_findings
 from audit.protocol.yaml_reader import LARGEST_DOCUMENT, Document
 from audit.runner.executor import Job
@@ -78,8 +78,11 @@ def read_draft(root: Path, path: Path, ledger: Ledger | None = None, *, filing: 
     pins = Pins(root, protocol)
     if all(finding.warning for finding in pins.findings):
         document.problems += source_of(protocol).check_files(protocol, pins.files)
-    warnings = checked([*protocol_findings(protocol), *pins.findings, *_relations(ledger, written, protocol, filing)])
-    checked(list(filed_findings(protocol, lambda path: pins.files.get(path, b""))))
+    findings = [*pins.findings, *_relations(ledger, written, protocol, filing)]
+    warnings = checked([*protocol_findings(protocol), *findings])
+    if (completed := with_defaults(protocol)) is not protocol:
+        protocol, warnings = completed, checked([*protocol_findings(completed), *findings])
+    checked(list(pinned_file_findings(protocol, lambda path: pins.files.get(path, b""))))
     return Draft(content, protocol, pins.files, pins.inputs, checklist, links, reused, warnings)
 
 

@@ -6,7 +6,8 @@ import msgspec
 
 from audit.corrections import components
 from audit.errors import RefusalError
-from audit.judge.context import Call, Context
+from audit.judge.context import Context
+from audit.methods.samples import Call
 from audit.protocol.model import Protocol
 from audit.runner.environment import environment
 from audit.store import layout

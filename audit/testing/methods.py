@@ -175,7 +175,7 @@ class _Check:
         plain: Any = type(model.__name__, (model,), hooks)
         # A bootstrap is what gives rows a weight above 1.
         for draws in [None, 40] if self.method.estimates else [None]:
-            keys = dict(self.method) | {"bootstrap": draws, "confidence": 0.9}
+            keys: dict[str, Any] = dict(self.method) | {"bootstrap": draws, "confidence": 0.9}
             fast, slow = (self.answers(self.records, each.model_construct(**keys)) for each in (model, plain))
             self.require_same(fast, slow, "differs between the batched and the plain fit")
 

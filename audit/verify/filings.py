@@ -9,6 +9,7 @@ from audit.errors import RefusalError
 from audit.protocol.base import Link, PinnedFunction, Place, walk, written_out
 from audit.protocol.model import Protocol
 from audit.protocol.parsing import invalid, salvage
+from audit.protocol.typecheck import with_defaults
 from audit.protocol.validate import _design_findings
 from audit.protocol.yaml_reader import Document
 from audit.scale.keys import audit_of
@@ -51,7 +52,7 @@ def checked_protocol(ledger: Ledger, filed: Filed) -> tuple[Protocol, list[Cavea
         return protocol, []
     take_from_earlier_runs(document.data, filing.links, protocol.origin)
     today = placed(_parsed(document), ledger, filing.document, filing.links, protocol.origin, None)
-    return protocol, list(_frozen_defaults(written_out(protocol), written_out(today), document.data, ()))
+    return protocol, list(_frozen_defaults(written_out(protocol), written_out(with_defaults(today)), document.data, ()))
 
 
 def _parsed(document: Document) -> Protocol:

@@ -102,7 +102,7 @@ def test_no_residual_is_made_up(judged):
     assert {row.residual for row in judged({}).scale.composition} == {None}
     pooled = judged({"effect": "lift", "design.factors.f": [1, 2], "gossip.q": "8 * f / N"}).scale
     assert {row.residual for row in pooled.composition} == {None}
-    assert "differs by `f`" in str(pooled.caveats[-1])
+    assert "differs by `f`" in pooled.notes[-1]
 
 
 def test_what_no_criterion_uses_is_untested(lab, judged):
