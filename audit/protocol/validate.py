@@ -19,7 +19,7 @@ MOST_TRIALS = 20_000_000
 
 def protocol_findings(protocol: Protocol) -> list[Finding]:
     # The other checks expand the design.
-    if findings := list(_design_findings(protocol)):
+    if findings := list(design_findings(protocol)):
         return findings
     findings = [
         *_name_findings(protocol),
@@ -34,7 +34,7 @@ def protocol_findings(protocol: Protocol) -> list[Finding]:
     return findings if any(not finding.warning for finding in findings) else [*findings, *lint_findings(protocol)]
 
 
-def _design_findings(protocol: Protocol) -> Iterator[Finding]:
+def design_findings(protocol: Protocol) -> Iterator[Finding]:
     design, at = protocol.design, ("design", "factors")
     if design.cell_count > MOST_CELLS or design.trial_count > MOST_TRIALS:
         limit = f"The limits are {MOST_CELLS:,} cells and {MOST_TRIALS:,} trials."

@@ -110,7 +110,9 @@ def methods(ledger: Ledger, protocol: Protocol, verdicts: Verdicts) -> str:
     installed = {"Python": environment["python"], **environment["packages"]}
     versions = [f"{name} {installed[name]}" for name in ("Python", "numpy", "scipy") if name in installed]
     calls = verdicts.calls
-    outcomes = listed((f"{name} ({each.verdict})" for name, each in verdicts.predictions.items()), 100)
+    outcomes = listed(
+        (f"{name} ({', '.join([each.verdict, *each.marks])})" for name, each in verdicts.predictions.items()), 100
+    )
     sentences = [
         f"Protocol {protocol.id} (SHA-256 {run.filed.entry.document}) was filed on {run.filed.entry.time[:10]}, and "
         f"run {run.name} began on {run.start.time[:10]}, by the authors' clock.",

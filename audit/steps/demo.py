@@ -14,9 +14,13 @@ def scratch_study(folder: Path | None) -> tuple[Path, list[str]]:
     root.mkdir(parents=True, exist_ok=True)
     if any(root.iterdir()):
         raise InputError("file-exists", f"{folder} is not empty.", "Give a new folder, or none.")
-    # Its own repository, even inside another.
+    scratch_repository(root)
+    return root, start_study(root, "demo").protocols
+
+
+def scratch_repository(root: Path) -> None:
+    """Its own repository, even inside another, with nobody's name, key or hooks."""
     repository = Repository.create(root)
     settings = {"user.name": "audit demo", "user.email": "demo@example.invalid", "commit.gpgsign": "false"}
     for key, value in {**settings, "core.hooksPath": ".git/hooks"}.items():
         repository.git("config", key, value)
-    return root, start_study(root, "demo").protocols

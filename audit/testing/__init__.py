@@ -1,5 +1,6 @@
 """What every component must pass. Call these from a plug-in's own tests."""
 
 from audit.testing.methods import check_method
+from audit.testing.sources import check_source
 
-__all__ = ["check_method"]
+__all__ = ["check_method", "check_source"]

@@ -10,7 +10,7 @@ from audit.protocol.base import Link, PinnedFunction, Place, walk, written_out
 from audit.protocol.model import Protocol
 from audit.protocol.parsing import invalid, salvage
 from audit.protocol.typecheck import with_defaults
-from audit.protocol.validate import _design_findings
+from audit.protocol.validate import design_findings
 from audit.protocol.yaml_reader import Document
 from audit.scale.keys import audit_of
 from audit.steps.filing import claims_of
@@ -46,7 +46,7 @@ def checked_protocol(ledger: Ledger, filed: Filed) -> tuple[Protocol, list[Cavea
     if (audit.codes and audit.codes.name) != audit.checklist:
         raise RefusalError("filing-differs", "The entry freezes another checklist than the document names.", "")
     # Other rules of filing may be newer than the filing, and are caveats. Past these limits nothing can be computed.
-    if mistakes := list(_design_findings(protocol)):
+    if mistakes := list(design_findings(protocol)):
         raise invalid(document.file, [document.locate(found) for found in mistakes])
     if not filing.resolved:
         return protocol, []

@@ -1,0 +1,17 @@
+"""A source from outside `audit`."""
+
+import random
+
+from audit.extend import Source
+from pydantic import Field
+
+
+class Dice(Source):
+    dice: int = Field(ge=1, description="How many dice each trial throws.")
+
+    def trial(self, given, folder):
+        chance = random.Random(given["seed"])
+        return {"sixes": sum(chance.random() < 1 / 6 for _ in range(self.dice))}
+
+    def describe(self, protocol):
+        return f"Each trial throws {self.dice} dice, and counts the sixes."
