@@ -192,6 +192,11 @@ class Method(Component):
         return [term for name in self.estimates if (term := name.rpartition(".")[0])]
 
     @property
+    def margin_test(self) -> str | None:
+        """The p-value of a test within a margin, which a sequential rule then watches in place of `p`."""
+        return next((name for name, result in self.own_results.items() if result.one_sided), None)
+
+    @property
     def line(self) -> tuple[str, str, str] | None:
         """If it fits one straight line: the slope's term, and the expressions for x and y."""
         return None

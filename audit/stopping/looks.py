@@ -59,7 +59,7 @@ def _boundary(protocol: Protocol, look: int) -> float:
     assert protocol.stopping.test
     name = protocol.stopping.test.name
     endpoint = protocol.endpoints[name]
-    one_sided = getattr(endpoint, "margin", None) and protocol.stopping.test.against is None
+    one_sided = endpoint.margin_test and protocol.stopping.test.against is None
     return Adjustment(protocol, look).boundary(name, tail(endpoint.confidence, "less" if one_sided else endpoint.side))
 
 

@@ -52,6 +52,6 @@ def stop_condition(protocol: Protocol) -> str | None:
     if width is not None:
         ways.append(f"{watched}.high - {watched}.low <= {width!r}")
     if not ways:
-        p = "margin_p" if getattr(endpoint, "margin", None) else "p"
+        p = (endpoint.margin_test or "p").rpartition(".")[2]
         ways.append(f"{watched}.{p} < {1 - endpoint.confidence:.12g}")
     return f"all({' or '.join(ways)})"
