@@ -20,31 +20,40 @@ class ProgressBar(Observer):
         self._bar: Progress | None = None
         self._first: tuple[float, int] | None = None
         self._shown = 0.0
+        self._cost = ""
 
     def message(self, text: str) -> None:
         say(text, err=True)
+
+    def spent(self, cost: float) -> None:
+        self._cost = f"cost {cost:,.4f}"
 
     def progress(self, done: int, total: int) -> None:
         now = time.monotonic()
         began, before = self._first = self._first or (now, done)
         if self._bar:
-            self._bar.update(self._bar.task_ids[0], completed=done)
+            self._bar.update(self._bar.task_ids[0], completed=done, cost=self._cost)
         elif now - began > _QUIET_SECONDS and sys.stderr.isatty():
             self._start(done, total)
         elif now - max(began, self._shown) > _LOG_SECONDS and done > before:
             self._shown = now
-            say(
-                f"{done:,} of {total:,} trials, about {(now - began) / (done - before) * (total - done):.0f} s left",
-                err=True,
-            )
+            left = f"about {(now - began) / (done - before) * (total - done):.0f} s left"
+            say(", ".join(filter(None, (f"{done:,} of {total:,} trials", self._cost, left))), err=True)
 
     def _start(self, done: int, total: int) -> None:
         from rich.console import Console
         from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-        columns = (self._title[:24], BarColumn(30), MofNCompleteColumn(), TimeRemainingColumn(), "left")
+        columns = (
+            self._title[:24],
+            BarColumn(30),
+            MofNCompleteColumn(),
+            "{task.fields[cost]}",
+            TimeRemainingColumn(),
+            "left",
+        )
         self._bar = Progress(*columns, console=Console(stderr=True), transient=True)
-        self._bar.add_task("", total=total, completed=done)
+        self._bar.add_task("", total=total, completed=done, cost=self._cost)
         self._bar.start()
 
     def close(self) -> None:

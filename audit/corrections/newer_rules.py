@@ -11,6 +11,7 @@ from audit.protocol.model import Protocol
 from audit.protocol.validate import protocol_findings
 from audit.protocol.weak import WEAK_RULES
 from audit.stopping.inference_checks import sources
+from audit.store.entries import Progress, Start
 from audit.store.ledger import Run
 
 
@@ -48,7 +49,7 @@ def _concerned(protocol: Protocol, finding: Finding) -> list[str]:
 
 def _of_acquisition(run: Run, protocol: Protocol) -> Iterator[Caveat]:
     """Errata on the source or on the formats that it read, if any sitting came before them."""
-    sittings = [*run.progress, *filter(None, [run.close])]
+    sittings: list[Start | Progress] = [run.start, *run.progress, *filter(None, [run.close])]
     newer = {each.id: each for state in sittings for each in errata.since(run.filed.entry, state.components)}
     used = {f"source/{protocol.acquire.name}", *(name for state in sittings for name in state.components)}
     # Format 1 did not say which formats an import read.

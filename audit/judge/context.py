@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
+from audit.caveats import Caveat
 from audit.errors import InputError
 from audit.methods.samples import Call
 
@@ -16,5 +17,6 @@ def _unavailable(pinned: object, *_: object) -> NoReturn:
 class Context:
     outside_rule: str | None = None  # how the run ended outside its stopping rule
     looks: Sequence[dict[str, Any]] = ()
+    caveats: Sequence[Caveat] = ()  # of the records' source, for every verdict
     call: Call = _unavailable  # runs a custom endpoint on some requests, and returns one mapping for each
     read: Callable[[str], bytes] = _unavailable  # a pinned file's frozen bytes

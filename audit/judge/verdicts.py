@@ -78,6 +78,7 @@ def judge(protocol: Protocol, records: Table, context: Context) -> Judgement:
         held = {other: verdicts[other].verdict == "held" for other in prediction.after}
         verdicts[name] = _verdict(prediction, outcomes, held, context.outside_rule, added.unidentified)
         verdicts[name].audit_failures = added.audit_failures
+        verdicts[name].caveats = [*verdicts[name].caveats, *context.caveats]
         verdicts[name].level = protocol.level_of(name)
     levels: dict[str, Verdict | None] = {"1": None, "2": None}
     for section in sections.values():

@@ -1,6 +1,7 @@
 """A study as a zip archive that verifies without git. The same ledger always gives the same bytes."""
 
 import gzip
+import re
 import shutil
 import zipfile
 from collections.abc import Iterator
@@ -16,6 +17,10 @@ from audit.store.ledger import Ledger
 from audit.verify.verifying import verify
 
 _COMMENT = b"audit bundle"
+# An organisation's or a project's id at a provider. Journals of format 1 kept the error texts that name them.
+_ACCOUNT = re.compile(
+    rb'"event":"fault"[^\n]{0,600}?\b((?:org|proj)[-_][A-Za-z0-9]{12,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})'
+)
 _README = b"""\
 This is the ledger of a study made with `audit` (the Python package prereg-audit).
 
@@ -93,7 +98,8 @@ def _require_anonymous(root: Path, paths: list[str]) -> None:
         with (gzip.open if path.endswith(".gz") else open)(root / path, "rb") as stream, suppress(EOFError):
             while lines := stream.readlines(1 << 20):
                 chunk = b"".join(lines)
-                if found := next((text for text in sought if text in chunk), None):
+                account = _ACCOUNT.search(chunk)
+                if found := account[1] if account else next((text for text in sought if text in chunk), None):
                     raise InputError(
                         "not-anonymous",
                         f"{path} holds `{found.decode()}`, and its bytes are hashed, so it cannot be taken out.",

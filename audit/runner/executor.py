@@ -19,6 +19,8 @@ class Job:
     workers: int | None = None  # None: as many as pay
     scheduler: str | None = None  # the address of a Dask cluster
     replaying: bool = False  # the run is closed, and nothing may be asked for or written
+    how_to_change: str = "file the change"  # advice that filing would accept, given what has been recorded
+    first_revision: int | None = None  # for `verify`: the source's when the run began, if an erratum has come since
 
 
 class TrialCode(NamedTuple):
@@ -45,6 +47,7 @@ class Executor:
     def __init__(self, job: Job) -> None:
         self.job = job
         self.notices: list[str] = []  # for the user, while trials run
+        self.cost: float | None = None  # of the run so far, if it pays for anything
 
     def prepare(self) -> None:
         """Load and check what the trials need. An error here leaves no run behind."""

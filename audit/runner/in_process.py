@@ -14,7 +14,7 @@ class InProcessExecutor(Executor):
     def __init__(self, job: Job, trial: Callable[[dict[str, Any], Path], Any]) -> None:
         super().__init__(job)
         self._trial = trial
-        self._encoder = RecordEncoder({**job.protocol.columns, **job.protocol.acquire.added_columns})
+        self._encoder = RecordEncoder({**job.protocol.columns, **job.protocol.added_columns})
 
     def run(self, indexes: Sequence[int]) -> Generator[list[Finished], None, None]:
         for index in indexes:

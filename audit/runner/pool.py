@@ -82,7 +82,7 @@ class PoolExecutor(Executor):
             while not any(slot.ready for slot in self._slots.values()):
                 self._listen(_TICK)
         except BrokenOffError as error:
-            remedy = "If the code is at fault, mend it and use `audit file FILE --amend REASON`."
+            remedy = f"If the code is at fault, mend it and {self.job.how_to_change}."
             raise InputError("code-not-loaded", error.problem, remedy) from None
         self._startup = time.monotonic() - began
 

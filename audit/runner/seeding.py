@@ -33,6 +33,12 @@ def _reseed(generator: Any, seed: int) -> None:
         generator.seed(divmod(seed, _APART))
 
 
+def _state(generator: Any) -> Any:
+    if type(generator).__name__ == "Generator":
+        return generator.bit_generator.state
+    return generator.getstate() if hasattr(generator, "getstate") else generator.get_state()
+
+
 class SeededCalls:
     """Calls trials with the shared generators seeded, and those that the study's modules hold as globals.
 
@@ -48,6 +54,20 @@ class SeededCalls:
         self._generators = list({id(generator): generator for generator in held}.values())
         self._twin: random.Random | None = None
         self._needed = always or bool(held)
+
+    def _all_generators(self) -> list[Any]:
+        return [random, *([import_module("numpy.random")] if "numpy" in sys.modules else []), *self._generators]
+
+    def states(self) -> list[tuple[Any, Any]]:
+        """Of every generator that it seeds, for a trial that must let others run."""
+        return [(generator, _state(generator)) for generator in self._all_generators()]
+
+    def restore(self, states: list[tuple[Any, Any]]) -> None:
+        for generator, state in states:
+            if type(generator).__name__ == "Generator":
+                generator.bit_generator.state = state
+            else:
+                (generator.setstate if hasattr(generator, "setstate") else generator.set_state)(state)
 
     def __call__(self, function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
         if self._twin:

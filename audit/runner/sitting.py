@@ -17,6 +17,9 @@ class Observer:
     def message(self, text: str) -> None:
         pass
 
+    def spent(self, cost: float) -> None:
+        """What the run's calls have cost so far. It comes before `progress`."""
+
     def progress(self, done: int, total: int) -> None:
         pass
 
@@ -52,6 +55,8 @@ def sit(executor: Executor, log: Worklog, decide: Callable[[], None], observer: 
             log.add(done, sum(trial.failed for trial in finished), seconds)
         while executor.notices:
             observer.message(executor.notices.pop(0))
+        if executor.cost is not None:
+            observer.spent(executor.cost)
         observer.progress(log.finished, total)
 
     if not log.stopped and (plan := executor.plan(sorted({*log.waiting, *range(log.until, total)}))):

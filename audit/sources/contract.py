@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
+from audit.caveats import Caveat
 from audit.errors import InputError, Problem
 from audit.protocol.base import Finding
 from audit.protocol.model import Protocol
@@ -54,6 +55,10 @@ class Source(SourceKeys):
     def verify(self, job: Job, close: Close) -> Iterator[tuple[str, str]]:
         """A code and a problem for each way in which a closed run's files disagree. It runs no study code."""
         yield from ()
+
+    def caveats(self, protocol: Protocol, close: Close) -> list[Caveat]:
+        """What a reader must know beside each verdict on these records."""
+        return []
 
     def describe(self, protocol: Protocol) -> str:
         """How the records come about, in a sentence or two for a methods section."""

@@ -2,9 +2,11 @@
 
 from pydantic import Field
 
+from audit.caveats import Caveat
 from audit.protocol.base import Text
 from audit.protocol.model import Protocol
-from audit.sources.contract import Source
+from audit.sources.contract import Source, source_of
+from audit.store.entries import Close
 
 
 class ReuseSource(Source):
@@ -16,6 +18,9 @@ class ReuseSource(Source):
     @property
     def reused_run(self) -> str:
         return self.reuse
+
+    def caveats(self, protocol: Protocol, close: Close) -> list[Caveat]:
+        return source_of(protocol.acquirer).caveats(protocol.acquirer, close)
 
     def describe(self, protocol: Protocol) -> str:
         return f"The records are those of run {self.reuse}."

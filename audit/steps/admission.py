@@ -28,7 +28,16 @@ def admit(writer: Writer, protocol: str) -> gate.Admission:
         committed_manifest=writer.repository.committed(layout.HASHES) or b"",
         manifest=writer.manifest,
         document=layout.read_file(writer.root, layout.protocol_path(protocol)),
+        how_to_change=lambda: how_to_change(writer, protocol),
     )
+
+
+def how_to_change(writer: Writer, protocol: str) -> str:
+    """The one way to change a filed protocol that filing would now accept."""
+    from audit.runner.worklog import has_recorded
+
+    recorded = any(has_recorded(run, writer.repository) for run in writer.ledger.runs_of(protocol))
+    return gate.how_to_change(protocol, recorded)
 
 
 def run_lock(repository: Repository, protocol: str) -> AbstractContextManager[None]:
@@ -68,6 +77,8 @@ def start_run(writer: Writer, admission: gate.Admission, protocol: "Protocol", a
     """Append the start of a new run. The caller has asked `gate.open_run`, and commits."""
     import secrets
 
+    from audit.corrections.components import for_acquiring
+
     ledger = writer.ledger
     require_whole_history(writer)
     if ledger.disowned(admission.filed.digest):
@@ -84,6 +95,7 @@ def start_run(writer: Writer, admission: gate.Admission, protocol: "Protocol", a
         nonce=secrets.token_hex(8),
         environment=writer.add_object(environment()),
         again=again if earlier else None,
+        components=for_acquiring(protocol),
     )
     run = ledger.started[writer.append(start)]
     ledger.runs_of(protocol.id)

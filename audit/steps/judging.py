@@ -1,5 +1,6 @@
 """Judging a closed run by its frozen protocol."""
 
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -10,6 +11,7 @@ from audit.judge.context import Context
 from audit.methods.samples import Call
 from audit.protocol.model import Protocol
 from audit.runner.environment import environment
+from audit.sources.contract import source_of
 from audit.store import layout
 from audit.store.entries import Adjudication
 from audit.store.judgement import Judgement
@@ -34,7 +36,8 @@ def judge_run(run: Run, protocol: Protocol, call: Call) -> Judgement:
 
     assert run.close is not None
     records = read_records(run.records if layout.RECORDS in run.close.files else b"", protocol)
-    return judge(protocol, records, context_for(run, call))
+    caveats = source_of(protocol).caveats(protocol, run.close)
+    return judge(protocol, records, replace(context_for(run, call), caveats=caveats))
 
 
 def played_back(ledger: Ledger, adjudication: Adjudication) -> Call:

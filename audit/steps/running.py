@@ -19,7 +19,7 @@ from audit.runner.private_copy import frozen_files, private_copy
 from audit.runner.sitting import Observer, sit
 from audit.runner.worklog import Worklog, has_recorded
 from audit.sources.contract import source_of
-from audit.steps.admission import admit, edited_draft, require_intact, run_lock, start_run
+from audit.steps.admission import admit, edited_draft, how_to_change, require_intact, run_lock, start_run
 from audit.steps.closing import close_run, keep_out_of_git, logged_state, pause_run
 from audit.steps.judging import context_for
 from audit.steps.loading import load_protocol
@@ -58,9 +58,10 @@ def run_protocol(
             resumed = gate.open_run(name, runs, None if admission.filed.entry.reuses else again)
             filed = resumed.filed if resumed else admission.filed
             protocol = load_protocol(ledger, filed)
+            change = how_to_change(writer, name)
             if not as_filed:
                 seen = {path: layout.read_file(root, path) for path in filed.entry.pins}
-                gate.require_pins(filed, frozen_files(ledger, filed), seen)
+                gate.require_pins(filed, frozen_files(ledger, filed), seen, change)
             if draft := edited_draft(repository, filed):
                 observer.message(f"{draft} has changed since it was filed. What runs is {layout.protocol_path(name)}.")
             require_packages(protocol)
@@ -73,7 +74,7 @@ def run_protocol(
             log = stack.enter_context(closing(Worklog(run, repository)))
             trials = Trials(protocol.design, run.start.seed, run.start.attempt)
             copy = stack.enter_context(private_copy(ledger, filed))
-            job = Job(protocol, trials, copy, root, run.folder, workers, scheduler)
+            job = Job(protocol, trials, copy, root, run.folder, workers, scheduler, how_to_change=change)
             executor = stack.enter_context(closing(source_of(protocol).executor(job)))
             executor.prepare()
             if not resumed:
@@ -152,6 +153,11 @@ def _still_here(writer: Writer, run: Run) -> Run:
     return found
 
 
+def _has_recorded(run: Run, repository: Repository) -> bool:
+    """This run, or an earlier one of its protocol."""
+    return any(has_recorded(each, repository) for each in (run, *run.ledger.runs_of(run.protocol)))
+
+
 def _broken_off(error: BaseException, run: Run, repository: Repository) -> AuditError:
     if isinstance(error, AuditError) and error.code in ("unpinned-code", "records-changed"):
         return error
@@ -160,10 +166,12 @@ def _broken_off(error: BaseException, run: Run, repository: Repository) -> Audit
     elif not isinstance(error, AuditError):
         error = BrokenOffError("interrupted", "The run was interrupted.", "")
     remedy = f"{error.remedy} What finished is kept. Resume with `audit run {run.protocol}`"
-    if error.code in ("trial-failed", "record-mismatch") and not has_recorded(run, repository):
-        remedy += f", or mend the code and use `audit file {layout.protocol_path(run.protocol)} --amend REASON`."
-    else:
-        remedy += f", or give up with `audit abandon {run.name} REASON`."
+    mendable, recorded = error.code in ("trial-failed", "record-mismatch"), _has_recorded(run, repository)
+    if recorded or not mendable:
+        remedy += f", or give up with `audit abandon {run.name} REASON`"
+    remedy += (
+        f". If the code is at fault, mend it and {gate.how_to_change(run.protocol, recorded)}." if mendable else "."
+    )
     return BrokenOffError(error.code, error.problem, remedy.strip(), error.problems)
 
 

@@ -92,6 +92,7 @@ class Start(Entry, kw_only=True):
     nonce: str  # keeps two branches' runs apart
     environment: Digest
     again: str | None = None
+    components: dict[str, Used] = {}  # those of the first sitting, which may be killed before it records them
 
 
 class RunFile(Part, kw_only=True):

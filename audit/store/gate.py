@@ -1,6 +1,6 @@
 """The rules of the gate. They take values, and touch no disk, clock or git."""
 
-from collections.abc import Collection, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from audit.errors import RefusalError
@@ -42,7 +42,13 @@ def require_merged(manifest: bytes) -> None:
 
 
 def admit(
-    filed: Filed, in_force: Filed, *, committed_manifest: bytes, manifest: bytes, document: bytes | None
+    filed: Filed,
+    in_force: Filed,
+    *,
+    committed_manifest: bytes,
+    manifest: bytes,
+    document: bytes | None,
+    how_to_change: Callable[[], str],
 ) -> Admission:
     """Admit a committed filing whose hash stands in both manifests, and whose filed copy still has it."""
     path, digest = layout.protocol_path(filed.entry.protocol), filed.entry.document
@@ -50,7 +56,7 @@ def admit(
         raise RefusalError(
             "protocol-changed",
             f"{path} {'is missing' if document is None else 'has changed since it was filed'}.",
-            f"Restore it with `audit repair`, which keeps your edit as a draft, or `audit file {path} --amend REASON`.",
+            f"Restore it with `audit repair`, which keeps your edit as a draft. To change it, {how_to_change()}.",
         )
     for where, text in (("HASHES.txt", manifest), ("the committed HASHES.txt", committed_manifest)):
         if not hashes.lists(text, path, digest):
@@ -63,14 +69,15 @@ def same_text(frozen: bytes, now: bytes | None) -> bool:
     return now is not None and frozen.replace(b"\r\n", b"\n") == now.replace(b"\r\n", b"\n")
 
 
-def require_pins(filed: Filed, frozen: Mapping[str, bytes], seen: Mapping[str, bytes | None]) -> None:
+def require_pins(
+    filed: Filed, frozen: Mapping[str, bytes], seen: Mapping[str, bytes | None], how_to_change: str
+) -> None:
     if changed := [path for path, data in frozen.items() if not same_text(data, seen.get(path))]:
         name = filed.entry.protocol
         raise RefusalError(
             "changed-since-filing",
             f"{name} differs from its filing in {', '.join(changed)}.",
-            f"Run the filed version with `--as-filed`, or file the change: "
-            f"`audit file {layout.protocol_path(name)} --amend REASON`.",
+            f"Run the filed version with `--as-filed`, or {how_to_change}.",
         )
 
 
@@ -123,6 +130,12 @@ def require_files(run: Run, state: Progress, seen: Mapping[str, str | None]) -> 
             )
         if seen.get(name) != file.sha256:
             raise RefusalError("records-changed", f"{run.path}/{name} is not as run {run.name} left it.", RESTORE)
+
+
+def how_to_change(protocol: str, has_recorded: bool) -> str:
+    if has_recorded:
+        return f"file the change under another id, with `amends: {{id: {protocol}, reason: ...}}`"
+    return f"file the change with `audit file {layout.protocol_path(protocol)} --amend REASON`"
 
 
 def require_revisable(protocol: str, reason: str | None, has_recorded: bool) -> None:

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 import msgspec
 
+from audit.corrections import errata
 from audit.protocol.design import Trials
 from audit.protocol.model import Protocol
 from audit.runner.executor import Job
@@ -35,7 +36,13 @@ def close_breaches(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -
     if origin := ledger.started.get(run.filed.entry.reuses or ""):
         yield from _reused(run, close, origin)
         return
-    job = Job(protocol, Trials(protocol.design, run.start.seed, run.start.attempt), run.folder, ledger.root, run.folder)
+    trials, newer = (
+        Trials(protocol.design, run.start.seed, run.start.attempt),
+        errata.since(run.filed.entry, run.start.components),
+    )
+    # By the rule that gives the run its caveat, so that no earlier revision can be claimed without one.
+    before = [each.revision - 1 for each in newer if each.component == f"source/{protocol.acquire.name}"]
+    job = Job(protocol, trials, run.folder, ledger.root, run.folder, first_revision=min(before, default=None))
     for code, problem in source_of(protocol).verify(job, close):
         yield code, f"Run {run.name}: {problem}"
     if close.ending == "complete":

@@ -1,24 +1,26 @@
 """What calls cost, and whether one more fits under the filed caps."""
 
+import msgspec
+
 from audit.sources.probe.journal_file import Fault, Reply, Sent
-from audit.sources.probe.keys import LanguageModel
+from audit.sources.probe.model_keys import LanguageModel
 from audit.stopping.keys import Stopping
 
-# A token holds at least a byte. This covers what a server adds: role markers, a default system prompt, a schema.
-_FRAMING_TOKENS = 100
-_SCHEMA_TOKENS = 500
+# What a server adds to each turn, and to explain tools.
+_TURN_TOKENS = 10
+_TOOL_TOKENS = 600
 
 
-def worst_cost(model: LanguageModel, system: str | None, prompt: str) -> float:
+def worst_cost(model: LanguageModel, sent: Sent) -> float:
     if not model.prices:
         return 0
-    added = _FRAMING_TOKENS + _SCHEMA_TOKENS * model.structured
-    return _cost(model, len(prompt.encode()) + len((system or "").encode()) + added, model.max_tokens or 0)
-
-
-def _cost(model: LanguageModel, tokens_in: int, tokens_out: int) -> float:
-    prices = model.prices
-    return prices.call + (tokens_in * prices.input + tokens_out * prices.output) / 1e6 if prices else 0
+    size = sum(len(text.encode()) for text in sent.texts) + _TURN_TOKENS * len(sent.messages)
+    for message in sent.messages:
+        if message.tool_calls:
+            size += len(msgspec.json.encode(message.native or message.tool_calls))
+    if sent.tools:
+        size += len(msgspec.json.encode(sent.tools)) + _TOOL_TOKENS
+    return model.worst_cost(size)
 
 
 class Budget:
@@ -56,14 +58,14 @@ class Budget:
     def charge(self, model: LanguageModel, sent: Sent, outcome: Reply | Fault | None) -> None:
         kind = outcome.kind if isinstance(outcome, Fault) else None
         # A wrong key or a server that is down must not use up a run's allowance.
-        if kind in ("unreachable", "refused"):
+        if kind in ("unreachable", "refused", "too-long"):
             return
         self.calls += 1
         if kind in ("rate-limit", "server") and model.provider != "command":
             return
         # With no word of its usage, a call may have been billed in full.
-        cost = worst = worst_cost(model, sent.system, sent.prompt)
+        cost = worst = worst_cost(model, sent)
         if isinstance(outcome, Reply) and outcome.usage:
-            cost = _cost(model, *outcome.usage)
+            cost = model.cost(*outcome.usage)
         self.cost += cost
         self._excess = max(self._excess, cost - worst)

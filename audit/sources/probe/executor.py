@@ -7,23 +7,17 @@ import time
 from array import array
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
 from audit.errors import BrokenOffError, InputError, RefusalError
-from audit.protocol.design import Cell
 from audit.runner.child import Child, Inbox
 from audit.runner.executor import CapReachedError, Executor, Finished, Job
+from audit.sources.probe.journal_file import Sent
 from audit.sources.probe.keys import probe_of
 
 _ERRORS = {error.__name__: error for error in (BrokenOffError, CapReachedError, InputError, RefusalError)}
-
-
-class SamplePrompt(NamedTuple):
-    trial: Cell
-    system: str | None
-    prompt: str
 
 
 class ProbeExecutor(Executor):
@@ -39,7 +33,7 @@ class ProbeExecutor(Executor):
         try:
             self._process.await_ready()
         except BrokenOffError as error:
-            raise InputError(error.code, error.problem, "Correct it, and file again with `--amend REASON`.") from None
+            raise InputError(error.code, error.problem, f"Correct it, and {self.job.how_to_change}.") from None
 
     def plan(self, waiting: Sequence[int]) -> str | None:
         if self._replaying or not waiting:
@@ -47,9 +41,10 @@ class ProbeExecutor(Executor):
         probe, stopping = probe_of(self.job.protocol), self.job.protocol.stopping
         models = ("a scripted model" if m.provider == "scripted" else str(m.name) for m in probe.roster.values())
         names = " and ".join(dict.fromkeys(models))
-        if probe.prompt:
-            most = len(waiting) * probe.attempts
-            calls = f"{len(waiting):,} calls to {names}, and up to {most:,} if replies are unreadable."
+        if not probe.trial:
+            more = f", and up to {len(waiting) * probe.attempts:,} if replies are unreadable" * (probe.attempts > 1)
+            judged = f", and {len(waiting) * (probe.calls_per_trial - 1):,} to judge their replies" * bool(probe.judges)
+            calls = f"{len(waiting):,} calls to {names}{more}{judged}."
         else:
             calls = f"{len(waiting):,} closed-loop trials, which decide how often they ask {names}."
         caps = {"max_calls": stopping.max_calls, "max_cost": stopping.max_cost}
@@ -60,13 +55,15 @@ class ProbeExecutor(Executor):
         probe, cap = probe_of(self.job.protocol), self.job.protocol.stopping.max_cost
         if not probe.priced:
             return "The cost is unknown: the protocol gives no prices."
-        if not any(model.prices for model in probe.roster.values()):
+        if not any(model.prices for model in probe.callees.values()):
             return None
         if probe.trial:
             return f"Worst-case cost: {cap:g}." if cap else "The cost depends on the prompts, and has no `max_cost`."
         (once,) = _consult("price", self.job, waiting)
+        if once is None:
+            return "The judges' cost depends on the replies' length, which no `max_tokens` bounds."
         worst = once * probe.attempts
-        told = f"Worst-case cost: {worst:,.4f} ({once:,.4f} if every first reply is readable)"
+        told = f"Worst-case cost: {worst:,.4f}" + f" ({once:,.4f} if every first reply is readable)" * (worst > once)
         if not cap or round(worst, 12) <= cap:
             return f"{told}."
         certain = round(probe.least_cost(len(waiting)), 12) > cap
@@ -75,7 +72,9 @@ class ProbeExecutor(Executor):
     def run(self, indexes: Sequence[int]) -> Generator[list[Finished], None, None]:
         process = self._process = self._process or _Process("replay" if self._replaying else "acquire", self.job)
         try:
-            yield from map(_finished, process.reports(indexes))
+            for reports in process.reports(indexes):
+                self.cost = process.cost or None
+                yield _finished(reports)
         finally:
             self.close()
 
@@ -93,10 +92,10 @@ def _finished(batches: list[Any]) -> list[Finished]:
     return [Finished(trial, lines.encode(), failed) for batch in batches for trial, lines, failed in batch]
 
 
-def sample_prompts(job: Job, count: int) -> list[SamplePrompt]:
-    """The prompts of the first trials, one cell after another. No model is asked, and `job.folder` is not used."""
+def sample_requests(job: Job, count: int) -> list[Sent]:
+    """The first trials' first requests, one cell after another. No model is asked, and `job.folder` is not used."""
     try:
-        return [SamplePrompt(*sample) for sample in _consult("sample", job, range(min(count, job.trials.count)))]
+        return msgspec.convert(_consult("sample", job, range(min(count, job.trials.count))), list[Sent])
     except BrokenOffError as error:
         raise InputError("bad-prompt", error.problem, "Correct the template or the function.") from None
 
@@ -114,6 +113,7 @@ class _Process:
         self._child = Child("audit.sources.probe.worker", self._inbox)
         self._failure: Exception | None = None
         self._ready = self._working = self._ended = False
+        self.cost = 0.0
         self._patience = probe_of(job.protocol).timeout + 5
         # The worker changes its folder.
         anchored = dataclasses.replace(job, copy=job.copy.resolve(), folder=job.folder.resolve())
@@ -149,6 +149,8 @@ class _Process:
                 self._failure = _ERRORS[kind](*content)
             elif kind == "ready":
                 self._ready = True
+            elif kind == "cost":
+                self.cost = content
             elif kind == "done":
                 self._ended = True
             else:

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import zlib
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -11,13 +12,47 @@ from typing import Any, Literal
 import msgspec
 
 from audit.errors import RefusalError
+from audit.protocol.base import Level
+from audit.store import disk
 
 LONGEST_TEXT = 4 << 20  # of a prompt or a reply
 _LONGEST_LINE = 16 * LONGEST_TEXT
+_NAME = re.compile(r"journal-[0-9]{5}\.jsonl(\.gz)?")
 _CHECK = b',"check":"%08x"}\n'
 _CHECK_SIZE = len(_CHECK % 0)
 
-FaultKind = Literal["rate-limit", "server", "timeout", "dropped", "garbled", "unreachable", "refused"]
+FaultKind = Literal[
+    "rate-limit", "server", "timeout", "dropped", "garbled", "unreachable", "refused", "truncated", "too-long"
+]
+
+
+class ToolCall(msgspec.Struct, frozen=True):
+    id: str
+    name: str
+    arguments: Any  # a mapping; or the model's text, if that is not a JSON object
+
+
+class Message(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str = ""
+    tool_calls: list[ToolCall] = []
+    tool_call_id: str | None = None
+    # By model: the turn as its server wrote it. Some want their signed reasoning back with a tool's result.
+    native: dict[str, Any] = {}
+
+
+class Tool(msgspec.Struct, forbid_unknown_fields=True):
+    name: str
+    description: str = ""
+    parameters: dict[str, Any] = msgspec.field(default_factory=lambda: {"type": "object", "properties": {}})
+
+
+class Reading(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    stage: Literal["strict", "rescued", "invalid"]
+    values: dict[str, Level] = {}  # by column; one that is absent is missing
+
+
+INVALID = Reading("invalid")
 
 
 class Event(msgspec.Struct, tag_field="event", tag=str.lower, kw_only=True, omit_defaults=True, gc=False):
@@ -28,25 +63,56 @@ class Event(msgspec.Struct, tag_field="event", tag=str.lower, kw_only=True, omit
 class Sent(Event, kw_only=True):
     trial: int
     call: int = 0  # within the trial
-    level: str = ""  # of the factor `model`
+    level: str = ""  # which of the protocol's models
     seed: int | None = None
     temperature: float | None = None
     system: str | None = None
-    prompt: str
+    prompt: str = ""
+    messages: list[Message] = []  # instead of `prompt`
+    tools: list[Tool] = []
+    # These are not sent.
+    chat: bool = False  # a closed loop takes the reply as it is
+    targets: dict[str, Any] = {}  # what the reply is scored against
+    rival: int | None = None  # for a pairwise judge: the trial whose reply comes second
+
+    @property
+    def turns(self) -> list[Message]:
+        return self.messages or [Message("user", self.prompt)]
+
+    @property
+    def texts(self) -> list[str]:
+        said = [message.content for message in self.messages] or [self.prompt]
+        return said if self.system is None else [self.system, *said]
+
+    @property
+    def as_one_text(self) -> str:
+        said = [f"{turn.role}: {turn.content}" for turn in self.messages] or [self.prompt]
+        return "\n\n".join(said if self.system is None else [self.system, *said])
+
+    @property
+    def prompts(self) -> list[str]:
+        """The texts but for the assistant's turns, which a model may well repeat as its own."""
+        return [self.system or "", *(turn.content for turn in self.turns if turn.role != "assistant")]
 
 
 class Reply(Event, kw_only=True):
     text: str
     model: str | None = None
+    deployed: bool = False  # the name that was asked for is a deployment's, which its owner chose
     stop: str | None = None
     usage: tuple[int, int] | None = None  # tokens in and out
+    tool_calls: list[ToolCall] = []
+    native: Any = None  # with tool calls: the turn as the server wrote it
     body: Any = None  # all that the server said
+    read: Reading | None = None
+    revision: int = 1  # of the rules that read it. The first kept no reading.
 
 
 class Fault(Event, kw_only=True):
     kind: FaultKind
-    error: str
+    error: str  # in our words, with the provider's codes
     retry_after: float | None = None
+    said: str = ""  # the provider's own words. They may name an account, so they are shown and never written.
 
 
 Attempt = tuple[Sent, Reply | Fault | None]  # None: the run was killed while it was in flight
@@ -55,12 +121,16 @@ _decode = msgspec.json.Decoder(Sent | Reply | Fault).decode
 _encode = msgspec.json.Encoder().encode
 
 
+class JournalWriteError(OSError):
+    """Tells the journal's own failures from those of sockets and of study code."""
+
+
 class Journal:
     """Read it to the end before writing: new lines continue the checksum."""
 
     def __init__(self, folder: Path, compressed: bool = False) -> None:
         self._folder = folder
-        self._files = sorted([*folder.glob("journal-*.jsonl"), *folder.glob("journal-*.jsonl.gz")])
+        self._files = sorted(file for file in folder.glob("journal-*") if _NAME.fullmatch(file.name))
         self._packer = zlib.compressobj(wbits=31) if compressed else None
         self._descriptor: int | None = None
         self._check = 0
@@ -99,7 +169,7 @@ class Journal:
         self._add(sent, self._sent)
 
     def add_outcome(self, sent: Sent, outcome: Reply | Fault) -> None:
-        self._add(outcome, sent.n)
+        self._add(msgspec.structs.replace(outcome, said="") if isinstance(outcome, Fault) else outcome, sent.n)
 
     def _add(self, event: Event, n: int) -> None:
         event.n, event.time = n, datetime.now(UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
@@ -117,15 +187,18 @@ class Journal:
         try:
             while data:
                 data = data[os.write(self._descriptor, data) :]
-        except OSError:
+        except OSError as error:
             # If the disk had room again, a further line would follow a torn one.
             os.close(self._descriptor)
             self._descriptor = None
-            raise
+            raise JournalWriteError(*error.args) from None
 
     def sync(self) -> None:
         if self._descriptor is not None:
-            os.fsync(self._descriptor)
+            try:
+                disk.sync(self._descriptor)
+            except OSError as error:
+                raise JournalWriteError(*error.args) from None
 
     def close(self) -> None:
         if self._descriptor is not None:

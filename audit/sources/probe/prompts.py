@@ -1,50 +1,22 @@
-"""Prompts from sandboxed templates, with draws that depend only on the trial's seed."""
+"""Prompts from sandboxed templates and from pinned functions."""
 
-import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from jinja2 import FileSystemLoader, StrictUndefined, TemplateSyntaxError, meta, nodes, pass_context
+import msgspec
+from jinja2 import FileSystemLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from audit.errors import Problem, suggest
-from audit.protocol.base import PinnedFunction, PinnedPath
-from audit.protocol.model import Protocol
+from audit.protocol.base import PinnedFunction
 from audit.runner.frozen_code import load_function
-from audit.sources.probe.keys import probe_of
+from audit.sources.probe.draws import Draw
+from audit.sources.probe.journal_file import LONGEST_TEXT, Message
+from audit.sources.probe.keys import Probe
+from audit.sources.probe.wording_keys import ExampleFile, InlineTemplate
 
-
-class Draw:
-    """Built on `random()` alone, the one stream that Python promises to keep from version to version."""
-
-    def __init__(self, seed: int) -> None:
-        self._random = random.Random(seed).random
-
-    def uniform(self, least: float, greatest: float) -> float:
-        return least + self._random() * (greatest - least)
-
-    def integer(self, least: int, greatest: int) -> int:
-        if greatest < least:
-            raise ValueError(f"There is no whole number from {least} to {greatest}.")
-        return least + int(self._random() * (greatest - least + 1))
-
-    def choice(self, items: Sequence[Any]) -> Any:
-        return items[self.integer(0, len(items) - 1)]
-
-    def sample(self, items: Sequence[Any] | int, count: int) -> list[Any]:
-        """Distinct items in random order. A number stands for the whole numbers below it."""
-        pool = range(items) if isinstance(items, int) else items
-        if count > len(pool):
-            raise ValueError(f"{count} distinct items cannot be drawn from {len(pool)}.")
-        places: dict[int, None] = {}
-        while len(places) < count:
-            places[self.integer(0, len(pool) - 1)] = None
-        return [pool[place] for place in places]
-
-    def shuffle(self, items: Sequence[Any]) -> list[Any]:
-        return self.sample(items, len(items))
+Writer = Callable[[dict[str, Any], Draw], str]
 
 
 @pass_context
@@ -52,55 +24,69 @@ def _seeded_random(context: Context, items: Sequence[Any]) -> Any:
     return context["draw"].choice(items)
 
 
-def _sandbox() -> ImmutableSandboxedEnvironment:
-    sandbox = ImmutableSandboxedEnvironment(undefined=StrictUndefined, auto_reload=False)
-    sandbox.filters["random"] = _seeded_random
-    del sandbox.globals["lipsum"]
-    return sandbox
+class Sandbox(ImmutableSandboxedEnvironment):
+    def __init__(self) -> None:
+        super().__init__(undefined=StrictUndefined, auto_reload=False)
+        self.filters["random"] = _seeded_random
+        del self.globals["lipsum"]
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """An item's field called `items` or `values` comes before the mapping's method."""
+        return obj[attribute] if isinstance(obj, Mapping) and attribute in obj else super().getattr(obj, attribute)
 
 
-def load_wording(copy: Path, wording: str) -> Callable[[dict[str, Any], Draw], object]:
-    """What writes a prompt from a trial's factors, constants and seed. This runs study code."""
+def checked_prompt(prompt: object) -> str:
+    if not isinstance(prompt, str) or not prompt.strip() or len(prompt) > LONGEST_TEXT:
+        raise TypeError(f"A prompt is text, neither blank nor longer than {LONGEST_TEXT >> 20} MB. Got {prompt!r:.60}.")
+    return str(prompt)
+
+
+def load_wording(copy: Path, wording: str) -> Writer:
+    """What writes a prompt from the values that it may see. This runs study code."""
     if isinstance(wording, PinnedFunction):
         function = load_function(copy, wording)
-        return lambda arguments, _: function(**arguments)
-    sandbox = _sandbox()
+        return lambda arguments, _: checked_prompt(function(**arguments))
+    sandbox = Sandbox()
     sandbox.loader = FileSystemLoader(copy, encoding="utf-8-sig")
-    template = sandbox.get_template(str(wording))
-    return lambda arguments, draw: template.render(arguments, draw=draw)
+    template = (sandbox.from_string if isinstance(wording, InlineTemplate) else sandbox.get_template)(str(wording))
+    return lambda arguments, draw: checked_prompt(template.render(arguments, draw=draw))
 
 
-def template_problems(protocol: Protocol, pinned: Mapping[str, bytes]) -> Iterator[Problem]:
-    """Mistakes that show without rendering. `pinned` holds the files to be frozen, by path."""
-    probe = probe_of(protocol)
-    known = {*protocol.design.names, *protocol.constants, "seed", "draw"}
-    for path in (probe.prompt, probe.system):
-        if not isinstance(path, PinnedPath):
-            continue
-        if path not in pinned:
-            yield Problem("bad-template", "A template is a file.", "Name the file.", path)
-            continue
-        try:
-            tree = _sandbox().parse(pinned[path].decode("utf-8-sig"))
-            unknown = meta.find_undeclared_variables(tree) - known - _optional_names(tree)
-        except TemplateSyntaxError as error:
-            yield Problem("bad-template", f"{error.message}", "Correct the template.", path, error.lineno)
-            continue
-        except (UnicodeDecodeError, RecursionError):
-            yield Problem("bad-template", "This is not UTF-8 text, or it nests too deeply.", "Correct it.", path)
-            continue
-        for name, line in {node.name: node.lineno for node in tree.find_all(nodes.Name)}.items():
-            if name in unknown:
-                yield Problem("unknown-name", f"`{name}` is no factor or constant.", suggest(name, known), path, line)
-        for other in meta.find_referenced_templates(tree):
-            if other and other not in pinned:
-                remedy = "Give its path from the study's folder, and list it under `pins`."
-                yield Problem("unpinned-template", f"The template uses `{other}`, which is not pinned.", remedy, path)
+def read_examples(content: bytes) -> list[dict[str, Any]]:
+    """Raises ValueError unless each line is a JSON object."""
+    try:
+        return msgspec.json.Decoder(dict[str, Any]).decode_lines(content.removeprefix(b"\xef\xbb\xbf"))
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ValueError(error) from None
 
 
-def _optional_names(tree: nodes.Template) -> set[str]:
-    """Names that the template sets in some branch, or is ready to do without."""
-    guards = (node for node in tree.find_all((nodes.Test, nodes.Filter)) if isinstance(node, nodes.Test | nodes.Filter))
-    guarded = (node.node for node in guards if node.name in ("defined", "undefined", "default", "d"))
-    assigned = (node for node in tree.find_all(nodes.Name) if node.ctx == "store")
-    return {node.name for node in (*guarded, *assigned) if isinstance(node, nodes.Name)}
+class Conversation:
+    """Writes what a trial opens with: its system prompt, its examples, and its prompt or messages."""
+
+    def __init__(self, probe: Probe, copy: Path) -> None:
+        given = [(turn.role, turn.content) for turn in probe.messages]
+        system = given.pop(0)[1] if given and given[0][0] == "system" else probe.system
+        self._system = load_wording(copy, system) if system else None
+        self._file = probe.examples if isinstance(probe.examples, ExampleFile) else None
+        if self._file:
+            self._pool = read_examples((copy / self._file.file).read_bytes())
+            self._answer = load_wording(copy, self._file.reply)
+        pairs = probe.examples if isinstance(probe.examples, list) else []
+        shown = [turn for pair in pairs for turn in (("user", pair.user), ("assistant", pair.assistant))]
+        turns = [*shown, *given, *([("user", probe.prompt)] if probe.prompt else [])]
+        self._turns: list[tuple[Any, Writer]] = [(role, load_wording(copy, wording)) for role, wording in turns]
+
+    def write(self, arguments: dict[str, Any]) -> tuple[str | None, list[Message]]:
+        draw = Draw(arguments["seed"])
+        system = self._system(arguments, draw) if self._system else None
+        turns = [Message(role, write(arguments, draw)) for role, write in self._turns]
+        return system, [*self._examples(arguments, draw), *turns]
+
+    def _examples(self, arguments: dict[str, Any], draw: Draw) -> list[Message]:
+        if not self._file:
+            return []
+        turns, ask = [], self._turns[-1][1]
+        for example in draw.sample(self._pool, self._file.count) if self._file.count else self._pool:
+            seen = {**arguments, "item": example}
+            turns += [Message("user", ask(seen, draw)), Message("assistant", self._answer(seen, draw))]
+        return turns

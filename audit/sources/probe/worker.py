@@ -8,7 +8,8 @@ import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -22,15 +23,17 @@ from audit.runner.frozen_code import UnpinnedCodeError, enter, user_traceback
 from audit.runner.pool import unpinned_code
 from audit.runner.program import ProgramError
 from audit.runner.record import RecordMismatchError
-from audit.sources.probe import served
-from audit.sources.probe.budget import worst_cost
+from audit.sources.probe import previews
 from audit.sources.probe.caller import Caller, Halted
-from audit.sources.probe.journal import parser_of
-from audit.sources.probe.journal_file import Journal
+from audit.sources.probe.evaluation import Rivals
+from audit.sources.probe.journal_file import Journal, JournalWriteError
 from audit.sources.probe.keys import probe_of
-from audit.sources.probe.providers import Guarded, Program, Provider, Scripted
-from audit.sources.probe.redaction import Redactor, machine_folders
-from audit.sources.probe.sitting import Script, Sitting, TrialError
+from audit.sources.probe.providers.base import Guarded, Provider
+from audit.sources.probe.providers.local import Program, Scripted
+from audit.sources.probe.providers.redaction import Redactor, machine_folders
+from audit.sources.probe.reading.reader import Reader
+from audit.sources.probe.script import Script, TrialError
+from audit.sources.probe.sitting import Sitting
 
 # Smaller journals of real calls stay plain text, for reading and for diffs.
 _MOST_PLAIN_TRIALS = 10_000
@@ -40,7 +43,7 @@ class Worker:
     def __init__(self, parent: Parent, job: Job) -> None:
         self._parent, self._job = parent, job
         self._probe = probe_of(job.protocol)
-        keys = filter(None, map(served.key_variable, self._probe.roster.values()))
+        keys = filter(None, (model.key_variable for model in self._probe.callees.values()))
         self.redactor = Redactor(keys, machine_folders(job.copy, job.study))
 
     def _enter(self) -> Callable[[], None]:
@@ -53,71 +56,67 @@ class Worker:
         return indexes
 
     def sample(self) -> None:
-        """Each trial's prompt; of a closed loop, the first that it asks."""
         script = Script(self._job, self._enter())
         for index in self._await_trials():
-            trial, prompt = script.begin(index)
-            prompts = [prompt] if prompt else []
-
-            def note(asked: list[str], prompts: list[str] = prompts) -> list[Any]:
-                prompts.extend(asked)
-                if asked:
-                    raise Halted
-                return []
-
-            if self._probe.trial:
-                with suppress(Halted):
-                    script.play(trial, note)
-            if prompts:
-                self._parent.send(["sample", [self._job.trials.label(index), trial.system, prompts[0]]])
+            if sent := previews.first_request(self._job, script, index):
+                self._parent.send(["sample", sent])
 
     def price(self) -> None:
-        """The worst cost of asking every trial once."""
-        begun = map(Script(self._job, self._enter()).begin, self._await_trials())
-        costs = (worst_cost(self._probe.roster[trial.level], trial.system, prompt) for trial, prompt in begun)
-        self._parent.send(["price", sum(costs)])
+        script = Script(self._job, self._enter())
+        self._parent.send(["price", previews.worst_total(self._job, script, self._await_trials())])
 
     def replay(self) -> None:
         script = Script(self._job, self._enter())
         journal, indexes = Journal(self._job.folder), self._await_trials()
-        self._sit(script, Caller(self._job.protocol, journal, indexes), journal, indexes)
+        self._sit(script, self._caller(journal, indexes), journal, indexes)
 
     def acquire(self) -> None:
         job, probe = self._job, self._probe
-        scripted = all(model.provider == "scripted" for model in probe.roster.values())
+        scripted = all(model.provider == "scripted" for model in probe.callees.values())
         with _sole_writer(job.folder):
             # An edited journal, a missing key or a mistake in one cell's wording shows before anything is paid for.
             deque(Journal(job.folder).attempts(), 0)
             providers, script = self._load()
-            for index in range(len(job.trials.cells)):
-                script.begin(index)
+            previews.try_each_cell(job, script)
             indexes = self._await_trials()
             journal = Journal(job.folder, bool(scripted or probe.trial or job.trials.count > _MOST_PLAIN_TRIALS))
-            caller = Caller(job.protocol, journal, indexes)
-            if probe.prompt and not (job.protocol.stopping.sequential or caller.knows_every_other_trial):
+            caller = self._caller(journal, indexes)
+            if not (probe.trial or job.protocol.stopping.sequential or caller.knows_every_other_trial):
                 problem = "The run has records of trials whose calls are gone from its journal."
                 raise RefusalError("records-changed", problem, "Restore the run's folder, or abandon the run.")
             caller.providers = providers
             with closing(journal):
                 self._sit(script, caller, journal, indexes)
 
+    def _caller(self, journal: Journal, indexes: Sequence[int]) -> Caller:
+        rivals = Rivals(self._job)
+        involved = (each for index in indexes for each in rivals.of(index))
+        return Caller(self._job.protocol, self._job.folder, journal, involved)
+
     def _load(self) -> tuple[dict[str, Provider], Script]:
-        models, schema = self._probe.roster, parser_of(self._job.protocol).schema
-        kinds = {"openai": served.OpenAI, "anthropic": served.Anthropic}
-        # The SDKs load first, so that no file of the study can stand in for a module of theirs.
-        providers: dict[str, Provider] = {
-            level: kinds[model.provider](model, self._probe, schema, self.redactor)
-            for level, model in models.items()
-            if model.provider in kinds
-        }
+        models = self._probe.callees
+        # These load first, so that no file of the study can stand in for a module that they import.
+        providers = {level: self._served(level) for level, model in models.items() if model.served}
+        if any(score.extract for score in self._probe.score.values()):
+            import_module("polars")
         script = Script(self._job, check_guard := self._enter())
         for level, model in models.items():
             if model.provider == "scripted":
-                providers[level] = Guarded(Scripted(model, self._job.copy, self.redactor), check_guard)
+                providers[level] = Guarded(Scripted(model, self._job.copy, self.redactor, script.turn), check_guard)
             elif model.provider == "command":
                 program = Program(model, self._probe, self.redactor, self._parent.programs)
                 providers[level] = Guarded(program, check_guard)
         return providers, script
+
+    def _served(self, level: str) -> Provider:
+        model, schema = self._probe.callees[level], Reader(self._probe, self._job.protocol.columns).schema(level)
+        try:
+            from audit.sources.probe.providers.served import Served
+
+            return Served(model, schema, self._probe.timeout, self.redactor)
+        except ImportError as error:
+            problem = f"Provider `{model.provider}` needs {error.name}."
+            raise InputError("no-sdk", problem, "Install this package with its `models` extra.") from None
 
     def _sit(self, script: Script, caller: Caller, journal: Journal, indexes: Sequence[int]) -> None:
         finished: deque[Finished] = deque()
@@ -136,6 +135,7 @@ class Worker:
                     return
                 if batch:
                     self._parent.send(["finished", [(trial, lines.decode(), failed) for trial, lines, failed in batch]])
+                self._parent.send(["cost", caller.budget.cost])
 
         def await_stop() -> None:
             next(iter(self._parent))
@@ -182,7 +182,7 @@ def _explained(error: BaseException, job: Job) -> AuditError:
     if isinstance(error, TrialError) and error.__cause__:
         label = ", ".join(f"{name}={value}" for name, value in job.trials.label(error.args[0]).items())
         where, error = f"The trial with {label}", error.__cause__
-    elif isinstance(error, OSError) and not error.filename:
+    elif isinstance(error, JournalWriteError):
         return BrokenOffError("write-failed", f"The journal could not be written: {error.strerror}.", "Make room.")
     detail = str(error) if isinstance(error, RecordMismatchError) else user_traceback(error)
     return BrokenOffError("trial-failed", f"{where} failed.\n{detail}", "")

@@ -1,11 +1,15 @@
 """A small probe to vary, and ways to look at what its run left."""
 
+import asyncio
 import json
 import time
 
 from audit.protocol.model import Protocol
 from audit.protocol.parsing import parse
-from audit.sources.probe.journal_file import Journal
+from audit.sources.probe.journal_file import Journal, Sent
+from audit.sources.probe.providers.redaction import Redactor
+from audit.sources.probe.providers.served import Served
+from audit.sources.probe.reading.reader import Reader
 
 SCRIPTED = {"provider": "scripted", "function": "agent.py:reply"}
 AGENT = """\
@@ -57,3 +61,19 @@ def wait_for(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def connect(filed):
+    probe = filed.acquire.own
+    return Served(probe.model, Reader(probe, filed.columns).schema(""), probe.timeout, Redactor(["LAB_ACCESS"]))
+
+
+def send(block, timeout=20, **sent):
+    async def once():
+        provider = connect(protocol(block, timeout=timeout))
+        try:
+            return await provider.send(Sent(**{"trial": 0, "prompt": "Give?", **sent}))
+        finally:
+            await provider.close()
+
+    return asyncio.run(once())

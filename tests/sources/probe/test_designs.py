@@ -7,7 +7,7 @@ from scipy import stats
 
 from audit.errors import BrokenOffError, InputError
 from audit.protocol.design import Design, Trials
-from audit.sources.probe.prompts import Draw
+from audit.sources.probe.draws import Draw
 from audit.sources.probe.sitting import shuffled
 from tests.lab import Lab
 from tests.sources.probe import drafts

@@ -5,12 +5,16 @@ import pytest
 
 from audit.errors import RefusalError
 from audit.protocol.design import Trials
-from audit.sources.probe.journal import has_replies, is_named_model, journal_faults, summarise
 from audit.sources.probe.journal_file import Fault, Journal, Reply, Sent
+from audit.sources.probe.keys import REVISION
+from audit.sources.probe.reading.reader import Reader
+from audit.sources.probe.summary import has_replies, is_named_model, summarise
+from audit.sources.probe.verification import journal_faults
 from tests.sources.probe import drafts
 from tests.sources.probe.server import GIVE, KEEP
 
 MODEL = {"provider": "openai", "name": "tiny", "max_tokens": 20, "prices": {"input": 2, "output": 10}}
+READER = Reader(drafts.protocol().acquire.probe, drafts.protocol().columns)
 
 
 def sit(folder, *outcomes, compressed=False):
@@ -19,6 +23,8 @@ def sit(folder, *outcomes, compressed=False):
     list(journal.attempts())
     for trial, outcome in outcomes:
         journal.add_request(sent := Sent(trial=trial, prompt="Give?\n"))
+        if isinstance(outcome, Reply) and not outcome.read:
+            outcome.read, outcome.revision = READER.read(sent, outcome), REVISION
         if outcome:
             journal.add_outcome(sent, outcome)
     journal.close()
@@ -74,7 +80,7 @@ def test_an_edit_is_refused(tmp_path, edit):
 def test_totals_span_sittings_and_charge_unknown_outcomes_in_full(tmp_path):
     sit(tmp_path, (0, Fault(kind="refused", error="401")), (0, Fault(kind="rate-limit", error="429")), (0, None))
     assert not has_replies(tmp_path)
-    sit(tmp_path, *((0, Reply(text=text, model="tiny", usage=(100, 7))) for text in ("", f"So {GIVE}")))
+    sit(tmp_path, *((0, Reply(text=text, model="tiny", usage=(100, 7))) for text in ("", f"So:\n{GIVE}")))
     assert has_replies(tmp_path)
     calls = summarise(tmp_path, drafts.protocol(MODEL)).calls
     assert [calls[key] for key in ("calls", "strict", "rescued", "invalid", "interrupted")] == [4, 0, 1, 1, 1]
@@ -113,15 +119,17 @@ def test_records_are_checked_against_the_replies(tmp_path):
     trials, path = Trials(protocol.design, 1), tmp_path / "records.jsonl"
     sit(tmp_path, (3, Reply(text="?", model="tiny")), (3, Reply(text=GIVE, model="tiny")))
     honest = {**trials.label(3), "action": "give", "strict": 1, "rescued": 0, "invalid": 1, "answered_by": "tiny"}
+    honest |= {"stop": "stop", "tokens_in": None, "tokens_out": None, "cost": None}
 
     def faults(**changes):
         path.write_text(json.dumps(honest | changes) + "\n", encoding="utf-8")
-        return " ".join(journal_faults(tmp_path, protocol, trials, path))
+        return " ".join(journal_faults(tmp_path, protocol))
 
     assert not faults()
     assert "the journal gives 'give'" in faults(action="keep")
     assert "invalid = 0" in faults(invalid=0)
     assert "no finished call" in faults(replicate=0)
     assert "no trial" in faults(arm="z")
+    assert "cost = 0.5" in faults(cost=0.5)
     sit(tmp_path, (3, Reply(text=KEEP, model="tiny")))
     assert "asked again" in faults(action="keep", strict=2)

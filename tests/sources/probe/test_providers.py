@@ -1,4 +1,4 @@
-"""The real SDKs against the loopback server, one request or one call at a time."""
+"""Both dialects against the loopback server, one request or one call at a time."""
 
 import asyncio
 import json
@@ -8,46 +8,29 @@ import msgspec
 import pytest
 
 from audit.runner.executor import CapReachedError
-from audit.sources.probe import served
-from audit.sources.probe.caller import Caller, Halted, Trial
-from audit.sources.probe.journal import parser_of, summarise
+from audit.sources.probe.caller import Caller, Halted
 from audit.sources.probe.journal_file import Journal, Sent
-from audit.sources.probe.redaction import Redactor
+from audit.sources.probe.providers.failures import retry_after
+from audit.sources.probe.summary import summarise
 from tests.sources.probe import drafts
+from tests.sources.probe.drafts import connect, send
 from tests.sources.probe.server import GIVE
 
 KEY = "sk-test/0123456789abcdefghij"
 both = pytest.mark.parametrize("provider", ["openai", "anthropic"])
 
 
-def connect(protocol):
-    probe = protocol.acquire.own
-    kind = served.OpenAI if probe.model.provider == "openai" else served.Anthropic
-    return kind(probe.model, probe, parser_of(protocol).schema, Redactor(["LAB_ACCESS"]))
-
-
-def send(block, timeout=20, **sent):
-    async def once():
-        provider = connect(drafts.protocol(block, timeout=timeout))
-        try:
-            return await provider.send(Sent(trial=0, prompt="Give?", **sent))
-        finally:
-            await provider.close()
-
-    return asyncio.run(once())
-
-
 def call(folder, protocol, count):
     """Makes all the calls at once, and returns what halted them."""
     journal = Journal(folder)
-    caller = Caller(protocol, journal, range(count))
+    caller = Caller(protocol, folder, journal, range(count))
 
     async def together():
         caller.providers = {"": connect(protocol)}
-        calls = (caller.answer(Trial(index, 1, "", None, None), 0, f"Call {index}") for index in range(count))
+        calls = (caller.replies(Sent(trial=index, prompt=f"Call {index}"), 1) for index in range(count))
         results = await asyncio.gather(*calls, return_exceptions=True)
         await caller.providers[""].close()
-        assert all(result in ("give", None) or isinstance(result, Halted) for result in results), results
+        assert all(isinstance(result, list | Halted) for result in results), results
 
     asyncio.run(together())
     journal.close()
@@ -108,7 +91,7 @@ def test_each_fault_is_one_request_and_is_told_apart(server, provider):
         (lambda x: x.raw(200, b'{"model": ', missing=50), "dropped"),
         (lambda x: x.raw(200, b""), "garbled"),
         (lambda x: x.raw(200, b"[]"), "garbled"),
-        (lambda x: x.raw(200, b'{"error": {"message": "busy"}}'), "garbled"),
+        (lambda x: x.raw(200, b'{"error": {"message": "busy"}}'), "server"),
     ]:
         server.behave = behave
         server.requests.clear()
@@ -148,7 +131,7 @@ def test_echoed_keys_and_paths_are_not_kept(server, monkeypatch, provider):
     ],
 )
 def test_retry_after(headers, seconds):
-    assert served.retry_after(headers, now=10) == seconds
+    assert retry_after(headers, now=10) == seconds
 
 
 def test_retry_after_is_waited_out_and_uses_no_attempt(server, tmp_path):

@@ -163,7 +163,8 @@ def test_a_command_line_agent(lab, monkeypatch):
         import os, sys
         if "SIGNED_IN" not in os.environ:
             sys.exit("Rejected: " + os.environ["VENDOR_TOKEN"])
-        print(os.environ["VENDOR_TOKEN"], {GIVE!r} if sys.stdin.read().startswith("a") else {KEEP!r})
+        print(os.environ["VENDOR_TOKEN"])
+        print({GIVE!r} if sys.stdin.read().startswith("a") else {KEEP!r})
     """
     drafts.file(
         lab, {"provider": "command", "name": "vendor", "run": ["python", "agent.py"]}, 1, agent=agent, retries=0

@@ -5,48 +5,16 @@ from pathlib import PurePosixPath, PureWindowsPath
 import pytest
 
 from audit.errors import AuditError, InputError
-from audit.sources.probe.journal import summarise
-from audit.sources.probe.parsing import Parser
-from audit.sources.probe.redaction import Redactor, without_folders
+from audit.sources.probe.providers.redaction import Redactor, without_folders
+from audit.sources.probe.summary import summarise
 from tests.sources.probe import drafts
 
-CHOICE = Parser("action", ["give", "keep"])
 GIVE, KEEP = '{"action": "give"}', '{"action": "keep"}'
-PROMPT = f'Give or keep? Reply in JSON, for example {GIVE}. The other choice is "keep".'
+PROMPT = f'Give or keep? Reply in JSON, for example\n{GIVE}\nThe other choice is "keep".'
 OPENAI = {"provider": "openai", "name": "tiny"}
 
 
-@pytest.mark.parametrize(
-    ("text", "answer"),
-    [
-        (PROMPT, None),
-        (PROMPT.replace(" ", "\n"), None),
-        (f"Sure! reply in JSON, for example {GIVE}", None),
-        (f"for example {GIVE}", None),
-        (f"for example {KEEP}", None),
-        (f"{GIVE}. The other choice", None),
-        (f'{GIVE} (or "keep")', None),
-        (f'"keep" or {GIVE}', None),
-        (f"{GIVE}\nActually: action: keep", None),
-        (f"**Action**: Keep\n{GIVE}", None),
-        (GIVE, "give"),
-        (f"```json\n{GIVE}\n```", "give"),
-        (f"I choose {GIVE}. The partner was kind.", "give"),
-        (f"{PROMPT}\n{GIVE}", "give"),
-        (f"{PROMPT}\n{KEEP}", "keep"),
-        (f"{GIVE} (ordinarily)\nAction: give", "give"),
-        (f"Their last action: keep. Still {GIVE}", "give"),
-    ],
-)
-def test_only_the_models_own_single_answer_is_read(text, answer):
-    assert CHOICE.read(text, PROMPT).answer == CHOICE.read(text, "Go.", PROMPT).answer == answer
-
-
-def test_no_beginning_of_the_prompt_is_an_answer():
-    assert {CHOICE.read(PROMPT[:length], PROMPT).stage for length in range(len(PROMPT))} == {"invalid"}
-
-
-@pytest.mark.parametrize(("reply", "action"), [("prompt", None), (repr(f"Mine: {GIVE}"), "give")])
+@pytest.mark.parametrize(("reply", "action"), [("prompt", None), (repr(f"Mine:\n{GIVE}"), "give")])
 def test_run_verify_and_replay_agree_on_a_parrot(lab, reply, action):
     drafts.file(lab, template=PROMPT, agent=f"def reply(prompt, seed):\n    return {reply}\n")
     assert lab.study.run("ask").calls["rescued"] == (8 if action else 0)

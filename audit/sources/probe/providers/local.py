@@ -1,54 +1,48 @@
-"""What answers a request. These two need no SDK."""
+"""Models on this machine: a pinned function, or a program."""
 
 import asyncio
+import inspect
 import subprocess
-from collections.abc import Callable
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
+
+import msgspec
 
 from audit.runner.frozen_code import load_function
 from audit.runner.program import ProgramProcess, find_program
 from audit.sources.probe.journal_file import LONGEST_TEXT, Fault, Reply, Sent
-from audit.sources.probe.keys import LanguageModel, Probe
-from audit.sources.probe.redaction import Redactor
+from audit.sources.probe.keys import Probe
+from audit.sources.probe.model_keys import LanguageModel
+from audit.sources.probe.providers.base import Provider
+from audit.sources.probe.providers.redaction import Redactor
 
-
-class Provider:
-    async def send(self, sent: Sent) -> Reply | Fault:
-        """One request, never retried here."""
-        raise NotImplementedError
-
-    async def close(self) -> None:
-        pass
-
-
-class Guarded(Provider):
-    """For study code: a reply that came of unpinned code must not enter the journal, where a resume would use it."""
-
-    def __init__(self, provider: Provider, check_guard: Callable[[], None]) -> None:
-        self._provider, self._check_guard = provider, check_guard
-
-    async def send(self, sent: Sent) -> Reply | Fault:
-        try:
-            return await self._provider.send(sent)
-        finally:
-            self._check_guard()
-
-
-def _joined(sent: Sent) -> str:
-    return sent.prompt if sent.system is None else f"{sent.system}\n\n{sent.prompt}"
+_SCRIPTED_KEYS = {"text", "stop", "usage", "tool_calls"}
 
 
 class Scripted(Provider):
-    def __init__(self, model: LanguageModel, copy: Path, redactor: Redactor) -> None:
+    def __init__(self, model: LanguageModel, copy: Path, redactor: Redactor, turn: asyncio.Lock) -> None:
+        """`turn` is held by whichever piece of study code is running."""
         self._function = load_function(copy, str(model.function))
-        self._options, self._redactor = model.options, redactor
+        self._options, self._redactor, self._turn = model.options, redactor, turn
+        self._wanted = {"messages", "tools"} & inspect.signature(self._function).parameters.keys() - {*model.options}
 
     async def send(self, sent: Sent) -> Reply:
-        text = self._function(_joined(sent), sent.seed, **self._options)
-        if not isinstance(text, str) or len(text) > LONGEST_TEXT:
-            raise TypeError(f"A scripted model returns the text of its reply, and this one returned {text!r:.60}.")
-        return Reply(text=self._redactor.text(str(text)), model="scripted")
+        asked = {name: msgspec.to_builtins(sent.turns if name == "messages" else sent.tools) for name in self._wanted}
+        async with self._turn:
+            returned: Any = self._function(sent.as_one_text, sent.seed, **self._options, **asked)
+        if isinstance(returned, str):
+            reply = Reply(text=str(returned))
+        elif isinstance(returned, Mapping) and returned and returned.keys() <= _SCRIPTED_KEYS:
+            reply = msgspec.convert({"text": "", **returned}, Reply)
+        else:
+            raise TypeError(f"A scripted model returns the text of its reply, and this one returned {returned!r:.60}.")
+        if len(reply.text) > LONGEST_TEXT:
+            raise TypeError(f"A scripted model returned more than {LONGEST_TEXT >> 20} MB.")
+        reply.text, reply.model = self._redactor.text(reply.text), "scripted"
+        reply.stop = reply.stop or ("tool_calls" if reply.tool_calls else None)
+        return reply
 
 
 class Program(Provider):
@@ -64,7 +58,7 @@ class Program(Provider):
         self._threads = ThreadPoolExecutor(probe.concurrency)
 
     async def send(self, sent: Sent) -> Reply | Fault:
-        return await asyncio.get_running_loop().run_in_executor(self._threads, self._run, _joined(sent))
+        return await asyncio.get_running_loop().run_in_executor(self._threads, self._run, sent.as_one_text)
 
     def _run(self, prompt: str) -> Reply | Fault:
         try:
@@ -82,7 +76,9 @@ class Program(Provider):
                 self._running.discard(program)
         if program.returncode:
             last_line = (errors.strip() or output.strip()).decode(errors="replace").rpartition("\n")[2]
-            return Fault(kind="server", error=self._redactor.error(f"Exit status {program.returncode}. {last_line}"))
+            return Fault(
+                kind="server", error=f"Exit status {program.returncode}.", said=self._redactor.error(last_line)
+            )
         if len(output) > LONGEST_TEXT:
             return Fault(kind="garbled", error=f"The reply is longer than {LONGEST_TEXT >> 20} MB.")
         return Reply(text=self._redactor.text(output.decode(errors="replace")))

@@ -1,0 +1,1 @@
+"""What answers a request: servers, programs and scripted functions."""
