@@ -70,7 +70,8 @@ class Custom(Method):
             return []
         if self.columns is not None or self.of:
             return self.columns or []
-        return [name for name in source.columns if name == "value" or not source.results]
+        wanted = (name for name in source.columns if name == "value" or not source.results)
+        return [name for name in wanted if name not in source.sparse]
 
     def outcomes(self, columns: Iterable[str]) -> set[str]:
         return {*super().outcomes(columns), *(self.columns or columns)}

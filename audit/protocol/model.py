@@ -176,6 +176,10 @@ class Protocol(Model):
         taken = {*self.design.names, *self.constants, *self.derive, *self.columns}
         return {name: kind for name, kind in self.acquire.added_columns.items() if name not in taken}
 
+    @property
+    def sparse_columns(self) -> list[str]:
+        return [name for name in getattr(self.acquire, "sparse_columns", ()) if name in self.added_columns]
+
     @cached_property
     def record_columns(self) -> dict[str, ColumnType]:
         """Everything that a record holds, in order. A factor's type is the list of its levels."""

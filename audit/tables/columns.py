@@ -1,6 +1,6 @@
 """Columns and tables with a leading batch axis, so that one pass serves many bootstrap draws or simulated data sets."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
@@ -81,6 +81,7 @@ class Table:
     dropped: int = 0
     caveats: Sequence[Caveat] = ()
     declared: Mapping[str, Result] = field(default_factory=dict)  # what each result is for
+    sparse: Collection[str] = ()  # a source's own columns that may be empty, where nothing has been lost
 
     @property
     def columns(self) -> dict[str, Column]:

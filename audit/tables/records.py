@@ -42,7 +42,8 @@ def read_records(source: Path | bytes, protocol: Protocol) -> Table:
 
 
 def table_of(frame: pl.DataFrame, columns: Mapping[str, ColumnType]) -> Table:
-    return Table(frame.height, {name: _column(frame[name], declared) for name, declared in columns.items()})
+    keys = {name: _column(frame[name], declared) for name, declared in columns.items()}
+    return Table(frame.height, keys, sparse=protocol.acquirer.sparse_columns)
 
 
 def row_condition(

@@ -19,7 +19,7 @@ REVISION = 2
 HERE = ("acquire", "probe")
 COUNTS = ("strict", "rescued", "invalid")
 OWN_COLUMNS: dict[str, ColumnType] = {**dict.fromkeys(COUNTS, "int"), "answered_by": "str"}
-_USAGE_COLUMNS: dict[str, ColumnType] = {"stop": "str", "tokens_in": "int", "tokens_out": "int", "cost": "float"}
+USAGE_COLUMNS: dict[str, ColumnType] = {"stop": "str", "tokens_in": "int", "tokens_out": "int", "cost": "float"}
 
 
 class Probe(Model):
@@ -154,7 +154,7 @@ class Probe(Model):
     @property
     def columns(self) -> dict[str, ColumnType]:
         """Those that the probe adds to every record."""
-        return OWN_COLUMNS | (_USAGE_COLUMNS if self.usage else {})
+        return OWN_COLUMNS | (USAGE_COLUMNS if self.usage else {})
 
 
 def probe_of(protocol: Protocol) -> Probe:

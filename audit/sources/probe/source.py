@@ -12,7 +12,7 @@ from audit.protocol.base import ColumnType, Finding
 from audit.protocol.model import Protocol
 from audit.runner.executor import Executor, Job, Summary
 from audit.sources.contract import Source, require_no_scheduler
-from audit.sources.probe.keys import COUNTS, REVISION, Probe
+from audit.sources.probe.keys import COUNTS, REVISION, USAGE_COLUMNS, Probe
 from audit.store.entries import Close
 
 _DISCLOSED = {"prompt", "trial", "system", "answer", "allowed", "range", "messages", "examples", "score"}
@@ -27,6 +27,16 @@ class ProbeSource(Source):
     @property
     def added_columns(self) -> dict[str, ColumnType]:
         return self.probe.columns
+
+    @property
+    def sparse_columns(self) -> list[str]:
+        return list(USAGE_COLUMNS)
+
+    @property
+    def refilled(self) -> Mapping[str, str]:
+        """A closed loop's record rests on many calls, so one unreadable reply does not lose it."""
+        probe = self.probe
+        return dict.fromkeys(probe.fields, "invalid > 0") if probe.attempts > 1 and not probe.trial else {}
 
     def check(self, protocol: Protocol) -> Iterator[Finding]:
         from audit.sources.probe.checks import probe_findings
