@@ -1,6 +1,7 @@
 """Reads records by their declared types."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -34,16 +35,17 @@ def read_records(source: Path | bytes, protocol: Protocol) -> Table:
     try:
         if isinstance(source, Path) and not empty:
             with source.open("rb") as file:  # polars would read a path as a glob pattern
-                return table_of(pl.read_ndjson(file, schema=schema), columns)
-        return table_of(pl.DataFrame(schema=schema) if empty else pl.read_ndjson(source, schema=schema), columns)
+                frame = pl.read_ndjson(file, schema=schema)
+        else:
+            frame = pl.DataFrame(schema=schema) if empty else pl.read_ndjson(source, schema=schema)
+        return replace(table_of(frame, columns), sparse=protocol.acquirer.sparse_columns)
     except pl.exceptions.PolarsError as error:
         problem = f"The records do not match the protocol's columns: {str(error).splitlines()[0]}"
         raise InputError("bad-records", problem, "Run `audit verify`.") from None
 
 
 def table_of(frame: pl.DataFrame, columns: Mapping[str, ColumnType]) -> Table:
-    keys = {name: _column(frame[name], declared) for name, declared in columns.items()}
-    return Table(frame.height, keys, sparse=protocol.acquirer.sparse_columns)
+    return Table(frame.height, {name: _column(frame[name], declared) for name, declared in columns.items()})
 
 
 def row_condition(
