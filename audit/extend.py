@@ -18,6 +18,9 @@ from audit.expressions.results import (
     TEXT,
     Result,
 )
+from audit.formats.cells import Cells, TableError
+from audit.formats.contract import Format
+from audit.formats.files import DataFile
 from audit.lazy import lazy_module, np, special
 from audit.methods.contract import Input, Measured, Method, Names, Reducing
 from audit.methods.planning import Plan, Setup
@@ -41,9 +44,12 @@ __all__ = [
     "TEXT",
     "Batch",
     "Caveat",
+    "Cells",
     "Data",
+    "DataFile",
     "Expression",
     "Finding",
+    "Format",
     "Input",
     "Measured",
     "Method",
@@ -54,6 +60,7 @@ __all__ = [
     "Reducing",
     "Result",
     "Setup",
+    "TableError",
     "Traits",
     "lazy_module",
     "np",

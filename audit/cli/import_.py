@@ -5,7 +5,10 @@ import click
 
 from audit.cli.common import json_option, print_json, reason, say, say_next, study
 from audit.cli.run import say_closed
+from audit.cli.waiting import Waiting
 from audit.display.text import counted
+
+_COLUMNS_SHOWN = 12
 
 
 @click.command()
@@ -19,18 +22,30 @@ from audit.display.text import counted
 @click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2026.")
 @json_option
 def command(protocol: str, files: tuple[Path, ...], as_json: bool, **options: Any) -> None:
-    """Take in data gathered elsewhere: CSV, TSV, JSON Lines, JSON or xlsx, gzipped or not.
+    """Take in data gathered elsewhere: files, or folders of them.
+
+    Reads CSV, JSON, workbooks, SPSS, Stata, SAS, R, Parquet, Arrow and the exports of survey and experiment tools.
 
     \b
     Example:
       audit import survey responses.csv
+      audit import stroop data/
     """
-    run = study().import_(protocol, *files, **options)
+    with Waiting(f"Importing {protocol}", "files") as waiting:
+        run = study().import_(protocol, *files, **options, observer=waiting)
     if as_json:
         return print_json(run)
+    from audit.formats.reading import load
+
     say_closed(run)
+    for name, count in run.formats.items():
+        say(f"Read {counted(count, 'file')} as {load(name).title or name}.")
+    if run.skipped:
+        say(f"Skipped what is no data file: {', '.join(f'{count} {suffix}' for suffix, count in run.skipped.items())}.")
     for why, rows in run.left_out.items():
         say(f"Left out {counted(rows, 'row')}: {why}.")
-    for column, values in run.missing.items():
+    for column, values in list(run.missing.items())[:_COLUMNS_SHOWN]:
         say(f"`{column}` is missing in {counted(values, 'record')}.")
+    if len(run.missing) > _COLUMNS_SHOWN:
+        say(f"Values are missing in {counted(len(run.missing) - _COLUMNS_SHOWN, 'more column')}, which `--json` lists.")
     say_next(f"audit import {protocol} FILE" if run.state == "open" else f"audit adjudicate --run {run.run}")

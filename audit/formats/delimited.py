@@ -1,100 +1,159 @@
-"""CSV and TSV."""
+"""CSV and TSV. Python's reader decides what a row is, and polars takes the large blocks that it reads alike."""
 
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
+from typing import Any
 
 import polars as pl
 
-from audit.formats.cells import ABSENT, ROW, Cells, TableError
-from audit.formats.grid import HEADER_WITHIN, find_header, text_schema, under_header
+from audit.formats.cells import ABSENT, Cells, TableError, whole
+from audit.formats.contract import Format
+from audit.formats.files import DataFile
+from audit.formats.grid import HEADER_WITHIN, Grid, Layout, Plain, find_header, read_table
+from audit.formats.notes import Row, is_blank
 
 _SEPARATORS = ",;\t|"
 _LONGEST_CELL = 64 << 20
-_ROWS_AT_ONCE = 20_000
+# The end of a file is always read row by row, since notes may stand there.
+_TAIL = 64 << 10
+# Of a very wide file, fewer rows than HEADER_WITHIN are searched.
+_TOP = 256 << 10
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
 
 
-def read_delimited(data: bytes, wanted: Collection[str]) -> Cells:
+class Delimited(Format):
+    title, suffixes, general = "CSV", (".csv", ".tsv", ".tab"), True
+
+    def read(self, file: DataFile) -> Cells:
+        return whole(self.batches(file))
+
+    def batches(self, file: DataFile) -> Iterator[Cells]:
+        grid = text_grid(file)
+        return read_table(grid, Layout(grid.header_at, tuple(grid.top[grid.header_at])), file.wanted)
+
+
+def text_grid(file: DataFile) -> Grid:
+    grid: Grid = file.memo.get("text") or file.memo.setdefault("text", _TextGrid(file))
+    return grid
+
+
+def _reader(text: str, separator: str, *, strict: bool) -> Any:
+    return csv.reader(_lines(text), delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _lines(text: str) -> Iterator[str]:
+    """Lazily for a long text, of which a caller may want only the top."""
+    return io.StringIO(text) if len(text) < _TOP else (line[0] for line in re.finditer(r"[^\n]*\n|[^\n]+", text))
+
+
+class _TextGrid(Grid):
     """The separator is the one under which the header names the most wanted columns."""
-    csv.field_size_limit(_LONGEST_CELL)
-    tops = {separator: _top(data, separator) for separator in _SEPARATORS}
-    found = {separator: find_header(top, wanted) for separator, top in tops.items()}
-    separator = max(found, key=lambda each: (found[each][0], len(tops[each][found[each][1]])))
-    named, above = found[separator]
-    header = tops[separator][above]
-    if not named:
-        return Cells(pl.DataFrame(schema={ROW: pl.Int64}), header, {})
-    if quotes_text := _written_by_r(data, separator):
-        bare = re.compile(rb'"[^"]*"|(?<![^%s\n])NA(?![^%s\r\n])' % (separator.encode(), separator.encode()))
-        if b"NA" in data:
-            data = bare.sub(lambda match: ABSENT.encode() if match[0] == b"NA" else match[0], data)
-    if not above and _is_regular(data, separator, len(header)):
-        grid = pl.read_csv(data, has_header=False, separator=separator, schema=text_schema(len(header))).slice(1)
-    else:
-        grid = _tidy_grid(islice(_rows(data, separator, strict=True), above + 1, None), header, above + 1, separator)
-    rows = pl.int_range(above + 2, above + 2 + grid.height, eager=True)
-    return under_header(header, above + 1, grid, rows, wanted)._replace(separator=separator, quotes_text=quotes_text)
+
+    separator: str
+
+    def __init__(self, file: DataFile) -> None:
+        csv.field_size_limit(_LONGEST_CELL)
+        self._file, self._text = file, next(file.chunks(), "")
+        hint, best = _EXCEL_HINT.match(self._text), None
+        for separator in hint[1] if hint else [mark for mark in _SEPARATORS if mark in self._text[:_TOP]] or ",":
+            top, ends = self._top(separator)
+            named, at = find_header(top, file.wanted)
+            rank = (named, len(top[at])) if named else (0, *_evenness(top))
+            if best is None or rank > best:
+                best, self.separator, self.top, self.header_at, self._ends = rank, separator, top, at, ends
+            if named == len(file.wanted.names) > 1:
+                break
+
+    def _top(self, separator: str) -> tuple[list[Row], list[int]]:
+        """The first rows, and the number of lines before each and after the last."""
+        reader, top, ends, cells = _reader(self._text, separator, strict=False), [], [0], 0
+        with suppress(csv.Error):
+            for row in islice(reader, HEADER_WITHIN):
+                top.append(row)
+                ends.append(reader.line_num)
+                if (cells := cells + len(row)) > _TOP // 10 and len(top) > 10:
+                    break
+        return top or [[]], ends
+
+    def pieces(self, skip: int, plain: Plain | None) -> Iterator[tuple[list[Row] | pl.DataFrame, bool]]:
+        start = sum(map(len, islice(_lines(self._text), self._ends[min(skip, len(self._ends) - 1)])))
+        by_r, number, text = self._written_by_r(start), skip, ""
+        later = islice(self._file.chunks(), 1, None) if len(self._text) >= _TAIL else ()
+        for chunk in chain([self._text[start:]], later):
+            text += chunk
+            if len(text) > 2 * _TAIL and (end := _row_end(text, len(text) - _TAIL)):
+                block = self._with_absent(text[:end]) if by_r else text[:end]
+                if plain and (frame := _plain_frame(block, self.separator, plain)) is not None:
+                    number, text = number + frame.height, text[end:]
+                    yield frame, False
+                else:
+                    rows, lines = self._rows(block, number, last=False)
+                    number, text = number + len(rows), text[sum(map(len, islice(_lines(text), lines))) :]
+                    yield rows, False
+        yield self._rows(self._with_absent(text) if by_r else text, number, last=True)[0], True
+
+    def _rows(self, text: str, before: int, *, last: bool) -> tuple[list[Row], int]:
+        """The rows, and how many lines they take. Unless the text is the last, it may end inside a cell."""
+        reader, rows, lines = _reader(text, self.separator, strict=True), [], 0
+        try:
+            for row in reader:
+                rows.append(row)
+                lines = reader.line_num
+        except csv.Error as error:
+            if last or "end of data" not in str(error):
+                number = before + len(rows) + 1
+                problem = f"Row {number} has a quote that is out of place or never closed ({error})."
+                raise TableError("bad-quote", problem, 'Inside a quoted cell, write " as "".', number) from None
+        return rows, lines
+
+    def _written_by_r(self, start: int) -> bool:
+        """R's `write.csv` quotes the header and all text, and leaves a missing value as a bare NA."""
+        header = self._text.startswith('"') and re.match(f'(?:"[^"\n]*"[{self.separator}]?)+\n', self._text)
+        return bool(header) and self._text.find('"', start) > 0
+
+    def _with_absent(self, text: str) -> str:
+        edge = re.escape(self.separator)
+        bare = f'"[^"]*"|(?<![^{edge}\n])NA(?![^{edge}\n])'
+        return re.sub(bare, lambda match: ABSENT if match[0] == "NA" else match[0], text) if "NA" in text else text
 
 
-def _rows(data: bytes, separator: str, *, strict: bool) -> Iterator[list[str]]:
-    lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline=None)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+def _evenness(top: list[Row]) -> tuple[bool, int, int]:
+    """How well a separator makes a table: whether it splits most rows, how many it splits alike, and into what."""
+    width, rows = next(iter(Counter(len(row) for row in top if not is_blank(row)).most_common(1)), (0, 0))
+    return width > 1, rows, width
 
 
-def _top(data: bytes, separator: str) -> list[list[str]]:
-    top: list[list[str]] = []
-    with suppress(csv.Error):
-        top.extend(islice(_rows(data, separator, strict=False), HEADER_WITHIN))
-    return top or [[]]
+def _row_end(text: str, before: int) -> int:
+    """The end of a line, outside quotes if one is near."""
+    first = end = text.rfind("\n", 0, before) + 1
+    quotes = text.count('"', 0, end) if '"' in text else 0
+    while quotes % 2 and end > max(first - _TAIL, 0):
+        earlier = text.rfind("\n", 0, end - 1) + 1
+        quotes, end = quotes - text.count('"', earlier, end), earlier
+    return first if quotes % 2 else end
 
 
-def _written_by_r(data: bytes, separator: str) -> bool:
-    """R's `write.csv` quotes the header and all text, and leaves a missing value as a bare NA."""
-    header = re.match(rb'(?:"[^"\n]*"[%s]?)+\r?\n' % separator.encode(), data)
-    return header is not None and data.find(b'"', header.end()) > 0
-
-
-def _is_regular(data: bytes, separator: str, width: int) -> bool:
-    """Whether every row has `width` cells and well-formed quotes. polars pads short rows without a word."""
-    if width < 2 or (b"\r" in data and data.count(b"\r") != data.count(b"\r\n")):
-        return False
-    if b'"' not in data:
-        outline = data.translate(None, bytes(set(range(256)) - {ord(separator), ord("\n")}))
-        outline += b"" if data.endswith(b"\n") else b"\n"
-        return outline == (separator.encode() * (width - 1) + b"\n") * (len(outline) // width)
-    cell = rf'(?:(?:"[^"\r]*")+|[^"{separator}\r\n]*)'
-    pattern = rf"\A(?:{cell}(?:[{separator}]{cell}){{{width - 1}}}(?:\r?\n|\z))*\z"
-    return width <= 500 and bool(pl.Series([data]).cast(pl.String).str.contains(pattern).item())
-
-
-def _tidy_grid(rows: Iterator[list[str]], header: list[str], number: int, separator: str) -> pl.DataFrame:
-    """Any other file, row by row. Rows may all end in more or fewer empty cells than the header, but not some."""
-    named = max(at for at, cell in enumerate(header) if cell.strip()) + 1
-    schema, width = text_schema(named), None
-    blocks, block = [], list[list[str] | list[None]]()
-    try:
-        for row in rows:
-            number += 1
-            if not "".join(row).strip() and (len(header) > 1 or len(row) != 1 or row[0]):
-                # A line without the table's separators is only white space, and not a row of empty cells.
-                block.append([" "] * named if len(header) > max(len(row), 1) else [None] * named)
-                continue
-            width = width or len(row)
-            if len(row) != width or width < named or "".join(row[len(header) :]).strip():
-                raise TableError(
-                    "ragged-row",
-                    f"Row {number} has {len(row)} cells, and the table has {width if len(row) != width else named}.",
-                    f"Put quotes around any cell that holds {separator!r}, and remove lines that are not data.",
-                    number,
-                )
-            block.append(row[:named])
-            if len(block) >= _ROWS_AT_ONCE:
-                blocks.append(pl.DataFrame(block, schema=schema, orient="row"))
-                block = []
-    except csv.Error as error:
-        problem = f"Row {number + 1} has a quote that is out of place or never closed ({error})."
-        raise TableError("bad-quote", problem, 'Inside a quoted cell, write " as "".', number + 1) from None
-    return pl.concat([*blocks, pl.DataFrame(block, schema=schema, orient="row")])
+def _plain_frame(block: str, separator: str, plain: Plain) -> pl.DataFrame | None:
+    """None unless the rows are plain and their quotes well formed. polars pads short rows without a word."""
+    if plain.width < 2 or not separator.isascii():
+        return None
+    data, mark, text = block.encode(), separator.encode(), pl.Series([block])
+    edge = f"\\x{mark.hex()}"
+    outline = data.translate(None, bytes(set(range(256)) - {*mark, *b'"\n'}))
+    if b'"' in outline:
+        if not text.str.contains(rf'\A(?:(?:(?:"[^"]*")+|[^"{edge}\n]*)[{edge}\n])*\z').item():
+            return None
+        outline = b"".join(outline.replace(b'""', b"").split(b'"')[::2])
+    if outline != (mark * (plain.width - 1) + b"\n") * (len(outline) // plain.width):
+        return None
+    # An empty row, or the mark that starts a second file.
+    if text.str.contains(rf'(?m)^[\s"{edge}&&[^\n]]+$').item() or data.startswith(b"\xef\xbb\xbf"):
+        return None
+    schema = {str(at): pl.String for at in range(plain.width)}
+    frame = pl.read_csv(data, has_header=False, separator=separator, schema=schema, columns=list(plain.places))
+    return None if frame[str(plain.key)].str.strip_chars().is_in(list(plain.marks)).any() else frame

@@ -2,110 +2,84 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import msgspec
 import polars as pl
 
-from audit.formats.cells import ROW, UNREADABLE, Cells, TableError, as_text, fold_name, locate
+from audit.formats.cells import UNREADABLE, Cells, TableError, whole
+from audit.formats.contract import Format
+from audit.formats.files import DataFile
+from audit.formats.names import Wanted, fold_name
 
-_BLOCK = 8 << 20
 _SMALL = 256 << 10
-_DEEPEST = 100
 _SHAPES = "Give one object per line, or a list of objects."
+_TWICE = UNREADABLE + "a key that the record gives twice"
 _KEYS = msgspec.json.Decoder(dict[str, msgspec.Raw])
-
-
-class _Twice:
-    """The value of a key that an object gives twice."""
+_RECORDS = re.compile(r"\s*(\[\s*)?\{")
+_TWO_LINES = re.compile(r"\s*(\{[^\n]*\})\s*\n\s*\{")
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     record = dict(pairs)
     if len(record) < len(pairs):
-        record |= {key: _Twice for key, value in pairs if value != record[key]}
+        record |= {key: _TWICE for key, value in pairs if value != record[key]}
     return record
 
 
 # Unlike faster readers, this one takes the NaN that Python writes and notices a repeated key.
-_DECODER = json.JSONDecoder(
-    parse_int=str, parse_constant=lambda name: None if name == "NaN" else name, object_pairs_hook=_object
-)
+_DECODER = json.JSONDecoder(parse_constant=lambda name: None if name == "NaN" else name, object_pairs_hook=_object)
 
 
-def read_json(data: bytes, wanted: Collection[str]) -> Cells:
+class Json(Format):
     """A list, a table by columns, or an object with one list of records in it. Rows are numbered by record."""
-    first = re.match(rb"\s*(\{[^\n]*\})\s*\n\s*\{", data)
-    if first and first[1].count(b"{") == first[1].count(b"}"):
-        return read_json_lines(data, wanted)
-    keys: dict[str, None] = {}
-    return _cells([_gather(enumerate(_records(_decode(data, 1), wanted), 1), wanted, keys)], wanted, keys, 0)
+
+    title, suffixes, general = "JSON", (".json",), True
+
+    def read(self, file: DataFile) -> Cells:
+        first = _TWO_LINES.match(file.text)
+        if first and first[1].count("{") == first[1].count("}"):
+            return JsonLines().read(file)
+        return gather(enumerate(_records(decode(file.text, 1), file.wanted), 1), file.wanted)
 
 
-def read_json_lines(data: bytes, wanted: Collection[str]) -> Cells:
-    if re.match(rb"\s*\[", data):
-        return read_json(data, wanted)
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    keys: dict[str, None] = {}
-    frames, start, lines = [], 0, 0
-    while start < len(data):
-        end = data.find(b"\n", start + _BLOCK) + 1 or len(data)
-        block = data[start:end]
-        count = block.count(b"\n") + (not block.endswith(b"\n"))
-        if (frame := _plain_block(block, count, wanted, keys)) is not None:
-            frames.append(frame.with_columns(pl.int_range(lines + 1, lines + count + 1).alias(ROW)))
-        else:
-            numbered = enumerate(block.split(b"\n"), lines + 1)
-            frames.append(_gather(((at, _decode(line, at)) for at, line in numbered if line.strip()), wanted, keys))
-        start, lines = end, lines + count
-    return _cells(frames, wanted, keys, lines - sum(frame.height for frame in frames))
+class JsonLines(Format):
+    title, suffixes, general = "JSON Lines", (".jsonl", ".ndjson"), True
+
+    def recognises(self, file: DataFile) -> bool:
+        return looks_like_json(file)
+
+    def read(self, file: DataFile) -> Cells:
+        return whole(self.batches(file))
+
+    def batches(self, file: DataFile) -> Iterator[Cells]:
+        if file.opening.lstrip().startswith("["):
+            yield Json().read(file)
+            return
+        rest, before = "", 0
+        for chunk in chain(file.chunks(), [""]):
+            block, _, rest = (rest + chunk).rpartition("\n") if chunk else (rest, "", "")
+            if not (block or _):
+                continue
+            count = block.count("\n") + 1
+            numbers = range(before + 1, before + count + 1)
+            if (cells := _plain_block(block, numbers, file.wanted)) is None:
+                lines = zip(numbers, block.split("\n"), strict=True)
+                cells = gather(((at, decode(line, at)) for at, line in lines if line.strip()), file.wanted)
+                cells.left_out = {"empty row": count - len(cells.rows)}
+            yield cells
+            before += count
 
 
-def _cells(frames: list[pl.DataFrame], wanted: Collection[str], keys: dict[str, None], empty: int) -> Cells:
-    frame = pl.concat(frames, how="diagonal").select(ROW, *map(pl.selectors.by_name, locate(list(keys), wanted)))
-    return Cells(frame, list(keys), {"empty row": empty}, quotes_text=True, keyed=True)
+def looks_like_json(file: DataFile) -> bool:
+    return bool(_RECORDS.match(file.opening))
 
 
-def _plain_block(block: bytes, count: int, wanted: Collection[str], keys: dict[str, None]) -> pl.DataFrame | None:
-    """Lines that polars reads as `_gather` would, only faster. None for any others."""
-    if len(block) < _SMALL:
-        return None
+def decode(text: str, line: int) -> Any:
     try:
-        if _repeats_a_key(block, wanted):
-            return None
-        frame = pl.read_ndjson(block, schema=dict.fromkeys(wanted, pl.String))
-        nested = pl.all().str.starts_with("[") | pl.all().str.starts_with("{")
-        if frame.height != count or frame.select(pl.any_horizontal(nested).any()).item():
-            return None
-        # A gap may be a key in another spelling.
-        gaps = frame.select(pl.any_horizontal(pl.all().is_null()).arg_true()).to_series()
-        lines = block.split(b"\n") if len(gaps) else []
-        seen = {key: None for at in gaps for key in _KEYS.decode(lines[at])}
-    except (pl.exceptions.PolarsError, ValueError, AttributeError, msgspec.DecodeError, RecursionError):
-        return None
-    folded = {fold_name(name.partition(".")[0]) for name in wanted}
-    if any(key not in wanted and fold_name(key) in folded for key in seen):
-        return None
-    keys |= seen | {column.name: None for column in frame if column.null_count() < count}
-    return frame
-
-
-def _repeats_a_key(block: bytes, wanted: Collection[str]) -> bool:
-    """Decodes only the lines that spell a wanted key twice, or any key with an escape."""
-    keys = [pl.escape_regex(json.dumps(name, ensure_ascii=False)) + r"[ \t]*:" for name in wanted]
-    pattern = "|".join([*(f"{key}.*{key}" for key in keys), r'\\u[^"\n]*"[ \t]*:'])
-    text = pl.Series([block]).cast(pl.String)
-    if not text.str.contains(pattern).item():
-        return False
-    lines = text.str.split("\n").explode()
-    return any(_Twice in _DECODER.decode(line).values() for line in lines.filter(lines.str.contains(pattern)))
-
-
-def _decode(data: bytes, line: int) -> Any:
-    try:
-        return _DECODER.decode(data.decode())
+        return _DECODER.decode(text)
     except json.JSONDecodeError as error:
         problem = f"This is not JSON: {error.msg.removesuffix(' at')} at character {error.colno}."
         raise TableError("bad-json", problem, "Mend or remove the line.", line + error.lineno - 1) from None
@@ -113,55 +87,93 @@ def _decode(data: bytes, line: int) -> Any:
         raise TableError("too-deep", "This JSON is nested too deeply.", _SHAPES, line) from None
 
 
-def _records(document: Any, wanted: Collection[str]) -> list[Any]:
+def decode_cell(cell: Any) -> Any:
+    """The list or object that a cell's text spells. Any other cell stays as it is."""
+    if isinstance(cell, pl.Series):
+        return cell.to_list()
+    if not (isinstance(cell, str) and (text := cell.removeprefix(UNREADABLE).lstrip()).startswith(("{", "["))):
+        return cell
+    try:
+        return _DECODER.decode(text)
+    except (ValueError, RecursionError):
+        return UNREADABLE + "text that is not JSON" if _RECORDS.match(text) else cell
+
+
+def gather(records: Iterable[tuple[int, Any]], wanted: Wanted) -> Cells:
+    """Numbered objects as columns. Each may spell a wanted key in its own way."""
+    layouts: dict[tuple[str, ...], dict[str, str | None]] = {}
+    numbers, rows = [], []
+    for number, record in records:
+        if not isinstance(record, dict):
+            raise TableError("not-a-record", f"Row {number} is not a JSON object.", _SHAPES, number)
+        if (layout := layouts.get(keys := tuple(record))) is None:
+            layout = layouts[keys] = _layout(keys, wanted)
+        numbers.append(number)
+        rows.append({name: _TWICE if key is None else record[key] for name, key in layout.items()})
+    names = dict.fromkeys(chain.from_iterable(layouts.values()))
+    columns = {name: [row.get(name) for row in rows] for name in names}
+    return Cells(columns, numbers, header=list(dict.fromkeys(chain.from_iterable(layouts))), typed=True, keyed=True)
+
+
+def _layout(keys: tuple[str, ...], wanted: Wanted) -> dict[str, str | None]:
+    """Each column's key in such a record, or None if it has two."""
+    names = {at: (name, len(places)) for name, places in wanted.locate(keys).items() for at in places}
+    found = ((key, *names.get(at, (key, 1))) for at, key in enumerate(keys) if wanted.rest or at in names)
+    return {name: key if count == 1 else None for key, name, count in found}
+
+
+def _records(document: Any, wanted: Wanted) -> list[Any]:
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
-    names = [list(document)[places[0]] for places in locate(list(document), wanted).values()]
-    columns = [document[name] for name in names]
+    names = [name for name in wanted.among(list(document)) if name not in wanted.holders]
+    lists = [name for name, value in document.items() if isinstance(value, list) and value and type(value[0]) is dict]
+    lists = [name for name in lists if wanted.locate(tuple(document[name][0])) or not wanted.names]
+    columns = [] if lists else [document[name] for name in names]
     if columns and all(isinstance(column, list) and len(column) == len(columns[0]) for column in columns):
         return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
     if columns and all(isinstance(column, dict) and column.keys() == columns[0].keys() for column in columns):
         return [{name: document[name][index] for name in names} for index in columns[0]]
-    lists = [name for name, value in document.items() if isinstance(value, list) and value and type(value[0]) is dict]
-    lists = [name for name in lists if locate(list(_flat(document[name][0])), wanted)]
     if len(lists) > 1:
         raise TableError("ambiguous-records", f"Both `{lists[0]}` and `{lists[1]}` hold records.", _SHAPES)
-    return list(document[lists[0]]) if lists else [document]
+    if not lists:
+        return [document]
+    # What stands beside the list, such as a participant's id, holds for all its records, unless they have that key.
+    records = document[lists[0]]
+    own = {fold_name(key) for record in records if isinstance(record, dict) for key in record}
+    shared = {key: value for key, value in document.items() if key != lists[0] and fold_name(key) not in own}
+    return [shared | record if isinstance(record, dict) else record for record in records]
 
 
-def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """The record's own keys, and those of nested objects as `outer.inner`."""
-    flat = {}
-    for key, value in record.items():
-        flat[prefix + key] = value
-        if type(value) is dict and prefix.count(".") < _DEEPEST:
-            flat = _flat(value, f"{prefix}{key}.") | flat
-    return flat
-
-
-def _gather(records: Iterable[tuple[int, Any]], wanted: Collection[str], keys: dict[str, None]) -> pl.DataFrame:
-    layouts: dict[tuple[str, ...], dict[str, list[int]]] = {}
-    dotted = any("." in name for name in wanted)
-
-    def rows() -> Iterator[list[Any]]:
-        for number, record in records:
-            if not isinstance(record, dict):
-                raise TableError("not-a-record", f"Row {number} is not a JSON object.", _SHAPES, number)
-            record = _flat(record) if dotted else record
-            if (layout := layouts.get(names := tuple(record))) is None:
-                layout = layouts[names] = locate(names, wanted)
-                keys.update(dict.fromkeys(names))
-            values = list(record.values())
-            yield [number, *(_text([values[at] for at in layout.get(name, ())]) for name in wanted)]
-
-    return pl.DataFrame(list(rows()), schema={ROW: pl.Int64} | dict.fromkeys(wanted, pl.String), orient="row")
-
-
-def _text(values: list[Any]) -> str | None:
-    if not values or ((value := values[0]) is None and len(values) == 1):
+def _plain_block(block: str, numbers: range, wanted: Wanted) -> Cells | None:
+    """Lines that polars reads as `gather` would, only faster. None for any others."""
+    if len(block) < _SMALL or wanted.rest or wanted.patterns or not wanted.names:
         return None
-    if len(values) > 1 or value is _Twice:
-        return UNREADABLE + "a key that the record gives twice"
-    if isinstance(value, list | dict):
-        return UNREADABLE + ("a list" if isinstance(value, list) else "an object")
-    return as_text(value)
+    try:
+        if _repeats_a_key(block, wanted):
+            return None
+        frame = pl.read_ndjson(block.encode(), schema=dict.fromkeys(wanted.names, pl.String))
+        nested = pl.all().str.starts_with("[") | pl.all().str.starts_with("{")
+        if frame.height != len(numbers) or frame.select(pl.any_horizontal(nested).any()).item():
+            return None
+        # A gap may be a key in another spelling.
+        gaps = frame.select(pl.any_horizontal(pl.all().is_null()).arg_true()).to_series()
+        lines = block.split("\n") if len(gaps) else []
+        seen = {key: None for at in gaps for key in _KEYS.decode(lines[at])}
+    except (pl.exceptions.PolarsError, ValueError, AttributeError, msgspec.DecodeError, RecursionError):
+        return None
+    folded = set(map(fold_name, [*wanted.names, *wanted.holders]))
+    if any(key in wanted.holders or (key not in wanted.names and fold_name(key) in folded) for key in seen):
+        return None
+    columns = {column.name: column for column in frame if column.name in seen or column.null_count() < frame.height}
+    return Cells(columns, numbers, header=list(seen | columns), typed=True, keyed=True)
+
+
+def _repeats_a_key(block: str, wanted: Wanted) -> bool:
+    """Decodes only the lines that spell a wanted key twice, or any key with an escape."""
+    keys = [pl.escape_regex(json.dumps(name, ensure_ascii=False)) + r"[ \t]*:" for name in wanted.names]
+    pattern = "|".join([*(f"{key}.*{key}" for key in keys), r'\\u[^"\n]*"[ \t]*:'])
+    text = pl.Series([block])
+    if not text.str.contains(pattern).item():
+        return False
+    lines = text.str.split("\n").explode()
+    return any(_TWICE in _DECODER.decode(line).values() for line in lines.filter(lines.str.contains(pattern)))

@@ -4,15 +4,17 @@ import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import polars as pl
 
+from audit.corrections.components import installed
 from audit.corrections.recording import correct_stages
 from audit.errors import InputError
-from audit.formats.cells import Notation
+from audit.formats.files import Notation
 from audit.protocol.model import Protocol
+from audit.runner.sitting import Observer
 from audit.sources.external.keys import file_columns, size_problem
 from audit.sources.external.records import Condition, Intake, cell_counts, read_tables, require_new, write_records
 from audit.steps.admission import admit, require_intact, start_run
@@ -28,6 +30,8 @@ from audit.store.writer import writing
 class Imported(RunStatus, kw_only=True):
     left_out: dict[str, int] = {}  # rows, by reason
     missing: dict[str, int] = {}  # values, by column
+    formats: dict[str, int] = {}  # files, by the name of their format
+    skipped: dict[str, int] = {}  # the files of a folder that are no data, by suffix
 
 
 class _Size(NamedTuple):
@@ -39,8 +43,16 @@ class _Size(NamedTuple):
 
 
 def import_files(
-    root: Path, name: str, files: Sequence[Path], notation: Notation, *, deviation: str | None, again: str | None
+    root: Path,
+    name: str,
+    files: Sequence[Any],
+    notation: Notation,
+    *,
+    deviation: str | None,
+    again: str | None,
+    observer: Observer | None = None,
 ) -> Imported:
+    """`files` are paths of files or folders, or data frames."""
     if not files:
         raise InputError("no-files", "No file was given.", f"Use `audit import {name} FILE`.")
     if deviation is not None and not deviation.strip():
@@ -51,15 +63,15 @@ def import_files(
             raise InputError("not-external", f"{name} acquires its own data.", f"Use `audit run {name}`.")
         runs = writer.ledger.runs_of(name)
         if runs and runs[-1].close_digest in writer.recovered:
-            return _imported(runs[-1], {})
+            return _imported(runs[-1])
         resumed = gate.open_run(name, runs, again)
         protocol = load_protocol(writer.ledger, resumed.filed if resumed else admission.filed)
         correct_stages(writer, protocol.stopping.after)
         run = resumed or start_run(writer, admission, protocol, again)
-        intake = read_tables(protocol, files, notation, where_for(protocol))
+        intake = read_tables(protocol, files, notation, where_for(protocol), (observer or Observer()).progress)
         records = Path(folder, layout.RECORDS)
         state = _gathered(root, run, protocol, intake, records)
-        state.known_to_git |= any(writer.repository.held_before(file, run.filed.digest) for file in intake.sources)
+        state.known_to_git |= writer.repository.held_before(intake.paths, run.filed.digest)
         size = _size(writer.ledger, run, protocol, intake, records, state)
         if size.problem and not (deviation or size.aborted):
             raise _wrong_size(size.problem, intake)
@@ -70,7 +82,8 @@ def import_files(
             state.reason = f"{deviation} ({size.problem})" if deviation and size.problem else deviation or size.problem
             close_run(writer, run, protocol, state, "outside-rule" if state.reason else "complete", records)
         writer.commit(f"import {run.name}")
-        return _imported(run, {column.name: gaps for column in intake.records if (gaps := column.null_count())})
+        missing = {column.name: gaps for column in intake.records if (gaps := column.null_count())}
+        return msgspec.structs.replace(_imported(run), missing=missing, formats=intake.formats, skipped=intake.skipped)
 
 
 def where_for(protocol: Protocol) -> Condition:
@@ -96,9 +109,10 @@ def _gathered(root: Path, run: Run, protocol: Protocol, intake: Intake, records:
     return Progress(
         start=run.digest,
         records=before.records + intake.records.height,
-        sources=[*before.sources, *intake.sources.values()],
+        sources=[*before.sources, *intake.digests],
         known_to_git=before.known_to_git,
         left_out=dict(Counter(before.left_out) + Counter(intake.left_out)),
+        components={key: used for key in map("format/{}".format, intake.formats) if (used := installed(key))},
     )
 
 
@@ -126,6 +140,6 @@ def _wrong_size(problem: str, intake: Intake) -> InputError:
     )
 
 
-def _imported(run: Run, missing: dict[str, int]) -> Imported:
+def _imported(run: Run) -> Imported:
     left_out = run.latest.left_out if run.latest else {}
-    return Imported(**msgspec.structs.asdict(run_status(run)), left_out=left_out, missing=missing)
+    return Imported(**msgspec.structs.asdict(run_status(run)), left_out=left_out)

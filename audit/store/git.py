@@ -194,16 +194,22 @@ class Repository:
         with file.open("rb") as stream:
             return hashlib.file_digest(stream, lambda: digest).hexdigest()
 
-    def held_before(self, file: Path, marker: str) -> bool:
-        """Whether any branch held this file's bytes in a commit that does not follow the one adding `marker`."""
-        # Git may have stored it with other line endings, or through a filter.
-        forms = {self.blob_id(file), run_git(self.root, "hash-object", "--", str(file.resolve())).text}
-        held = [blob for blob in forms if blob and not run_git(self.root, "cat-file", "-e", blob).status]
-        if not held:
-            return False
-        finding = [f"--find-object={blob}" for blob in held]
-        for commit in self.git("log", "--all", "--format=%H", "--no-patch", *finding).text.split():
-            # By name, since the study may have moved.
-            if marker not in self.git("ls-tree", "-r", "--full-tree", "--name-only", commit).text:
-                return True
+    def held_before(self, files: Sequence[Path], marker: str) -> bool:
+        """Whether any branch held one of these files in a commit that does not follow the one adding `marker`."""
+        # Git may have stored a file with other line endings, or through a filter.
+        paths = b"".join(os.fsencode(file.absolute()) + b"\n" for file in files)
+        forms = {
+            *map(self.blob_id, files),
+            *run_git(self.root, "hash-object", "--stdin-paths", given=paths).text.split(),
+        }
+        known = run_git(self.root, "cat-file", "--batch-check", given="\n".join(forms).encode()).text.splitlines()
+        finding = [f"--find-object={line.split()[0]}" for line in known if " blob " in line]
+        # Windows limits the length of a command.
+        for start in range(0, len(finding), 300):
+            for commit in self.git(
+                "log", "--all", "--format=%H", "--no-patch", *finding[start : start + 300]
+            ).text.split():
+                # By name, since the study may have moved.
+                if marker not in self.git("ls-tree", "-r", "--full-tree", "--name-only", commit).text:
+                    return True
         return False

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from audit.errors import InputError
-from audit.formats.cells import Notation
+from audit.formats.files import Notation
 from audit.protocol.model import Protocol
 from audit.protocol.parsing import parse
 from audit.sources.external.records import read_tables, write_records
@@ -32,11 +32,20 @@ class Reader:
         self.folder = folder
         self.protocol = parse(Protocol, protocol_text(*protocol, **parts).encode(), "survey.yaml")
 
+    @classmethod
+    def of(cls, folder, document):
+        reader = cls(folder, "{}")
+        reader.protocol = parse(Protocol, document, "survey.yaml")
+        return reader
+
     def intake(self, *contents, name="data.csv", **notation):
-        paths = [self.folder / f"{index}-{name}" for index in range(len(contents))]
-        for path, content in zip(paths, contents, strict=True):
-            path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_tables(self.protocol, paths, Notation(**notation), where_for(self.protocol))
+        """Text and bytes are written to files first."""
+        inputs = list(contents)
+        for index, content in enumerate(contents):
+            if isinstance(content, str | bytes):
+                inputs[index] = self.folder / f"{index}-{name}"
+                inputs[index].write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_tables(self.protocol, inputs, Notation(**notation), where_for(self.protocol))
 
     def rows(self, *contents, **options):
         write_records(self.intake(*contents, **options).records, stream := io.BytesIO())

@@ -101,7 +101,8 @@ REFUSED = {
     "formula.xlsx": (workbook({"data": [NAMES, ["control", "=1+1", True, "x"]]}), "wrong-type", 2),
     "two.xlsx": (workbook({"pilot": [NAMES, *ROWS], "main": [NAMES, *ROWS]}), "ambiguous-sheet", None),
     "stray.xlsx": (workbook({"data": [NAMES, *[[]] * 9000, {"XFD": 1}]}), "too-large", None),
-    "spss.sav": ("$FL2", "unknown-format", None),
+    "spss.sav": ("$FL2", "bad-file", None),
+    "pickled.pkl": (b"\x80\x04\x95\x00", "unknown-format", None),
 }
 
 
@@ -230,7 +231,7 @@ def test_both_readers_of_json_lines_agree(tmp_path_factory, records):
     def outcome(small, block):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(json_records, "_SMALL", small)
-            patch.setattr(json_records, "_BLOCK", block)
+            patch.setattr(files, "CHUNK", block)
             try:
                 return reader.rows(lines, name="a.jsonl")
             except InputError as error:

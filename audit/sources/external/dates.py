@@ -5,14 +5,17 @@ from datetime import UTC, datetime
 
 import polars as pl
 
-from audit.formats.cells import fold
+from audit.formats.names import fold
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _MONTH_NUMBERS = {name[:length]: at for at, name in enumerate(_MONTHS, 1) for length in (3, 4, 9)}
 _PLAIN = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:[0-5]\d(\.\d{1,6})?(Z|[+-]\d\d:\d\d)?$"
+# A date whose day and month could be the other way round.
+EITHER_ORDER = r"\b\d\d?[-/]\d\d?[-/]\d{4}"
 _TIME = (
     r"(?:(?:t|,? |,? at )(?P<hour>\d\d?):(?P<minute>\d\d)(?P<seconds>:\d\d(?:[.,]\d+)?)?"
-    r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?P<zone>[+-]\d\d(?::?\d\d)?)?)?"
+    r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)? ?"
+    r"(?:(?P<sign>[+-])(?P<hours>\d\d|(?<=[tc][+-])\d)(?::?(?P<minutes>\d\d))?(?: \([^()]+\))?)?)?"
 )
 _FORMS = [
     re.compile(r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?" + date + _TIME)
@@ -35,7 +38,9 @@ def read_dates(text: pl.Series, order: str | None) -> tuple[pl.Series, pl.Series
     iso = text.str.replace(" ", "T", literal=True).str.strip_suffix("Z").set(~plain.fill_null(False), None)
     zoned = iso.zip_with(iso.str.contains(r"[+-]\d\d:\d\d$"), iso + "+00:00")
     moments = zoned.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f%:z", time_unit="us", strict=False).dt.replace_time_zone(None)
-    others = {cell: parts for cell in text.filter(~plain).unique() if (parts := _parts(fold(cell)))}
+    others = {
+        cell: parts for cell in text.filter(~plain).unique() if (parts := _parts(fold(cell).replace("\u2212", "-")))
+    }
     if not others:
         return moments, None
     order = order or _shown_order([parts for parts in others.values() if "first" in parts])
@@ -70,8 +75,9 @@ def _moment(parts: Parts, month_first: bool) -> datetime | None:
             return None
         hour = hour % 12 + 12 * (parts["half"] == "pm")
     date = f"{parts['year']}-{_MONTH_NUMBERS.get(month, month):0>2}-{day:0>2}"
+    zone = parts["sign"] and f"{parts['sign']}{parts['hours']:0>2}:{parts['minutes'] or '00'}"
     try:
-        moment = datetime.fromisoformat(f"{date}T{hour:02}:{parts['minute'] or '00'}{parts['seconds']}{parts['zone']}")
+        moment = datetime.fromisoformat(f"{date}T{hour:02}:{parts['minute'] or '00'}{parts['seconds']}{zone}")
         return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
     except (ValueError, OverflowError):
         return None

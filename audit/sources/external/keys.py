@@ -1,17 +1,21 @@
 """Options for data gathered elsewhere, and the rule for their size."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from audit import registry
 from audit.errors import suggest
 from audit.expressions.kinds import type_of_levels
 from audit.expressions.syntax import names_in, parse
+from audit.formats.names import matches
 from audit.methods.contract import Names
-from audit.protocol.base import ColumnType, Expression, Finding, Level, Model, Name, Scalar, Text
+from audit.protocol.base import ColumnType, Expression, Finding, Level, Model, Name, Scalar, Text, as_list
 from audit.protocol.model import CONDITIONS, Protocol
 from audit.protocol.typecheck import condition_findings
+from audit.sources.external.shapes import FIELD, Long, Template, fields
 
 _AT = ("acquire", "external")
 _CELLS_SHOWN = 12
@@ -40,7 +44,21 @@ class Counts(Model):
     )
 
 
+def _list_formats(schema: dict[str, Any]) -> None:
+    schema["anyOf"] = [{"enum": registry.names("format")}, {"type": "null"}]
+
+
 class External(Model):
+    format: Text | None = Field(
+        None, description="The files' format. Without it, each file's is recognised.", json_schema_extra=_list_formats
+    )
+    from_path: Template | None = Field(None, description="Columns that a file's path holds: `{arm}/{subject}.json`.")
+    recode: dict[Text, dict[Scalar, Scalar | None]] = Field(
+        {}, description="For a column or a pattern such as `Q5_*`, each answer's value. `null` makes it missing."
+    )
+    long: Annotated[list[Long], BeforeValidator(as_list, json_schema_input_type=list[Long] | Long)] = Field(
+        [], description="Makes a row for each of several columns."
+    )
     rename: dict[Text, Text] = Field({}, description="A column's name in the files, and its name in this protocol.")
     where: Expression | None = Field(None, description="Takes only the rows for which this is true.")
     unique: Unique | None = Field(None, description="One row for each key.")
@@ -57,6 +75,15 @@ class External(Model):
     @property
     def count_columns(self) -> list[str]:
         return list(self.counts.columns) if isinstance(self.counts, Counts) else [self.counts] if self.counts else []
+
+    @property
+    def long_fields(self) -> list[str]:
+        return fields(self.long[0].columns) if self.long else []
+
+    @property
+    def unique_key(self) -> list[str]:
+        """The rows that `long` makes of one row are no repeats of each other."""
+        return list(dict.fromkeys([*self.unique.by, *self.long_fields])) if self.unique else []
 
 
 def options_of(protocol: Protocol) -> External:
@@ -75,7 +102,7 @@ def file_columns(protocol: Protocol) -> dict[str, ColumnType]:
     columns: dict[str, ColumnType] = {**protocol.design.levels, **protocol.columns}
     for name, kind in options.private.items():
         columns[name] = kind or columns.get(name, "str")
-    for name in [*(options.unique.by if options.unique else ()), *options.join]:
+    for name in [*options.unique_key, *options.join, *fields(options.from_path), *options.long_fields]:
         columns.setdefault(name, "str")
     if isinstance(options.counts, Counts):
         columns.pop(options.counts.into, None)
@@ -87,8 +114,18 @@ def file_names(protocol: Protocol) -> dict[str, str]:
     columns = file_columns(protocol)
     names = {name: name for name in columns}
     for old, new in options_of(protocol).rename.items():
-        names |= {new: old} if new in columns else {old: new}
+        if _is_pattern_pair(old, new):
+            start, _, end = new.partition("*")
+            ours = (name for name in columns if name.startswith(start) and name[len(start) :].endswith(end))
+            names |= {name: old.replace("*", name[len(start) : len(name) - len(end)]) for name in ours}
+        else:
+            names |= {new: old} if new in columns else {old: new}
     return names
+
+
+def _is_pattern_pair(old: str, new: str) -> bool:
+    """As in `Q5_*: threat_*`."""
+    return old.count("*") == new.count("*") == 1
 
 
 def mentioned_labels(protocol: Protocol) -> dict[str, set[str]]:
@@ -106,7 +143,8 @@ def mentioned_labels(protocol: Protocol) -> dict[str, set[str]]:
             keyed = zip(node.keys, node.args, strict=True)
             pairs += [(key, part.value) for key, level in keyed for part in level.walk() if part.op == "literal"]
     for endpoint in protocol.endpoints.values():
-        pairs += [(name, x) for name, levels in (getattr(endpoint, "between", None) or {}).items() for x in levels]
+        if compared := endpoint.compared:
+            pairs += [(compared[0], level) for level in compared[1]]
     labels: dict[str, set[str]] = {}
     for name, label in pairs:
         if isinstance(label, str):
@@ -158,6 +196,10 @@ def external_findings(protocol: Protocol) -> Iterator[Finding]:
             yield Finding((*_AT, "private", name), "private-factor", problem, "Declare it under `columns`.")
     yield from _rename_findings(protocol, options, columns)
     yield from _count_findings(protocol, options)
+    yield from _shape_findings(protocol, options, columns)
+    if options.format and options.format not in (formats := registry.names("format")):
+        problem = f"There is no format `{options.format}`."
+        yield Finding((*_AT, "format"), "unknown-format", problem, suggest(options.format, formats))
 
 
 def _where_findings(protocol: Protocol, where: str, columns: Mapping[str, ColumnType]) -> Iterator[Finding]:
@@ -171,14 +213,34 @@ def _where_findings(protocol: Protocol, where: str, columns: Mapping[str, Column
 
 def _rename_findings(protocol: Protocol, options: External, columns: Mapping[str, Any]) -> Iterator[Finding]:
     names, renamed = file_names(protocol), set()
+    sources = Counter(names.values())
     for old, new in options.rename.items():
         at, (ours, theirs) = (*_AT, "rename", old), (new, old) if new in columns else (old, new)
+        if _is_pattern_pair(old, new) and any(matches(new, name) for name in columns):
+            continue
         if ours not in columns:
             yield Finding(at, "unknown-column", f"There is no declared column `{new}`.", suggest(new, columns))
-        elif ours in renamed or list(names.values()).count(theirs) > 1:
+        elif ours in renamed or sources[theirs] > 1:
             problem = f"`{ours}` would come from two columns, or share `{theirs}` with another."
             yield Finding(at, "repeated-column", problem, "Give each declared column one source of its own.")
         renamed.add(ours)
+
+
+def _shape_findings(protocol: Protocol, options: External, columns: Mapping[str, Any]) -> Iterator[Finding]:
+    for at, long in enumerate(options.long):
+        if long.into not in columns or long.into in options.long_fields:
+            problem = f"There is no declared column `{long.into}` to take the values."
+            yield Finding((*_AT, "long", at, "into"), "unknown-column", problem, suggest(long.into, columns))
+        if set(fields(long.columns)) != set(options.long_fields):
+            problem = f"`{long.columns}` and `{options.long[0].columns}` have different names in braces."
+            yield Finding((*_AT, "long", at, "columns"), "bad-value", problem, "Give each the same ones.")
+    names = [*columns, *file_names(protocol).values()]
+    # A wide column is known only by its template until the data come.
+    wide = [FIELD.sub("*", long.columns) for long in options.long]
+    for key in options.recode:
+        if not any(matches(key, name) or matches(name, key) for name in [*names, *wide]):
+            problem = f"No declared column {'fits' if '*' in key else 'is called'} `{key}`."
+            yield Finding((*_AT, "recode", key), "unknown-column", problem, suggest(key, columns))
 
 
 def _count_findings(protocol: Protocol, options: External) -> Iterator[Finding]:

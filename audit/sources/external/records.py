@@ -1,20 +1,25 @@
 """From files to records, by the options under `external`."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, Literal, NamedTuple
 
 import polars as pl
 
 from audit.errors import InputError, Problem
 from audit.expressions.syntax import names_in
-from audit.formats.cells import Notation, refusal
-from audit.protocol.base import Level
+from audit.formats.cells import refusal
+from audit.formats.files import Notation
+from audit.protocol.base import ColumnType, Level
 from audit.protocol.model import Protocol
-from audit.sources.external.keys import Counts, External, Unique, options_of, outcome_columns
-from audit.sources.external.rows import INDEX, JOINED, Rows, Source
-from audit.sources.external.values import Fault, data_type
+from audit.sources.external.faults import INDEX, Fault
+from audit.sources.external.folders import data_files
+from audit.sources.external.keys import Counts, External, options_of, outcome_columns
+from audit.sources.external.rows import JOINED, Rows
+from audit.sources.external.shapes import fields
+from audit.sources.external.values import data_type
 
 MOST_RECORDS = 20_000_000
 _COUNT = "#count"
@@ -22,19 +27,33 @@ _SKIP = "Fill it in, or leave such rows out with `where` under `external`."
 
 # An expression's truth on each row, or null where it has none.
 Condition = Callable[[str, pl.DataFrame], pl.Series]
+# Told how many files have been read, and how many there are.
+Progress = Callable[[int, int], None]
 
 
 class Intake(NamedTuple):
     records: pl.DataFrame
-    sources: dict[Path, str]  # the SHA-256 of each file that holds results
-    left_out: dict[str, int]
+    digests: list[str]  # the SHA-256 of each file or frame that holds results
+    paths: list[Path]  # of those that are files
+    left_out: dict[str, int]  # rows, by reason
+    formats: dict[str, int]  # files, by the name of their format
+    skipped: dict[str, int]  # the files of a folder that are no data, by suffix
 
 
-def read_tables(protocol: Protocol, paths: Sequence[Path], notation: Notation, condition: Condition) -> Intake:
-    """A fault in a row matters only if the row is kept, or if it is in a cell that decides whether it is."""
+def read_tables(
+    protocol: Protocol,
+    inputs: Sequence[Any],
+    notation: Notation,
+    condition: Condition,
+    progress: Progress | None = None,
+) -> Intake:
+    """Records from files, folders and data frames.
+
+    A fault in a row matters only if the row is kept, or if it is in a cell that decides whether it is.
+    """
     options, rows = options_of(protocol), Rows(protocol, notation)
-    sources = [rows.read(path) for path in paths]
-    frame = _joined(rows, sources, options) if options.join else _stacked(rows, sources, list(rows.columns), options)
+    skipped = _read(rows, inputs, options, progress)
+    frame = _joined(rows, options) if options.join else _stacked(rows)
     frame = _without_spacing(rows, frame, protocol)
     factors = [name for name in protocol.design.names if name in rows.columns]
     if options.where:
@@ -45,7 +64,7 @@ def read_tables(protocol: Protocol, paths: Sequence[Path], notation: Notation, c
         rows.left_out.update({"`where` is false": int((~taken).sum()), "`where` is undetermined": taken.null_count()})
         frame = frame.filter(taken)
     if options.unique:
-        frame = _unique(rows, frame, options.unique)
+        frame = _unique(rows, frame, options.unique_key, options.unique.keep)
     rows.require_sound(frame)
     _require_filled(rows, frame, [*factors, *options.count_columns])
     frame = _counted(rows, frame, options, protocol)
@@ -54,11 +73,18 @@ def read_tables(protocol: Protocol, paths: Sequence[Path], notation: Notation, c
     if frame.is_empty():
         reasons = "".join(f" Left out: {count} ({reason})." for reason, count in left_out.items())
         raise InputError("no-records", f"The files hold no records.{reasons}", "Nothing was recorded.")
-    records = frame.select(pl.col(name).cast(data_type(kind)) for name, kind in protocol.record_columns.items())
+    records, sources = _stored(frame, protocol.record_columns), rows.sources
     # A table of participants or stimuli may be older than the filing, and may serve several protocols.
-    if options.join and not outcome_columns(protocol) & (rows.columns.keys() - set(sources[0].frame.columns)):
-        sources.pop()
-    return Intake(records, {source.path: source.sha256 for source in sources}, left_out)
+    if options.join and not outcome_columns(protocol) & (rows.columns.keys() - sources[0].columns):
+        sources = sources[:-1]
+    digests, paths = [source.sha256 for source in sources], [source.path for source in sources if source.path]
+    formats = Counter(source.format for source in rows.sources if source.format)
+    return Intake(records, digests, paths, left_out, dict(formats), dict(skipped))
+
+
+def _stored(frame: pl.DataFrame, columns: Mapping[str, ColumnType]) -> pl.DataFrame:
+    typed = {column.name: column for column in frame}
+    return pl.DataFrame([typed[name].cast(data_type(kind)) for name, kind in columns.items()])
 
 
 def cell_counts(records: pl.DataFrame, factors: Sequence[str]) -> dict[tuple[Level, ...], int]:
@@ -69,17 +95,23 @@ def require_new(intake: Intake, earlier: bytes, sources: Sequence[str], protocol
     """A later wave must not hold an earlier one's rows, as a fresh export of everything so far would."""
     text = io.BytesIO()
     write_records(intake.records, text)
-    digests = list(intake.sources.values())
-    if set(digests[:1] if options_of(protocol).join else digests) & set(sources) or text.getvalue().startswith(earlier):
+    options, stored = options_of(protocol), protocol.record_columns.keys()
+
+    def repeated(names: Sequence[str]) -> pl.DataFrame:
+        schema = dict.fromkeys(names, pl.String)
+        old, new = (pl.read_ndjson(lines, schema=schema) for lines in (earlier, text.getvalue()))
+        return new.join(old, on=names, how="semi")
+
+    same_file = not set(sources).isdisjoint(intake.digests[:1] if options.join else intake.digests)
+    # Two participants may give the same answers, where only the path tells them apart.
+    if same_file and (in_path := fields(options.from_path)) and set(in_path) <= stored:
+        same_file = not repeated(in_path).is_empty()
+    if same_file or text.getvalue().startswith(earlier):
         remedy = "Give only the new rows. If they are all new and agree by chance, import them in smaller waves."
         raise InputError("repeated-wave", "These files repeat records that were imported before.", remedy)
-    unique = options_of(protocol).unique
-    if unique and set(unique.by) <= set(protocol.record_columns):
-        schema = dict.fromkeys(unique.by, pl.String)
-        old, new = (pl.read_ndjson(lines, schema=schema) for lines in (earlier, text.getvalue()))
-        if (both := new.join(old, on=unique.by, how="semi")).height:
-            key = ", ".join(f"{name}={value}" for name, value in both.row(0, named=True).items())
-            raise InputError("repeated-key", f"An earlier wave has a record with {key}.", "Give only the new rows.")
+    if options.unique and set(options.unique_key) <= stored and (both := repeated(options.unique_key)).height:
+        key = ", ".join(f"{name}={value}" for name, value in both.row(0, named=True).items())
+        raise InputError("repeated-key", f"An earlier wave has a record with {key}.", "Give only the new rows.")
 
 
 def write_records(records: pl.DataFrame, file: BinaryIO) -> None:
@@ -87,37 +119,46 @@ def write_records(records: pl.DataFrame, file: BinaryIO) -> None:
     records.with_columns(times).write_ndjson(file)
 
 
-def _stacked(rows: Rows, sources: Sequence[Source], names: Sequence[str], options: External) -> pl.DataFrame:
-    frames = []
-    for source in sources:
-        # In a log, a key such as `error` may be on no line at all.
-        optional = [name for name in options.private if source.is_json and name not in source.frame]
-        rows.require_columns(source, [name for name in names if name not in optional])
-        nulls = [pl.lit(None, data_type(rows.columns[name])).alias(name) for name in optional]
-        frames.append(source.frame.with_columns(nulls).select(INDEX, *names))
-    return pl.concat(frames, how="vertical_relaxed")
-
-
-def _joined(rows: Rows, sources: Sequence[Source], options: External) -> pl.DataFrame:
-    *tables, lookup = sources
-    if not tables:
-        problem = "This protocol joins its data to a table, and only one file was given."
+def _read(rows: Rows, inputs: Sequence[Any], options: External, progress: Progress | None) -> Counter[str]:
+    """Returns the files of a folder that are no data, by suffix."""
+    skipped: Counter[str] = Counter()
+    each = [data_files(one, options, skipped) if isinstance(one, Path) and one.is_dir() else [one] for one in inputs]
+    files = [file for some in each for file in some]
+    if options.join and (len(each) < 2 or len(each[-1]) > 1):
+        problem = "This protocol joins its data to a table, and none was given after them."
         raise InputError("no-table-to-join", problem, f"Give the table of each `{options.join[0]}` as the last file.")
-    own = [name for name in rows.columns if name in tables[0].frame or name in options.join or name not in lookup.frame]
-    frame = _stacked(rows, tables, own, options)
-    rows.require_columns(lookup, options.join)
-    keyed = _unique(rows, lookup.frame, Unique.model_validate({"by": options.join}))
+    for done, file in enumerate(files, 1):
+        rows.read(file, shaped=not options.join or done < len(files))
+        if progress:
+            progress(done, len(files))
+    return skipped
+
+
+def _stacked(rows: Rows) -> pl.DataFrame:
+    rows.require_columns(rows.sources, rows.columns)
+    return rows.typed()
+
+
+def _joined(rows: Rows, options: External) -> pl.DataFrame:
+    *tables, lookup = rows.sources
+    supplied = [name for name in rows.columns if name in lookup.columns and name not in tables[0].columns]
+    supplied = [name for name in supplied if name not in options.join]
+    rows.require_columns(tables, [name for name in rows.columns if name not in supplied])
+    rows.require_columns([lookup], options.join)
+    typed = rows.typed()
+    frame = typed.filter(pl.col(INDEX) < lookup.start).drop(supplied)
+    keyed = _unique(rows, typed.filter(pl.col(INDEX) >= lookup.start), options.join, None)
     rows.require_sound(frame, readable=options.join)
-    supplied = keyed.select(pl.col(INDEX).alias(JOINED), *options.join, *(rows.columns.keys() - set(own)))
-    frame = frame.join(supplied, on=options.join, how="left", maintain_order="left")
-    cause = f"has a {', '.join(f'`{name}`' for name in options.join)} that {lookup.path} does not have"
+    keyed = keyed.select(pl.col(INDEX).alias(JOINED), *options.join, *supplied)
+    frame = frame.join(keyed, on=options.join, how="left", maintain_order="left")
+    cause = f"has a {', '.join(f'`{name}`' for name in options.join)} that {lookup.name} does not have"
     rows.flag(None, Fault(frame[JOINED].is_null(), "unmatched-key", cause, "Add it there."), frame[INDEX])
     return frame
 
 
 def _without_spacing(rows: Rows, frame: pl.DataFrame, protocol: Protocol) -> pl.DataFrame:
     """With no factor or key to fill in, an empty row may be a record with no answer. The planned size tells."""
-    if not (gaps := [index for source in rows.sources for index in source.gaps]):
+    if not (gaps := rows.gaps):
         return frame
     least, most = protocol.stopping.record_range or (protocol.design.trial_count,) * 2
     as_records, as_spacing = least <= frame.height <= most, least <= frame.height - len(gaps) <= most
@@ -125,11 +166,11 @@ def _without_spacing(rows: Rows, frame: pl.DataFrame, protocol: Protocol) -> pl.
         as_records = as_spacing = True
     if as_records and not as_spacing:
         return frame
-    if as_records and (lone := [source for source in rows.sources if source.gaps and len(source.header) == 1]):
-        file, row = rows.place(lone[0].gaps[0])
+    if as_records and (lone := [index for index in gaps if len(rows.source_of(index).header) == 1]):
+        file, row = rows.place(lone[0])
         problem = f"Row {row} is empty. In a table of one column, that could be a missing answer or a blank line."
         remedy = 'Remove it, write `""` for a missing answer, or add a column that is never empty.'
-        raise refusal([Problem("ambiguous-row", problem, remedy, file, row)], sum(len(own.gaps) for own in lone))
+        raise refusal([Problem("ambiguous-row", problem, remedy, file, row)], len(lone))
     rows.left_out["empty row"] += len(gaps)
     return frame.filter(~pl.col(INDEX).is_in(gaps))
 
@@ -154,18 +195,18 @@ def _require_filled(rows: Rows, frame: pl.DataFrame, names: Sequence[str]) -> No
         rows.require_sound(frame, readable=gaps)
 
 
-def _unique(rows: Rows, frame: pl.DataFrame, unique: Unique) -> pl.DataFrame:
-    rows.require_sound(frame, readable=unique.by)
-    _require_filled(rows, frame, unique.by)
-    kept = frame.unique(unique.by, keep=unique.keep or "first", maintain_order=True)
-    if unique.keep:
+def _unique(rows: Rows, frame: pl.DataFrame, key: list[str], keep: Literal["first", "last"] | None) -> pl.DataFrame:
+    rows.require_sound(frame, readable=key)
+    _require_filled(rows, frame, key)
+    kept = frame.unique(key, keep=keep or "first", maintain_order=True)
+    if keep:
         rows.left_out["repeated key"] += frame.height - kept.height
         return kept.sort(INDEX)
     if kept.height < frame.height:
         repeat = frame.join(kept, on=INDEX, how="anti").sort(INDEX).head(1)
         file, row = rows.place(repeat[INDEX][0])
-        first = ":".join(map(str, rows.place(kept.join(repeat, on=unique.by, how="semi")[INDEX][0])))
-        problem = f"Row {row} has the same {', '.join(f'`{name}`' for name in unique.by)} as {first}."
+        first = ":".join(map(str, rows.place(kept.join(repeat, on=key, how="semi")[INDEX][0])))
+        problem = f"Row {row} has the same {', '.join(f'`{name}`' for name in key)} as {first}."
         remedy = "Remove one. For repeats that are expected, `unique` takes `keep: first` or `keep: last`."
         raise refusal([Problem("repeated-key", problem, remedy, file, row)], frame.height - kept.height)
     return frame

@@ -2,151 +2,175 @@
 
 import hashlib
 from bisect import bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from audit.errors import Problem, suggest
-from audit.formats.cells import ROW, UNREADABLE, Cells, Notation, TableError, refusal
-from audit.formats.files import read_bytes, read_cells
+from audit.formats.cells import Cells, Column, Doubt, TableError, refusal, text_of
+from audit.formats.files import DataFile, Notation, read_bytes
+from audit.formats.frames import frame_cells
+from audit.formats.reading import blaming, read_cells
 from audit.protocol.model import Protocol
-from audit.sources.external.keys import file_columns, file_names, kind_of, mentioned_labels, options_of
-from audit.sources.external.numbers import decimal_mark
-from audit.sources.external.values import Dialect, Fault, convert, present
+from audit.sources.external.faults import INDEX, Fault, Faults, listed, shown
+from audit.sources.external.keys import mentioned_labels, options_of
+from audit.sources.external.shapes import fields
+from audit.sources.external.stacks import Dialect, Typer
+from audit.sources.external.texts import Shaper
 
-# A row's position among the rows of all the files.
-INDEX = "#index"
-# The same for the row that was joined to it.
+# The INDEX of the row that was joined to a row.
 JOINED = "#joined"
-_SHOWN = 10
 
 
 class Source(NamedTuple):
-    path: Path
+    """A file or a data frame that has been read."""
+
+    name: str
+    path: Path | None
     sha256: str
+    format: str | None
     header: Sequence[str]
-    is_json: bool
-    frame: pl.DataFrame  # INDEX, ROW and the columns that this file has
-    gaps: Sequence[int]  # the INDEX of each empty row that could be a record
-
-
-class _Faulty(NamedTuple):
-    column: str | None
-    fault: Fault
-    cells: pl.DataFrame  # INDEX and `text`
+    keyed: bool
+    columns: Collection[str]  # those of the protocol's that it has
+    rows: Column  # each one's number in the file
+    start: int  # the INDEX of the first
+    wide: dict[str, list[str]]
 
 
 class Rows:
     def __init__(self, protocol: Protocol, notation: Notation) -> None:
-        self.columns = file_columns(protocol)
-        self.names = file_names(protocol)
+        self._options, self._notation = options_of(protocol), notation
+        self._shaper = Shaper(protocol)
+        self.columns, self.names = self._shaper.columns, self._shaper.names
         self.sources: list[Source] = []
         self.left_out: Counter[str] = Counter()
-        self._missing_values = options_of(protocol).missing_values
-        self._labels = mentioned_labels(protocol)
-        options = options_of(protocol)
-        self._needs_key = bool(protocol.design.names or options.unique or options.join or options.counts)
-        self._notation = notation
-        self._starts = [0]
-        self._faulty: list[_Faulty] = []
+        self.gaps: list[int] = []  # the INDEX of each empty row that could be a record
+        self._faults = Faults(self._locate)
+        labels, options = mentioned_labels(protocol), self._options
+        self._typer = Typer(self.columns, labels, options.missing_values, notation, self._faults)
+        self._needs_key = any((protocol.design.names, options.unique, options.join, options.counts, options.long))
+        self._texts: list[tuple[Dialect, dict[str, Column]]] = []
+        self._doubts: dict[Doubt, list[int]] = defaultdict(list)
+        self._spacing: list[int] = []
+        self._seen: dict[tuple[Any, ...], str] = {}
 
-    def read(self, path: Path) -> Source:
-        try:
-            data = read_bytes(path)
-            digest = hashlib.sha256(data).hexdigest()
-            if twin := next((source for source in self.sources if source.sha256 == digest), None):
-                raise TableError("repeated-file", f"This file has the same bytes as {twin.path}.", "Give it once.")
-            cells = read_cells(path.name, data, list(self.names.values()), self._notation)
-        except TableError as error:
-            raise error.in_file(str(path)) from None
-        del data
-        self.left_out.update(cells.left_out)
-        gap = cells.frame[ROW].is_in(cells.gaps)
-        if cells.gaps and self._needs_key:
-            self.left_out["empty row"] += len(cells.gaps)
-            cells = cells._replace(frame=cells.frame.filter(~gap), gaps=())
-        frame = self._typed(cells)
-        gaps = frame[INDEX].filter(gap).to_list() if cells.gaps else []
-        self.sources.append(Source(path, digest, cells.header, cells.keyed, frame, gaps))
-        self._starts.append(self._starts[-1] + cells.frame.height)
-        return self.sources[-1]
-
-    def _typed(self, cells: Cells) -> pl.DataFrame:
-        frame, missing_values = cells.frame, self._missing_values or ()
-        raw = {name: frame[theirs].alias(name) for name, theirs in self.names.items() if theirs in frame}
-        texts = {name: present(column, self.columns[name], missing_values) for name, column in raw.items()}
-        numeric = [text for name, text in texts.items() if kind_of(self.columns[name]) == "number"]
-        mark = (self._notation.decimal or decimal_mark(numeric, cells.separator)) if cells.separator else "."
-        gaps = [raw[name] for name, text in texts.items() if self.columns[name] != "str" and text.null_count()]
-        unsure_of_na = self._missing_values is None and not cells.quotes_text and any("NA" in gap for gap in gaps)
-        dialect = Dialect(self._notation, mark, unsure_of_na)
-        index = pl.int_range(self._starts[-1], self._starts[-1] + frame.height, eager=True)
-        typed = {INDEX: index, ROW: frame[ROW]}
-        for name, text in texts.items():
-            typed[name], faults = convert(text, self.columns[name], self._labels.get(name, ()), dialect)
-            for fault in faults:
-                self._faulty.append(
-                    _Faulty(name, fault, pl.DataFrame({INDEX: index, "text": text}).filter(fault.cells))
+    def read(self, given: Any, shaped: bool = True) -> None:
+        """Take in a path or a data frame. A table to join is not `shaped` by `from_path` and `long`."""
+        path = given if isinstance(given, Path) else None
+        name = str(path or f"frame {len(self.sources) + 1}")
+        with blaming(name):
+            if path:
+                data = read_bytes(path)
+                digest = hashlib.sha256(data).hexdigest()
+                file = DataFile(path, data, self._shaper.wanted, self._notation)
+                # The table to join need not come from the same tool.
+                format, cells = read_cells(file, self._options.format if shaped else None)
+                file.memo.clear()
+            else:
+                format, cells = None, frame_cells(given)
+                digest = _digest(cells)
+            columns, rows, wide = self._shaper.texts(cells, path, shaped)
+            # Two participants may give the same answers, where only the path tells them apart.
+            key = (digest, *(tuple(columns.get(field, ())[:1]) for field in fields(self._options.from_path)))
+            if key in self._seen:
+                raise TableError(
+                    "repeated-file", f"This file has the same bytes as {self._seen[key]}.", "Give it once."
                 )
-        if cells.total_row:
-            fault = Fault(frame[ROW] == cells.total_row, "total-row", "looks like a row of totals", "Remove it.")
-            self.flag(None, fault, index)
-        return pl.DataFrame(typed)
+        self._seen[key] = name
+        start = self.sources[-1].start + len(self.sources[-1].rows) if self.sources else 0
+        self.sources.append(
+            Source(name, path, digest, format, cells.header, cells.keyed, set(columns), rows, start, wide)
+        )
+        self._texts.append((Dialect(cells.separator, cells.typed, cells.missing), columns))
+        self.left_out.update(cells.left_out)
+        if cells.gaps or cells.doubts:
+            self._note_rows(cells, pl.Series(rows, dtype=pl.Int64), start)
+
+    def _note_rows(self, cells: Cells, rows: pl.Series, start: int) -> None:
+        gaps = (rows.is_in(list(cells.gaps)).arg_true() + start).to_list()
+        (self._spacing if self._needs_key else self.gaps).extend(gaps)
+        self.left_out["empty row"] += len(cells.gaps) if self._needs_key else 0
+        for row, doubt in cells.doubts.items():
+            self._doubts[doubt] += ((rows == row).arg_true() + start).to_list()
+
+    def typed(self) -> pl.DataFrame:
+        """INDEX and every column, over all the sources. Where one lacks a column, its rows have nulls."""
+        frames, read = [], zip(self._texts, self.sources, strict=True)
+        for dialect, alike in groupby(read, lambda each: each[0][0]):
+            files = [(columns, source) for (_, columns), source in alike]
+            heights, start = [len(source.rows) for _, source in files], files[0][1].start
+            texts = {
+                name: [own[name] if name in own else [None] * len(source.rows) for own, source in files]
+                for name in self.columns
+            }
+            index = pl.int_range(start, start + sum(heights), eager=True)
+            typed = self._typer.typed(texts, heights, index, dialect)
+            frames.append(pl.DataFrame({INDEX: index} | {name: typed[name] for name in self.columns}))
+        self._texts.clear()
+        for doubt, places in self._doubts.items():
+            self.flag(None, Fault(pl.repeat(True, len(places), eager=True), *doubt), pl.Series(places))
+        frame = pl.concat(frames) if len(frames) > 1 else frames[0]
+        return frame.filter(~frame[INDEX].is_in(self._spacing)) if self._spacing else frame
 
     def flag(self, column: str | None, fault: Fault, index: pl.Series) -> None:
         """Note a fault that is in no one cell's text."""
-        cells = pl.DataFrame({INDEX: index.filter(fault.cells)}).with_columns(text=pl.lit(None, pl.String))
-        self._faulty.append(_Faulty(column, fault, cells))
+        self._faults.add(fault, index, [column] if column else ())
 
-    def require_columns(self, source: Source, names: Collection[str]) -> None:
-        taken = {self.names[name] for name in self.columns if name in source.frame}
-        others = [cell for cell in source.header if cell.strip() and cell not in taken]
+    def require_columns(self, sources: Sequence[Source], names: Collection[str]) -> None:
+        """Files that lack the same columns are reported once."""
+        wanted, anywhere = set(names), {name for source in sources for name in source.columns}
+        lacking = defaultdict(list)
+        for source in sources:
+            if (absent := wanted.difference(source.columns)) and source.keyed:
+                # In a log, a key such as `error` may be on no line at all.
+                absent -= self._options.private.keys()
+                # Files of one record each are like the lines of one file, any of which may lack some keys.
+                if len(source.rows) == 1 and wanted.intersection(source.columns) - set(fields(self._options.from_path)):
+                    absent -= anywhere
+            if absent or self._shaper.unmatched:
+                lacking[(*(name for name in names if name in absent), *sorted(self._shaper.unmatched))].append(source)
+        if lacking:
+            problems = [self._lack(absent, files) for absent, files in list(lacking.items())[:10]]
+            raise refusal(problems, sum(len(absent) * len(files) for absent, files in lacking.items()))
+
+    def _lack(self, names: Sequence[str], sources: Sequence[Source]) -> Problem:
+        source, theirs = sources[0], [self.names[name] for name in names]
+        taken = {self.names[name] for name in source.columns}
+        others = [shown(cell) for cell in source.header if cell.strip() and cell not in taken]
         remedy = "Map a different name with `rename` under `external`."
-        if any("\0" in cell for cell in others):
-            others, remedy = [], "If this is UTF-16 text, give `--encoding utf-16-le`."
-        problems = [
-            Problem(
-                "missing-column",
-                f"There is no column `{self.names[name]}`.",
-                f"{suggest(self.names[name], [_shown(cell) for cell in others])} {remedy}" if others else remedy,
-                str(source.path),
-            )
-            for name in names
-            if name not in source.frame
-        ]
-        if problems:
-            raise refusal(problems)
+        if any("\0" in cell for cell in source.header):
+            remedy = "If this is UTF-16 text, give `--encoding utf-16-le`."
+        elif others:
+            remedy = f"{suggest(theirs[0], others)} {remedy}"
+        problem = (
+            f"There is no column {listed(theirs)}" if len(theirs) == 1 else f"There are no columns {listed(theirs)}"
+        )
+        problem += f", in this file and {len(sources) - 1:,} more." if len(sources) > 1 else "."
+        return Problem("missing-column", problem, remedy, source.name)
 
     def require_sound(self, frame: pl.DataFrame, readable: Collection[str] | None = None) -> None:
         """Refuse if one of these rows has a fault or, given `readable`, an unreadable cell in one of those columns."""
-        found, total = [], 0
-        indices = pl.concat([frame[name].alias(INDEX) for name in (INDEX, JOINED) if name in frame]).to_frame()
-        for column, fault, cells in self._faulty:
-            if readable is None or (column in readable and fault.code != "unknown-level"):
-                cells = cells.join(indices, on=INDEX, how="semi").sort(INDEX)
-                found += [(index, column, text, fault) for index, text in cells.head(_SHOWN).rows()]
-                total += cells.height
-        if found:
-            found.sort(key=lambda item: (item[0], item[1] is not None))
-            raise refusal([self._problem(*item) for item in found[:_SHOWN]], total)
+        indices = [frame[name] for name in (INDEX, JOINED) if name in frame]
+        self._faults.require_none(lambda: pl.concat(indices), readable)
+
+    def source_of(self, index: int) -> Source:
+        return self.sources[bisect_right(self.sources, index, key=lambda source: source.start) - 1]
 
     def place(self, index: int) -> tuple[str, int]:
         """The file and row that an index stands for."""
-        file = bisect_right(self._starts, index) - 1
-        return str(self.sources[file].path), self.sources[file].frame[ROW][index - self._starts[file]]
+        return self._locate(index, None)[:2]
 
-    def _problem(self, index: int, column: str | None, text: str | None, fault: Fault) -> Problem:
-        file, row = self.place(index)
-        subject = f"Row {row}, column `{self.names[column]}`:" if column else f"Row {row}"
-        if text is not None:
-            subject += f" {text[1:]}" if text.startswith(UNREADABLE) else f" `{_shown(text)}`"
-        remedy = fault.remedy if isinstance(fault.remedy, str) else fault.remedy((text or "")[:100])
-        return Problem(fault.code, f"{subject} {fault.cause}.", remedy, file, row)
+    def _locate(self, index: int, column: str | None) -> tuple[str, int, str | None]:
+        source = self.source_of(index)
+        at, names = index - source.start, column and source.wide.get(column, [self.names[column]])
+        return source.name, source.rows[at], names[at % len(names)] if names else None
 
 
-def _shown(text: str) -> str:
-    short = text if len(text) <= 60 else f"{text[:57]}..."
-    return short if short.isprintable() else repr(short)[1:-1]
+def _digest(cells: Cells) -> str:
+    """A frame has no bytes, so its digest is that of its text as CSV."""
+    text = pl.DataFrame([pl.Series(name, text_of(column), dtype=pl.String) for name, column in cells.columns.items()])
+    return hashlib.sha256(text.write_csv().encode()).hexdigest()

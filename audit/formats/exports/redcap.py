@@ -1,0 +1,14 @@
+"""REDCap, with raw values or with labels."""
+
+from audit.formats.exports.export import Export
+from audit.formats.notes import Row
+
+_OWN = {"redcap_event_name", "redcap_repeat_instrument", "redcap_survey_identifier", "redcap_data_access_group"}
+
+
+class Redcap(Export):
+    # It stands for the time stamp of a survey that was left unfinished.
+    title, missing = "REDCap", ("[not completed]",)
+
+    def starts(self, header: Row, below: list[Row]) -> bool:
+        return header[0] == "record_id" or header[-1] == "Complete?" or not _OWN.isdisjoint(header)
