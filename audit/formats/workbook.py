@@ -12,7 +12,7 @@ from audit.formats.contract import Format
 from audit.formats.files import DataFile
 from audit.formats.grid import Grid, Layout, find_header, read_table
 from audit.formats.notes import Row, is_blank
-from audit.formats.workbook_flaws import Flaws, ods_flaws, xls_flaws, xlsx_flaws
+from audit.formats.workbook_flaws import MERGED, Flaws, ods_flaws, xls_flaws, xlsx_flaws
 
 _ZIP = b"PK\x03\x04"
 _OPEN_DOCUMENT = b"opendocument.spreadsheet"
@@ -62,14 +62,14 @@ class Workbook(Format):
             raise TableError("unknown-sheet", f"There is no sheet `{only}`.", suggest(only, flaws))
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.data))
         for name in flaws if only is None else [only]:
-            sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=not isinstance(self, Ods))
             rows = [[as_text(cell) or "" for cell in row] for row in sheet.to_python(skip_empty_area=False)]
             width = len(rows[0]) if rows else 0
             for (row, column), what in flaws[name].items():
                 if column < width:
                     rows.extend([""] * width for _ in range(row + 1 - len(rows)))
-                    rows[row][column] = UNREADABLE + what
-            for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+                    rows[row][column] = rows[row - 1][column] if what == MERGED else UNREADABLE + what
+            for (top, left), (bottom, right) in () if isinstance(self, Ods) else sheet.merged_cell_ranges or ():
                 if left == right and top < len(rows) and left < width:
                     for cells in rows[top + 1 : bottom + 1]:
                         cells[left] = rows[top][left]

@@ -14,6 +14,8 @@ Flaws = dict[tuple[int, int], str]  # by row and column, from 0
 
 ERROR = "a spreadsheet error"
 UNCOMPUTED = "a formula with no computed result"
+# calamine lists the merged cells of Excel's workbooks, but not those of an ods file.
+MERGED = "the value above"
 _LARGEST_UNPACKED = 1 << 30
 _MOST_CELLS = 50_000_000
 _PLACE = re.compile(rb"""<(?:\w+:)?c\b[^>]*?\br=["']([A-Z]{1,3})(\d{1,7})["'][^>]*(?<!/)>""")
@@ -110,6 +112,10 @@ def ods_flaws(data: bytes, only: str | None) -> dict[str, Flaws]:
                     _require_compact(name, (row + rows) * (column + columns))
                 if what := _ods_flaw(cell, keys):
                     flaws |= dict.fromkeys(product(range(row, row + rows), range(column, column + columns)), what)
+                spanned, across = (int(keys.get(f"number-{way}-spanned", 1)) for way in ("rows", "columns"))
+                if spanned > 1 and across == 1:
+                    _require_compact(name, (row + spanned) * (column + 1))
+                    flaws |= {(below, column): MERGED for below in range(row + 1, row + spanned)}
                 column += columns
             row += rows
     return found

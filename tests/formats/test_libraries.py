@@ -199,6 +199,12 @@ def test_an_error_is_not_a_missing_value(tmp_path):
         assert (problem.line, "spreadsheet error" in problem.problem) == (3, True)
 
 
+def test_cells_merged_downwards_in_an_ods_file(tmp_path):
+    frame = pd.DataFrame({"site": ["n", "n", "s"], "id": [1, 2, 3], "x": [4, 5, 6]}).set_index(["site", "id"])
+    frame.to_excel(path := tmp_path / "a.ods", engine="odf")
+    assert Reader(tmp_path, "{site: str, x: int}").rows(path) == [("n", 4), ("n", 5), ("s", 6)]
+
+
 FRAMES = {
     "polars": lambda: pl.DataFrame(VALUES),
     "lazy": lambda: pl.LazyFrame(VALUES).with_columns(
