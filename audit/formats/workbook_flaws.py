@@ -113,7 +113,7 @@ def ods_flaws(data: bytes, only: str | None) -> dict[str, Flaws]:
                 if what := _ods_flaw(cell, keys):
                     flaws |= dict.fromkeys(product(range(row, row + rows), range(column, column + columns)), what)
                 spanned, across = (int(keys.get(f"number-{way}-spanned", 1)) for way in ("rows", "columns"))
-                if spanned > 1 and across == 1:
+                if spanned > 1 and across <= 1:
                     _require_compact(name, (row + spanned) * (column + 1))
                     flaws |= {(below, column): MERGED for below in range(row + 1, row + spanned)}
                 column += columns
