@@ -14,7 +14,6 @@ from audit.store.layout import find_study
 if TYPE_CHECKING:
     from audit.corrections.listing import Errata
     from audit.display.table import Format, Table
-    from audit.formats.frames import Frame
     from audit.rehearsal.summary import RehearsalSummary
     from audit.report.bundle import Bundled
     from audit.report.failures import FailureLedger
@@ -162,23 +161,20 @@ class Study:
     def import_(
         self,
         protocol: str,
-        *files: File | Frame,
+        *files: File,
         deviation: str | None = None,
         again: str | None = None,
         encoding: str = "utf-8",
         sheet: str | None = None,
         decimal: Literal[".", ","] | None = None,
         dates: Literal["day-first", "month-first"] | None = None,
-        observer: Observer | None = None,
     ) -> Imported:
-        """Take in data gathered elsewhere: files, folders, or data frames of pandas or polars."""
-        from audit.formats.files import Notation
-        from audit.formats.frames import is_frame
+        """Take in data gathered elsewhere."""
+        from audit.formats.cells import Notation
         from audit.steps.importing import import_files
 
-        inputs = [file if is_frame(file) else self._path(file) for file in files]
-        notation = Notation(encoding, sheet, decimal, dates)
-        return import_files(self.root, protocol, inputs, notation, deviation=deviation, again=again, observer=observer)
+        paths, notation = [self._path(file) for file in files], Notation(encoding, sheet, decimal, dates)
+        return import_files(self.root, protocol, paths, notation, deviation=deviation, again=again)
 
     def abandon(self, run: str, reason: str) -> RunStatus:
         """Close an unfinished run. Its records stay."""

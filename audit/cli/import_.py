@@ -31,8 +31,8 @@ def command(protocol: str, files: tuple[Path, ...], as_json: bool, **options: An
       audit import survey responses.csv
       audit import stroop data/
     """
-    with Waiting(f"Importing {protocol}", "files") as waiting:
-        run = study().import_(protocol, *files, **options, observer=waiting)
+    with Waiting(f"Importing {protocol}", "files"):
+        run = study().import_(protocol, *files, **options)
     if as_json:
         return print_json(run)
     from audit.formats.reading import load

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import msgspec
 
@@ -25,6 +25,15 @@ UNREADABLE = "\0"
 ABSENT = "\0\0"
 
 Column: TypeAlias = "Sequence[Any] | pl.Series"
+
+
+class Notation(NamedTuple):
+    """What a file does not say about itself."""
+
+    encoding: str = "utf-8"
+    sheet: str | None = None
+    decimal: Literal[".", ","] | None = None
+    dates: Literal["day-first", "month-first"] | None = None
 
 
 class Doubt(NamedTuple):

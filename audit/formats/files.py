@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any, Literal, NamedTuple, cast
+from typing import IO, Any, cast
 
-from audit.formats.cells import TableError
+from audit.formats.cells import Notation, TableError
 from audit.formats.names import EVERYTHING, Wanted
 
 LARGEST_FILE = 1 << 30
@@ -20,15 +20,6 @@ _START = 4096
 _MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF32_BE: "utf-32", codecs.BOM_UTF8: "utf-8-sig"}
 _MARKS |= {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 _CONTROL = re.compile("[\0-\x08]")
-
-
-class Notation(NamedTuple):
-    """What a file does not say about itself."""
-
-    encoding: str = "utf-8"
-    sheet: str | None = None
-    decimal: Literal[".", ","] | None = None
-    dates: Literal["day-first", "month-first"] | None = None
 
 
 UNSTATED = Notation()

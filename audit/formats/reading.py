@@ -10,9 +10,9 @@ import polars as pl
 
 from audit import registry
 from audit.errors import AuditError
-from audit.formats.cells import ABSENT, UNREADABLE, Cells, Column, TableError
+from audit.formats.cells import ABSENT, UNREADABLE, Cells, Column, Notation, TableError
 from audit.formats.contract import Format, Table
-from audit.formats.files import UNSTATED, DataFile, Notation
+from audit.formats.files import UNSTATED, DataFile
 from audit.formats.names import Wanted
 from audit.formats.picking import pick
 

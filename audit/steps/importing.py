@@ -12,7 +12,7 @@ import polars as pl
 from audit.corrections.components import installed
 from audit.corrections.recording import correct_stages
 from audit.errors import InputError
-from audit.formats.files import Notation
+from audit.formats.cells import Notation
 from audit.protocol.model import Protocol
 from audit.runner.sitting import Observer
 from audit.sources.external.keys import file_columns, size_problem

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from audit.errors import InputError
-from audit.formats.files import Notation
+from audit.formats.cells import Notation
 from audit.protocol.model import Protocol
 from audit.protocol.parsing import parse
 from audit.sources.external.records import read_tables, write_records

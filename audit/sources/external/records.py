@@ -10,8 +10,7 @@ import polars as pl
 
 from audit.errors import InputError, Problem
 from audit.expressions.syntax import names_in
-from audit.formats.cells import refusal
-from audit.formats.files import Notation
+from audit.formats.cells import Notation, refusal
 from audit.protocol.base import ColumnType, Level
 from audit.protocol.model import Protocol
 from audit.sources.external.faults import INDEX, Fault

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from audit.errors import Problem, suggest
-from audit.formats.cells import Cells, Column, Doubt, TableError, refusal, text_of
-from audit.formats.files import DataFile, Notation, read_bytes
+from audit.formats.cells import Cells, Column, Doubt, Notation, TableError, refusal, text_of
+from audit.formats.files import DataFile, read_bytes
 from audit.formats.frames import frame_cells
 from audit.formats.reading import blaming, read_cells
 from audit.protocol.model import Protocol

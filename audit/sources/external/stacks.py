@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from audit.formats.cells import Column, end_to_end
-from audit.formats.files import Notation
+from audit.formats.cells import Column, Notation, end_to_end
 from audit.protocol.base import ColumnType
 from audit.sources.external.dates import EITHER_ORDER
 from audit.sources.external.faults import Faults
