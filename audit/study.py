@@ -67,10 +67,14 @@ class Study:
     def _new(self, file: File) -> Path:
         return Path(file) if Path.cwd().resolve().is_relative_to(self.root) else self.root / file
 
-    def _ledger(self) -> Ledger:
+    def _ledger(self, *, verified_next: bool = False) -> Ledger:
+        from audit.steps.reverted import require_nothing_reverted
         from audit.store.ledger import Ledger
 
-        return Ledger.read(self.root).sound()
+        ledger = Ledger.read(self.root).sound()
+        if not verified_next:
+            require_nothing_reverted(self.root)
+        return ledger
 
     def init(self, example: str | None = None) -> Started:
         """Make the study, and a git repository if there is none."""
@@ -245,7 +249,7 @@ class Study:
         """Write the study as one HTML page, and each plot into the folder `plots`."""
         from audit.report.page import recheck, write_report
 
-        ledger = self._ledger()
+        ledger = self._ledger(verified_next=True)
         verification = recheck(ledger, self._path(checkpoint) if checkpoint else None, [*map(self._path, roots)])
         return write_report(
             ledger, verification, self._new(output), title, self._new(plots) if plots else None, plot_format
@@ -277,7 +281,7 @@ class Study:
     def bundle(self, output: File = "study.zip", *, identified: bool = False) -> Bundled:
         from audit.report.bundle import bundle
 
-        return bundle(self._ledger(), self._new(output), identified=identified)
+        return bundle(self._ledger(verified_next=True), self._new(output), identified=identified)
 
     def verify(
         self,

@@ -25,7 +25,7 @@ _README = b"""\
 This is the ledger of a study made with `audit` (the Python package prereg-audit).
 
   protocols/       what was filed
-  ledger/runs/     the records, as JSON Lines
+  ledger/runs/     the records, as JSON Lines; `audit records RUN` also prints those of large or open runs
   ledger/objects/  the frozen code, named by hash in the filing entries
   ledger/entries/  each event, in a graph of hashes
 
@@ -53,10 +53,12 @@ def bundle(ledger: Ledger, target: Path, *, identified: bool) -> Bundled:
     listed = hashes.expected(ledger)
     sizes: dict[str, int | None] = dict.fromkeys(listed)
     for run in ledger.runs.values():
-        if not run.close and run.latest and not run.latest.hashed:
+        if not run.close and run.latest and not (run.latest.hashed or run.latest.parts):
             sizes |= {f"{run.path}/{name}": file.size for name, file in run.latest.files.items()}
     if not identified:
-        _require_anonymous(root, list(sizes))
+        # A part may be the middle of a compressed file, so the whole is read too.
+        whole = {f"{run.path}/{name}": run.readable / name for run in ledger.runs.values() for name in run.in_parts}
+        _require_anonymous(root, whole | {path: root / path for path in sizes})
     with replacing(root, target, _is_bundle) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.comment = _COMMENT
         archive.writestr(_member("README.txt"), _README)
@@ -90,12 +92,12 @@ def _identifiers(root: Path) -> Iterator[str]:
         yield from (setting for setting in settings if " " in setting or "@" in setting)
 
 
-def _require_anonymous(root: Path, paths: list[str]) -> None:
+def _require_anonymous(root: Path, files: dict[str, Path]) -> None:
     """The tool records no names, but a protocol, its code or its records may hold them, and are frozen."""
     sought = {text.encode() for found in _identifiers(root) for text in (found, found.replace("\\", "\\\\"))}
-    for path in paths:
+    for path, file in files.items():
         # A journal's last block may be torn.
-        with (gzip.open if path.endswith(".gz") else open)(root / path, "rb") as stream, suppress(EOFError):
+        with (gzip.open if path.endswith(".gz") else open)(file, "rb") as stream, suppress(EOFError):
             while lines := stream.readlines(1 << 20):
                 chunk = b"".join(lines)
                 account = _ACCOUNT.search(chunk)

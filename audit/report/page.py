@@ -24,8 +24,6 @@ from audit.steps.verdicts import Verdicts, conditions
 from audit.store.ledger import Ledger
 from audit.verify.verifying import Verification, verify
 
-# Past this many records in all, the report leaves the recomputing of verdicts to `audit verify`, and says so.
-RECOMPUTED_RECORDS = 50_000
 _MOST_ROWS = 200
 _SIGNATURE = '<meta name="generator" content="audit'
 
@@ -40,8 +38,7 @@ class Reported(Tabular, kw_only=True):
 def recheck(ledger: Ledger, checkpoint: Path | None, roots: list[Path]) -> Verification:
     if not ledger.entries:
         raise InputError("no-study", "Nothing is filed here.", "Start with `audit file FILE`.")
-    records = sum(run.close.records for run in ledger.runs.values() if run.close)
-    return verify(ledger.root, checkpoint=checkpoint, roots=roots, recompute=records <= RECOMPUTED_RECORDS)
+    return verify(ledger.root, checkpoint=checkpoint, roots=roots)
 
 
 def write_report(

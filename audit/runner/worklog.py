@@ -41,7 +41,7 @@ def _begun_marker(run: Run, repository: Repository) -> Path:
 def has_recorded(run: Run, repository: Repository) -> bool:
     if run.latest and run.latest.records:
         return True
-    if registry.load("source", run.filed.entry.source).has_recorded(run.folder):
+    if registry.load("source", run.filed.entry.source).has_recorded(run.readable):
         return True
     return _begun_marker(run, repository).exists() or (run.records.is_file() and run.records.stat().st_size > 0)
 

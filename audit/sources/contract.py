@@ -23,6 +23,8 @@ class Source(SourceKeys):
     caps: ClassVar[tuple[str, ...]] = ("max_seconds",)
     # Whether it carries out trials, which `replay` can then repeat.
     runs_trials: ClassVar[bool] = True
+    # The names of the files that its executor may write in the run's folder. Only these are sealed with the records.
+    run_files: ClassVar[str] = r"journal-\d{5,}\.jsonl(\.gz)?"
 
     def check(self, protocol: Protocol) -> Iterator[Finding]:
         """Mistakes in a draft."""

@@ -63,7 +63,7 @@ def require_intact(root: Path, run: Run, state: Progress) -> None:
     """An open run's files may have grown since `state`. A closed run's may not."""
     seen = {}
     for name, recorded in state.files.items():
-        file = layout.plain_file(root, f"{run.path}/{name}")
+        file = run.file(name)
         seen[name] = layout.file_sha256(file, None if state is run.close else recorded.size) if file else None
     gate.require_files(run, state, seen)
 

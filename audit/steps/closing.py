@@ -13,17 +13,13 @@ from audit.runner.worklog import Worklog
 from audit.sources.contract import source_of
 from audit.steps.admission import run_lock
 from audit.steps.loading import load_protocol
+from audit.steps.sealing import keep_out_of_git, seal_files, unpack
 from audit.steps.standing import derive_standing
 from audit.steps.status import RunStatus, run_status
 from audit.store import layout
-from audit.store.entries import Close, Ending, Progress, RunFile
+from audit.store.entries import Close, Ending, Progress
 from audit.store.ledger import Run
 from audit.store.writer import Writer, writing
-
-
-def keep_out_of_git(run: Run) -> None:
-    run.folder.mkdir(parents=True, exist_ok=True)
-    (run.folder / ".gitignore").write_bytes(b"*\n")
 
 
 def logged_state(run: Run, protocol: Protocol, log: Worklog) -> Progress:
@@ -33,24 +29,8 @@ def logged_state(run: Run, protocol: Protocol, log: Worklog) -> Progress:
 
 
 def _seal(writer: Writer, run: Run, protocol: Protocol, state: Progress, records: Path | None, *, last: bool) -> None:
-    """Hash the run's files into the state, and commit them with it."""
     state.hashed = state.hashed or protocol.hashed
-    files = {file.name: file for file in sorted(run.folder.glob("[a-z0-9]*")) if file.is_file()}
-    if last and layout.WORKLOG in files:
-        del files[layout.WORKLOG]
-        writer.put(f"{run.path}/{layout.WORKLOG}", None)
-    if state.hashed:
-        writer.put(f"{run.path}/.gitignore", b"*\n", private=True)
-    if records:
-        files[layout.RECORDS] = records
-    state.files = {
-        name: RunFile(sha256=layout.file_sha256(file), size=file.stat().st_size) for name, file in files.items()
-    }
-    for name, file in files.items():
-        if file is records:
-            writer.put(f"{run.path}/{name}", file, private=state.hashed)
-        elif not state.hashed:
-            writer.include(f"{run.path}/{name}")
+    seal_files(writer, run, state, records, last=last)
     state.components = state.components | components.for_acquiring(protocol)
     now = environment()
     state.environment = None if layout.sha256(now) == run.start.environment else writer.add_object(now)
@@ -74,10 +54,12 @@ def close_run(
 
 def abandon_run(writer: Writer, run: Run, reason: str) -> None:
     protocol = load_protocol(writer.ledger, run.filed)
+    unpack(run)
     state = msgspec.structs.replace(run.latest) if run.latest else Progress(start=run.digest)
     if not run.filed.entry.waits_for_import:
         try:
             with closing(Worklog(run, writer.repository)) as log:
+                keep_out_of_git(run)
                 log.open()
                 log.stop()
             state = logged_state(run, protocol, log)

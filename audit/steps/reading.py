@@ -21,11 +21,11 @@ class Records:
         run = Ledger.read(root).sound().run(name)
         if run.latest:
             require_intact(root, run, run.latest)
-        self._file = layout.plain_file(root, f"{run.path}/{layout.RECORDS}")
+        self._run = run
 
     def lines(self) -> Iterator[bytes]:
-        if self._file:
-            with self._file.open("rb") as stream:
+        if file := self._run.file(layout.RECORDS):
+            with file.open("rb") as stream:
                 yield from (line for line in stream if line.endswith(b"\n"))
 
     def __iter__(self) -> Iterator[dict[str, Any]]:

@@ -1,14 +1,17 @@
 """Rebuilding what is derived from the ledger: HASHES.txt and the filed copies in protocols/."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from audit.display.table import Tabular
+from audit.errors import RefusalError
+from audit.steps.sealing import unpack
 from audit.store import hashes, layout
+from audit.store.disk import write_durably
 from audit.store.git import run_git
 from audit.store.history import History
 from audit.store.ledger import Ledger
-from audit.store.transaction import write_durably
 from audit.store.writer import Writer, writing
 
 
@@ -56,6 +59,9 @@ def repair(root: Path) -> Repaired:
                 writer.put(path, content)
             writer.commit("repair")
         rewritten = [*restored, *wrong, *([] if repository.unfinished else uncommitted)]
+        for run in ledger.runs.values():
+            with suppress(RefusalError):  # its parts are listed as damaged
+                rewritten += unpack(run)
         damaged = sorted(listed.keys() - wanted.keys() - set(intact))
         return Repaired(rewritten=rewritten, drafts=drafts, damaged=damaged, committed=not repository.unfinished)
 

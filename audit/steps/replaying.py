@@ -55,7 +55,7 @@ def replay(root: Path, name: str, *, sample: int | None, workers: int | None, ob
     chosen = sorted(random.sample(list(recorded), min(sample, len(recorded))) if sample else recorded)
     if chosen:
         with private_copy(ledger, run.filed) as copy:
-            job = Job(protocol, trials, copy, root, run.folder, workers, replaying=True)
+            job = Job(protocol, trials, copy, root, run.readable, workers, replaying=True)
             found += _trial_differences(job, chosen, recorded, observer or Observer())
     calls = 0
     if run.adjudication and run.adjudication.custom:

@@ -20,9 +20,10 @@ from audit.runner.sitting import Observer, sit
 from audit.runner.worklog import Worklog, has_recorded
 from audit.sources.contract import source_of
 from audit.steps.admission import admit, edited_draft, how_to_change, require_intact, run_lock, start_run
-from audit.steps.closing import close_run, keep_out_of_git, logged_state, pause_run
+from audit.steps.closing import close_run, logged_state, pause_run
 from audit.steps.judging import context_for
 from audit.steps.loading import load_protocol
+from audit.steps.sealing import keep_out_of_git, unpack, untrack
 from audit.steps.status import RunStatus, run_status
 from audit.store import gate, layout
 from audit.store.entries import Progress
@@ -69,7 +70,10 @@ def run_protocol(
             run = resumed or start_run(writer, admission, protocol, again)
             if filed.entry.reuses:
                 return _reuse(writer, run, protocol, ledger.started[filed.entry.reuses])
+            if resumed:
+                repository.require_branch()
             if run.latest:
+                unpack(run)
                 require_intact(root, run, run.latest)
             log = stack.enter_context(closing(Worklog(run, repository)))
             trials = Trials(protocol.design, run.start.seed, run.start.attempt)
@@ -79,11 +83,11 @@ def run_protocol(
             executor.prepare()
             if not resumed:
                 writer.commit(f"start {run.name}")
+            untrack(writer, run)
         if resumed:
             observer.message(f"Resuming {run.name} after {log.finished:,} of {trials.count:,} trials.")
         try:
-            if protocol.hashed:
-                keep_out_of_git(run)
+            keep_out_of_git(run)
             log.open()
             custom = stack.enter_context(CustomEndpoints.frozen(ledger, filed))
             sit(executor, log, _stopping_rule(run, job, log, custom), observer)

@@ -37,7 +37,7 @@ def _repeated(ledger: Ledger, run: Run, protocol: Protocol, state: Progress, rec
             yield other.digest
         # Seeds from different roots meet only by chance.
         elif records and not protocol.imported and other.start.seed == run.start.seed:
-            earlier = layout.plain_file(ledger.root, f"{other.path}/{layout.RECORDS}")
+            earlier = other.file(layout.RECORDS)
             if earlier and _same_on_shared_seeds(protocol, records, earlier):
                 yield other.digest
 

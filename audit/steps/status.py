@@ -12,6 +12,7 @@ from audit import __version__
 from audit.corrections import errata
 from audit.corrections.in_force import predictions_in_force
 from audit.display.table import Table, Tabular
+from audit.steps.reverted import require_nothing_reverted
 from audit.store import layout
 from audit.store.entries import Standing
 from audit.store.graph import entry_names
@@ -99,6 +100,7 @@ def next_command(ledger: Ledger, protocol: str) -> str | None:
 
 
 def status(root: Path) -> Status:
+    require_nothing_reverted(root)
     names = entry_names(root)
     # Reading many thousands of entries takes longer than starting does. Their names fix their content.
     cache = layout.cache_file(root, "status") if len(names) > _CACHED_ABOVE else None

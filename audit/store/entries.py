@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from audit.errors import InputError
+from audit.store import layout
 from audit.store.judgement import PredictionVerdict, Verdict
 
 FORMAT = 2
@@ -26,11 +27,12 @@ class Part(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True,
 
 
 class Entry(Part, tag_field="kind", tag=str.lower, kw_only=True):
-    """`Ledger.append` fills in these three."""
+    """`Ledger.append` fills in the first three."""
 
     format: int = 0
     time: str = ""  # UTC by the writer's clock, so only a claim
     parents: list[EntryDigest] = []
+    parts: dict[Digest, list[Digest]] = {}  # for a file that it names and git does not hold whole, the objects to join
 
 
 class Claim(Part, kw_only=True):
@@ -117,6 +119,11 @@ class Progress(Entry, kw_only=True):
     calls: dict[str, Any] | None = None  # totals from the journal of model calls
     environment: Digest | None = None  # where it differs from the start's
     components: dict[str, Used] = {}  # those that acquired the records of this sitting
+
+    @property
+    def too_large(self) -> bool:
+        """For git."""
+        return sum(file.size for name, file in self.files.items() if name != layout.WORKLOG) > layout.LARGEST_RUN
 
 
 class Close(Progress, kw_only=True):

@@ -8,6 +8,7 @@ from audit.store import hashes, layout
 from audit.store.entries import Progress
 from audit.store.graph import RESTORE
 from audit.store.ledger import Filed, Run
+from audit.store.parts import COPY_CHANGED
 
 
 class Admission(NamedTuple):
@@ -129,7 +130,8 @@ def require_files(run: Run, state: Progress, seen: Mapping[str, str | None]) -> 
                 "Get it from the study's authors, and put it there.",
             )
         if seen.get(name) != file.sha256:
-            raise RefusalError("records-changed", f"{run.path}/{name} is not as run {run.name} left it.", RESTORE)
+            remedy = COPY_CHANGED if file.sha256 in state.parts else RESTORE
+            raise RefusalError("records-changed", f"{run.path}/{name} is not as run {run.name} left it.", remedy)
 
 
 def how_to_change(protocol: str, has_recorded: bool) -> str:

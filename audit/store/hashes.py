@@ -12,7 +12,7 @@ from audit.store.ledger import Ledger
 
 
 def objects_of(entry: Entry) -> list[str]:
-    """The frozen objects that an entry names."""
+    """The frozen objects that an entry names, with parts in place of what they make up."""
     named: list[str | None] = []
     if isinstance(entry, Filing):
         named = [entry.document, entry.resolved, *entry.pins.values(), entry.checklist, entry.rationale]
@@ -22,7 +22,8 @@ def objects_of(entry: Entry) -> list[str]:
         named = [entry.tables, entry.custom, entry.environment]
     elif isinstance(entry, Witness):
         named = [entry.token]
-    return [digest for digest in named if digest]
+    whole = [digest for digest in named if digest and digest not in entry.parts]
+    return [*whole, *(part for parts in entry.parts.values() for part in parts)]
 
 
 def listed_for(ledger: Ledger, digest: str) -> dict[str, str]:
@@ -34,7 +35,8 @@ def listed_for(ledger: Ledger, digest: str) -> dict[str, str]:
     listed.update({layout.object_path(frozen): frozen for frozen in objects_of(entry)})
     run = ledger.started.get(entry.start) if isinstance(entry, Close) else None
     if run and run.close and run.close_digest == digest and not run.close.hashed:
-        listed.update({f"{run.path}/{name}": file.sha256 for name, file in run.close.files.items()})
+        whole = {name: file.sha256 for name, file in run.close.files.items() if file.sha256 not in entry.parts}
+        listed.update({f"{run.path}/{name}": sha256 for name, sha256 in whole.items()})
     listed[layout.entry_path(digest)] = digest
     return listed
 

@@ -16,6 +16,8 @@ PENDING = "ledger/.pending"
 RECORDS = "records.jsonl"
 # The write-ahead log of an open run. It is the one run file that closing removes.
 WORKLOG = "work.log"
+LARGEST_FILE = 45_000_000  # in git; hosting sites object from 50 MB
+LARGEST_RUN = 1_000_000_000  # likewise, for all of a run's files
 _WINDOWS_PATH_LIMIT = 260
 
 

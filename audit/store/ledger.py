@@ -1,5 +1,8 @@
 """The ledger as read from disk: its entries, gathered into filings and runs."""
 
+import shutil
+import tempfile
+import weakref
 from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
@@ -8,10 +11,12 @@ from typing import Any, NamedTuple, Self
 import msgspec
 
 from audit.errors import InputError, Problem, RefusalError, suggest
-from audit.store import layout
+from audit.store import layout, parts
 from audit.store.entries import Adjudication, Close, Correction, Entry, Filing, Note, Progress, Start
 from audit.store.graph import RESTORE, in_order, read_entries
 from audit.store.judgement import Judgement, Verdict, verdict_in_force
+
+TOO_LARGE = "too large for git, which holds only its hashes"
 
 
 class Filed(NamedTuple):
@@ -40,6 +45,7 @@ class Run:
         self.review: Any = None  # what today's code makes of it, once someone has asked
         # It ended with nothing recorded, and its protocol was then revised. It stays listed, but uses up no name.
         self.false_start = False
+        self._gathered: tuple[Progress, Path] | None = None
 
     @property
     def counts(self) -> bool:
@@ -74,7 +80,7 @@ class Run:
         """What must be shown beside every result, such as `scripted`."""
         sources = (self.ledger.runs.get(self.ledger.name_of(link.adjudication)) for link in self.filed.entry.links)
         scripted = [run.name for run in sources if run and run.latest and "scripted" in run.latest.labels]
-        own = self.latest.labels if self.latest else []
+        own = [*(self.latest.labels if self.latest else []), *[TOO_LARGE] * self.too_large]
         return (
             own if "scripted" in own else [*own, *(f"uses a value from the scripted run {name}" for name in scripted)]
         )
@@ -89,11 +95,50 @@ class Run:
 
     @property
     def folder(self) -> Path:
+        """Where its files are written. To read them, use `readable`."""
         return self.ledger.root / self.path
 
     @property
+    def states(self) -> list[Progress]:
+        return [*self.progress, self.close] if self.close else self.progress
+
+    @property
+    def too_large(self) -> bool:
+        """Whether its size keeps it out of git."""
+        return any(state.hashed and state.too_large for state in self.states)
+
+    @property
+    def in_parts(self) -> dict[str, tuple[str, list[str]]]:
+        """Its files that git holds as parts, each with its digest and theirs."""
+        files, held = (self.latest.files, self.latest.parts) if self.latest else ({}, {})
+        return {name: (file.sha256, held[file.sha256]) for name, file in files.items() if file.sha256 in held}
+
+    @property
+    def outdated(self) -> list[str]:
+        """Its files that are here only as parts."""
+        return parts.outdated(self.ledger.root, self.path, self.states)
+
+    @property
+    def readable(self) -> Path:
+        """A folder with its files whole: its own, or a temporary one that lasts as long as this object."""
+        if not (self.latest and (names := self.outdated)):
+            return self.folder
+        if not self._gathered or self._gathered[0] is not self.latest:
+            folder = Path(tempfile.mkdtemp(prefix="audit-"))
+            weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+            parts.gather_into(folder, self.ledger.root, self.path, self.latest, names)
+            self._gathered = self.latest, folder
+        return self._gathered[1]
+
+    def file(self, name: str) -> Path | None:
+        """One of its files, whole, unless it is absent or a link out of the study."""
+        if (folder := self.readable) == self.folder:
+            return layout.plain_file(self.ledger.root, f"{self.path}/{name}")
+        return layout.plain_file(folder, name)
+
+    @property
     def records(self) -> Path:
-        return self.folder / layout.RECORDS
+        return self.readable / layout.RECORDS
 
 
 class Ledger:
@@ -108,6 +153,7 @@ class Ledger:
         self._runs_of: dict[str, list[Run]] = defaultdict(list)
         self._notes_about: dict[str, list[Note]] = defaultdict(list)
         self._revised: set[str] = set()
+        self._parts: dict[str, list[str]] = {}
         self._heads: set[str] = set()
         self._position: dict[str, int] = {}
         self._joins: set[str] = set()  # entries that follow everything before them in the order
@@ -129,6 +175,7 @@ class Ledger:
     def add(self, digest: str, entry: Entry) -> None:
         self._position[digest] = len(self.entries)
         self.entries[digest] = entry
+        self._parts |= entry.parts
         self._heads.difference_update(entry.parents)
         if not self._heads:
             self._joins.add(digest)
@@ -281,11 +328,9 @@ class Ledger:
         )
 
     def read_object(self, digest: str) -> bytes:
-        data = layout.read_file(self.root, layout.object_path(digest))
-        if data is None or layout.sha256(data) != digest:
-            state = "missing" if data is None else "changed"
-            raise RefusalError(f"object-{state}", f"The frozen file {layout.object_path(digest)} is {state}.", RESTORE)
-        return data
+        if digest in self._parts and not layout.plain_file(self.root, layout.object_path(digest)):
+            return b"".join(parts.joined(self.root, digest, self._parts[digest]))
+        return parts.read_part(self.root, digest)
 
     def judgement(self, entry: Adjudication) -> Judgement:
         stored = msgspec.json.decode(self.read_object(entry.tables))

@@ -15,8 +15,7 @@ import msgspec
 from audit.errors import InputError
 from audit.store import layout
 from audit.store.commit import Commit, Plan
-from audit.store.disk import replace
-from audit.store.disk import write_durably as write_durably
+from audit.store.disk import replace, write_durably
 from audit.store.git import Repository, run_git
 
 # New bytes, a file to move into place, or None to remove the path.

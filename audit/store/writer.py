@@ -1,5 +1,6 @@
 """The one way to add to a ledger: under a lock, on a sound and committed ledger, in one transaction."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -9,7 +10,8 @@ from filelock import FileLock, Timeout
 
 from audit.errors import InputError, RefusalError
 from audit.store import gate, hashes, layout, scaffold
-from audit.store.entries import FORMAT, LARGEST_ENTRY, Entry, decode_entry, to_json
+from audit.store.disk import write_durably
+from audit.store.entries import FORMAT, Entry, decode_entry, to_json
 from audit.store.git import Repository, require_identity
 from audit.store.ledger import Ledger
 from audit.store.transaction import Change, Transaction
@@ -31,6 +33,9 @@ class Writer:
         self._changes: dict[str, Change] = {}
         self._also: list[str] = []
         self._private: list[str] = []
+        self._untracked: list[str] = []
+        self._parts: dict[str, list[str]] = {}
+        self.scratch = repository.local("parts")
 
     def put(self, path: str, change: Change, *, private: bool = False) -> None:
         """Write a file, move one into place, or remove one. A private file stays out of git."""
@@ -43,21 +48,37 @@ class Writer:
         self._also.append(path)
 
     def add_object(self, data: bytes) -> str:
-        digest = layout.sha256(data)
-        self.put(layout.object_path(digest), data)
+        digest, most = layout.sha256(data), layout.LARGEST_FILE
+        if len(data) > most:
+            self._parts[digest] = [self.add_part(data[at : at + most]) for at in range(0, len(data), most)]
+        else:
+            self.put(layout.object_path(digest), data)
         return digest
+
+    def add_part(self, data: bytes) -> str:
+        """It waits on disk, since the parts of a run need not fit in memory together."""
+        self.scratch.mkdir(exist_ok=True)
+        write_durably(file := self.scratch / layout.sha256(data), data)
+        self.put(layout.object_path(file.name), file)
+        return file.name
+
+    def untrack(self, path: str) -> None:
+        """Take a file out of git, and leave it on disk."""
+        self._untracked.append(path)
 
     def append(self, entry: Entry) -> str:
         self.repository.require_branch()
         entry.format = FORMAT
         entry.time = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         entry.parents = self.ledger.heads
+        split = (each for each in hashes.objects_of(entry) if each in self._parts)
+        entry.parts = entry.parts | {each: self._parts[each] for each in split}
         try:
             data = to_json(entry)
         except UnicodeEncodeError:
             raise InputError("not-utf8", "Some of the text given is not UTF-8.", "Set the terminal to UTF-8.") from None
-        if len(data) > LARGEST_ENTRY:
-            raise InputError("too-large", "This entry would be over 64 MB.", "Compare fewer values in one criterion.")
+        if len(data) > layout.LARGEST_FILE:
+            raise InputError("too-large", "This entry would be over 45 MB.", "Compare fewer values in one criterion.")
         digest = layout.sha256(data)
         # Read back, so that nothing is written that a later command could not read.
         self.ledger.add(digest, decode_entry(data))
@@ -71,14 +92,14 @@ class Writer:
         ruled = self._add_attributes()
         try:
             Transaction(self.repository).perform(
-                f"audit: {message}", self._changes, self._also, self._private, ruled=ruled
+                f"audit: {message}", self._changes, self._also, self._private, ruled=ruled, untracked=self._untracked
             )
         except InputError as error:
             if error.code == "commit-rejected":
                 require_identity(self.root)
             raise
         self.committed |= {path for path in self._changes if path.startswith(layout.ENTRIES)}
-        self._changes, self._also, self._private = {}, [], []
+        self._changes, self._also, self._private, self._untracked = {}, [], [], []
 
     def _add_attributes(self) -> list[str]:
         """Returns the files that also hold uncommitted lines of the user's, which are not ours to commit."""
@@ -132,4 +153,7 @@ def writing(root: Path, *, repairing: bool = False, repository: Repository | Non
         if not repairing:
             gate.require_committed(set(map(layout.entry_path, writer.ledger.sound().entries)), writer.committed)
             gate.require_merged(writer.manifest)
-        yield writer
+        try:
+            yield writer
+        finally:
+            shutil.rmtree(writer.scratch, ignore_errors=True)

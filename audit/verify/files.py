@@ -1,11 +1,14 @@
 """Hashes: every file has the digest that the ledger gives it, and HASHES.txt says the same."""
 
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from audit.display.text import counted
-from audit.errors import InputError, Problem
-from audit.store import hashes, layout
+from audit.errors import InputError, Problem, RefusalError
+from audit.store import hashes, layout, parts
 from audit.store.graph import RESTORE
 from audit.store.ledger import Ledger, Run
 from audit.verify.checksums.hashing import hash_files
@@ -24,13 +27,26 @@ def check_hashes(ledger: Ledger) -> Section:
     faults = [fault for fault in ledger.faults if fault.code == "entry-changed"]
     unchecked = []
     for run in ledger.runs.values():
+        outdated = run.outdated
+        faults += _part_faults(ledger, run)
         if run.latest and run.latest.hashed and not any((run.folder / name).exists() for name in run.latest.files):
-            unchecked += [f"The records of {run.name} are kept out of git, and are not here."] * bool(run.latest.files)
+            why = "too large for git" if run.too_large else "kept out of git"
+            unchecked += [f"The records of {run.name} are {why}, and are not here."] * bool(run.latest.files)
         elif run.close:
-            files |= {f"{run.path}/{name}": file.sha256 for name, file in run.close.files.items()}
+            files |= {
+                f"{run.path}/{name}": file.sha256 for name, file in run.close.files.items() if name not in outdated
+            }
+            old = (f"{run.path}/{name}" for name in outdated if (run.folder / name).exists())
+            unchecked += [f"{path} is from an earlier sitting. `audit repair` completes it." for path in old]
         else:
-            faults += _open_run_faults(ledger, run)
+            faults += _open_run_faults(ledger, run, outdated)
     faults += _file_faults(ledger, files)
+    # Git's history has no copy of a file that it holds as parts.
+    copies = {f"{run.path}/{name}" for run in ledger.runs.values() for name in run.in_parts}
+    faults = [
+        replace(fault, remedy=parts.COPY_CHANGED) if fault.code == "records-changed" and fault.file in copies else fault
+        for fault in faults
+    ]
     faults += _manifest_faults(ledger, expected, {fault.file for fault in faults})
     if faults and (ledger.root / layout.PENDING).exists():
         problem = "A command was interrupted as it wrote, which may explain the other faults."
@@ -63,10 +79,23 @@ def _absent(ledger: Ledger, path: str, kind: str, remedy: str) -> Problem:
     return Problem("outside-study", "It is a link out of the study, and was not followed.", remedy, path)
 
 
-def _open_run_faults(ledger: Ledger, run: Run) -> Iterator[Problem]:
+def _part_faults(ledger: Ledger, run: Run) -> Iterator[Problem]:
+    for name, (digest, pieces) in run.in_parts.items():
+        try:
+            deque(parts.joined(ledger.root, digest, pieces), 0)
+        except RefusalError as error:
+            # A part that is itself damaged is reported as an object.
+            if error.code == "parts-differ":
+                problem = "The parts that its entry lists do not make it up."
+                yield Problem(error.code, problem, RESTORE, f"{run.path}/{name}")
+
+
+def _open_run_faults(ledger: Ledger, run: Run, outdated: list[str]) -> Iterator[Problem]:
     """A later sitting may have appended to the files."""
     for name, state in run.latest.files.items() if run.latest else ():
         path = f"{run.path}/{name}"
+        if name in outdated:
+            continue
         if not (file := layout.plain_file(ledger.root, path)):
             yield _absent(ledger, path, "records", RESTORE)
         elif layout.file_sha256(file, state.size) != state.sha256:

@@ -42,7 +42,8 @@ def close_breaches(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -
     )
     # By the rule that gives the run its caveat, so that no earlier revision can be claimed without one.
     before = [each.revision - 1 for each in newer if each.component == f"source/{protocol.acquire.name}"]
-    job = Job(protocol, trials, run.folder, ledger.root, run.folder, first_revision=min(before, default=None))
+    folder = run.readable
+    job = Job(protocol, trials, folder, ledger.root, folder, first_revision=min(before, default=None))
     for code, problem in source_of(protocol).verify(job, close):
         yield code, f"Run {run.name}: {problem}"
     if close.ending == "complete":
@@ -132,7 +133,7 @@ def _only_appended(ledger: Ledger, run: Run, close: Close) -> Iterator[Breach]:
     for digest, state in ledger.entries.items():
         if type(state) is Progress and state.start == run.digest and ledger.precedes(digest, run.close_digest or ""):
             for name, was in state.files.items():
-                now = layout.plain_file(ledger.root, f"{run.path}/{name}") if name in close.files else None
+                now = run.file(name) if name in close.files else None
                 if name != layout.WORKLOG and (not now or layout.file_sha256(now, was.size) != was.sha256):
                     yield "records-changed", f"{name} of run {run.name} was changed between two sittings."
 

@@ -83,12 +83,16 @@ class _Recomputation:
         if not (run.close and run.close_digest):
             return
         origin = self._ledger.started.get(run.filed.entry.reuses or "")
-        if run.close.hashed and not (protocol.hashed or (origin and origin.close and origin.close.hashed)):
+        if run.close.hashed and not (
+            protocol.hashed or run.too_large or (origin and origin.close and origin.close.hashed)
+        ):
             problem = f"Run {run.name} keeps its records out of git, and its filing does not say so."
             self._add(run.close_digest, [("records-withheld", problem)])
         files = [f"{run.path}/{name}" for name in run.close.files]
-        absent = not all(layout.plain_file(self._ledger.root, path) for path in files)
-        if absent or not self._damaged.isdisjoint(files) or self._uses_damaged([run.adjudication, run.last_judged]):
+        in_folder = run.close.files.keys() - set(run.outdated)
+        absent = not all(layout.plain_file(self._ledger.root, f"{run.path}/{name}") for name in in_folder)
+        damaged = self._uses_damaged([run.close, run.adjudication, run.last_judged])
+        if absent or damaged or not self._damaged.isdisjoint(files):
             self._unchecked.append(f"Run {run.name}, since its files are {'not here' if absent else 'damaged'}.")
             return
         with self._blaming(run.close_digest):

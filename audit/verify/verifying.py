@@ -51,12 +51,11 @@ def verify(
     roots: Sequence[Path] = (),
     hashes_only: bool = False,
     strict: bool = False,
-    recompute: bool = True,
 ) -> Verification:
     """`checkpoint` is a file that holds checkpoints or a timestamp. `roots` are PEM files of trusted authorities."""
     for _ in range(_TRIES):
         before = _last_write(root)
-        found = _verify(root, checkpoint, roots, hashes_only, recompute)
+        found = _verify(root, checkpoint, roots, hashes_only)
         # Verifying takes no lock, so another command may have written between two of its reads.
         if found.ok or _last_write(root) == before:
             break
@@ -72,9 +71,7 @@ def _last_write(root: Path) -> tuple[int, bool]:
     return manifest.stat().st_mtime_ns if manifest else 0, (root / layout.PENDING).exists()
 
 
-def _verify(
-    root: Path, checkpoint: Path | None, roots: Sequence[Path], hashes_only: bool, recompute: bool
-) -> Verification:
+def _verify(root: Path, checkpoint: Path | None, roots: Sequence[Path], hashes_only: bool) -> Verification:
     ledger = Ledger.read(root)
     hashes, graph = check_hashes(ledger), check_graph(ledger)
     history = verdicts = witnesses = Section.skipped("Only hashes were asked for.")
@@ -88,9 +85,7 @@ def _verify(
         history = check_history(ledger, damaged)
     if not (ledger.entries or ledger.faults or history.faults or witnesses.faults or (root / layout.HASHES).exists()):
         raise InputError("no-study", f"{root} holds no ledger.", "Run this in a study, or name a checksum file.")
-    if not recompute:
-        verdicts = Section.skipped("The records are too many to judge again for a report; `audit verify` does.")
-    elif not hashes_only:
+    if not hashes_only:
         from audit.verify.verdicts import check_verdicts
 
         verdicts = check_verdicts(ledger, damaged)

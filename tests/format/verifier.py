@@ -17,6 +17,11 @@ def seeds(start, count):
     return {x ^ x >> 15 for x in mixed}
 
 
+def joined(study, parts):
+    files = (study / "ledger/objects" / part[:2] / part for part in parts)
+    return b"".join(file.read_bytes() for file in files if file.is_file())
+
+
 def faults(study):
     entries = {file.stem: json.loads(file.read_bytes()) for file in study.glob("ledger/entries/*/*.json")}
     ancestors, listed, closed = {}, {}, set()
@@ -28,16 +33,24 @@ def faults(study):
         if entry["format"] not in (1, 2) or not {entry[key] for key in ENTRIES if key in entry} <= ancestors[digest]:
             yield f"{digest} is in another format, or names an entry that is not before it"
         listed[f"ledger/entries/{digest[:2]}/{digest}.json"] = digest
-        for frozen in [*(entry[key] for key in OBJECTS if key in entry), *entry.get("pins", {}).values()]:
+        parts = entry.get("parts", {})
+        named = {*(entry[key] for key in OBJECTS if key in entry), *entry.get("pins", {}).values()}
+        for frozen in named.difference(parts).union(*parts.values()):
             listed[f"ledger/objects/{frozen[:2]}/{frozen}"] = frozen
+        if any(sha256(joined(study, each)).hexdigest() != whole for whole, each in parts.items()):
+            yield f"{digest} lists parts that do not make up their file"
         if entry["kind"] == "filing":
             listed[f"protocols/{entry['protocol']}.yaml"] = entry["document"]
         if entry["kind"] == "close" and entry["start"] not in closed and not entry.get("hashed"):
             closed.add(entry["start"])
             filing = entries[(start := entries[entry["start"]])["filing"]]
             folder = f"ledger/runs/{filing['protocol']}-{entry['start'][:12]}"
-            listed |= {f"{folder}/{name}": file["sha256"] for name, file in entry.get("files", {}).items()}
-            lines = (study / folder / "records.jsonl").read_bytes().splitlines() if entry.get("records") else []
+            files = {name: file["sha256"] for name, file in entry.get("files", {}).items()}
+            listed |= {f"{folder}/{name}": whole for name, whole in files.items() if whole not in parts}
+            if files.get("records.jsonl") in parts:
+                lines = joined(study, parts[files["records.jsonl"]]).splitlines()
+            else:
+                lines = (study / folder / "records.jsonl").read_bytes().splitlines() if entry.get("records") else []
             fixed = entry["ending"] == "complete" and start["attempt"] == 1 and not entry.get("looks")
             used = {
                 json.loads(line)["seed"] for line in lines if fixed and filing["source"] not in ("external", "reuse")

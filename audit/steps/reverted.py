@@ -1,0 +1,51 @@
+"""A summary of a study must not look cleaner because a later commit took entries away."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from audit.errors import InputError, RefusalError
+from audit.store import layout
+from audit.store.graph import entry_names
+
+
+def require_nothing_reverted(root: Path) -> None:
+    if not any((folder / ".git").exists() for folder in (root, *root.parents)):
+        return
+    # Asking git takes longer than the rest of `audit status`, so a clean answer is kept until something changes.
+    cache = layout.cache_file(root, "whole")
+    key = _state(root, cache.parents[1]) if cache else None
+    with suppress(OSError):
+        if cache and key == cache.read_bytes():
+            return
+    if lost := _lost(root):
+        raise RefusalError(
+            "entry-deleted",
+            f"The ledger has lost {len(lost):,} of its committed entries, as after `git revert`, so this would leave "
+            "out what they record.",
+            "Bring them back with `audit repair`. To disown a run, then use `audit note RUN REASON --kind void`.",
+        )
+    if cache and key and lost is not None and key == _state(root, cache.parents[1]):
+        with suppress(OSError):
+            cache.write_bytes(key)
+
+
+def _state(root: Path, git_dir: Path) -> bytes | None:
+    """A digest of HEAD and the entries' names, if git's files give HEAD directly."""
+    head = layout.read_file(git_dir, "HEAD") or b""
+    if head.startswith(b"ref: "):
+        head = layout.read_file(git_dir, head[5:].strip().decode(errors="replace")) or b""
+    facts = [str(root), head.hex(), str((git_dir / "shallow").exists()), *entry_names(root)]
+    return layout.sha256(" ".join(facts).encode(errors="replace")).encode() if head else None
+
+
+def _lost(root: Path) -> list[str] | None:
+    """None if git cannot tell, which `verify` reports as not checked."""
+    from audit.store.git import Repository
+    from audit.store.history import History
+
+    with suppress(InputError):
+        if repository := Repository.find(root):
+            history = History(repository)
+            # Listed after the history was read, since another command may be adding to both.
+            return list(history.lost({name.removesuffix(".json") for name in entry_names(root)}))
+    return None
