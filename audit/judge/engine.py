@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 
 from audit.judge.bootstrap import Bootstrap
+from audit.judge.clusters import clustering_columns, widened
 from audit.judge.dependence import Lineage, pooled_pairs, with_errors_of_pairs, without_shared_trials
 from audit.judge.estimator import Estimator
 from audit.judge.sampling import over_pairs
@@ -32,11 +33,14 @@ class Engine(Estimator):
         endpoint = self.protocol.endpoints[name]
         source = self.source(endpoint, self.scope)
         sample = self.sample(endpoint, source, self.scope)
-        table = self.estimate(name, sample, self.scope)
+        table = self.fitted(name, sample, self.scope)
         tested = any(result.inferential for result in endpoint.own_results.values())
         if tested and endpoint.treats_units == "reduce" and (pooled := pooled_pairs(endpoint, sample)).any():
-            pairs = self.estimate(name, over_pairs(sample), self.scope)
+            pairs = self.fitted(name, over_pairs(sample), self.scope)
             table = with_errors_of_pairs(endpoint, table, pairs, pooled)
+        if columns := clustering_columns(self, endpoint, sample):
+            table = widened(self, name, sample, table, columns)
+        table = self.for_looks(name, table)
         trials = self._lineages.get(endpoint.source) if endpoint.source or source is self.records else None
         # A `unit` that is the record, or that each row of the results lies within, takes the place of the trial.
         replaced = endpoint.unit == ["record"] or (endpoint.unit and table.units is not None)

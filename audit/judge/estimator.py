@@ -85,12 +85,16 @@ class Estimator:
     def sample(self, endpoint: Method, source: Table, scope: Scope) -> Sample:
         if endpoint.unit == ["trial"] and "trial" not in source.columns:
             endpoint = endpoint.model_copy(update={"unit": self.trial_columns(joining_pairs=False) or ["record"]})
-        drop = (endpoint.missing or self.protocol.missing) == "drop"
+        drop = self.protocol.drops(endpoint)
         groups, points = self.expected.groups(endpoint, source, scope), self.expected.points(endpoint, source, scope)
         return draw_sample(endpoint, source, groups, points, scope, drop)
 
-    @quiet
     def estimate(self, name: str, sample: Sample, scope: Scope, estimate_only: bool = False) -> Table:
+        return self.for_looks(name, self.fitted(name, sample, scope, estimate_only))
+
+    @quiet
+    def fitted(self, name: str, sample: Sample, scope: Scope, estimate_only: bool = False) -> Table:
+        """Its p-values do not yet allow for the looks."""
         endpoint, adjust = self.protocol.endpoints[name], self.adjust
         setting = Setting(
             name,
@@ -108,14 +112,20 @@ class Estimator:
         found = endpoint.fit_groups(sample, setting)
         declared = endpoint.results_over(sample.source.declared)
         results = _completed(endpoint, found, sample)
-        if adjust and not endpoint.traits.relays:
-            for result, column in results.items():
-                if declared[result].role == "p" and column.labels is None:
-                    side = "greater" if declared[result].one_sided else endpoint.side
-                    results[result] = replace(column, data=adjust.p(name, column.data, side))
         caveats = list(dict.fromkeys([*sample.caveats, *no_spread(endpoint, found)]))
         dropped = sample.groups.dropped + sum(sample.dropped)
         return replace(sample.groups, results=results, declared=declared, dropped=dropped, caveats=caveats)
+
+    @quiet
+    def for_looks(self, name: str, table: Table) -> Table:
+        endpoint, results = self.protocol.endpoints[name], dict(table.results)
+        if not self.adjust or endpoint.traits.relays:
+            return table
+        for result, column in table.results.items():
+            if table.declared[result].role == "p" and column.labels is None:
+                side = "greater" if table.declared[result].one_sided else endpoint.side
+                results[result] = replace(column, data=self.adjust.p(name, column.data, side))
+        return replace(table, results=results)
 
     def confidence(self, name: str) -> float:
         endpoint = self.protocol.endpoints[name]

@@ -111,10 +111,9 @@ def _read(endpoint: Method, table: Table, scope: Scope) -> _Rows:
     inputs = {name: _input(endpoint, item, table, scope).take(chosen) for name, item in endpoint.inputs.items()}
     by, splits = taken(endpoint.keys_over(list(table.keys))), taken(endpoint.splits.values())
     unit = taken(name for name in endpoint.unit if name in columns)
+    named = taken([*endpoint.whole_columns(table), *endpoint.cluster]) | by | splits | unit
     needed = {f"`{endpoint.inputs[name].source}`": column for name, column in inputs.items()}
-    needed |= {
-        f"`{name}`": column for name, column in (taken(endpoint.whole_columns(table)) | by | splits | unit).items()
-    }
+    needed |= {f"`{name}`": column for name, column in named.items()}
     needed["the answer to `where` or `exclude`"] = keep.take(chosen)
     return _Rows(places, chosen, possible[:, chosen], inputs, by, splits, unit, needed)
 

@@ -18,7 +18,7 @@ from audit.expressions.syntax import names_in
 from audit.methods.planning import Plan, Read, Setup
 from audit.methods.samples import Batch, Data, Results, Sample, Setting, each_batch, each_data_set
 from audit.methods.traits import Traits
-from audit.protocol.base import Expression, Finding, Level, Name, Place, as_list
+from audit.protocol.base import Expression, Finding, Level, Model, Name, Place, as_list
 from audit.protocol.component import ChoiceError, Component
 from audit.tables.columns import Table
 
@@ -30,6 +30,13 @@ Want = Literal["number", "binary", "anything"]
 # `reduce`: the engine makes one row of each unit first, for each level of the `splits`.
 # `cluster`: the method gets every row with its unit, and must allow for the dependence.
 Units = Literal["independent", "reduce", "cluster"]
+
+
+class Drop(Model):
+    drop: float = Field(ge=0, le=1, description="The share of records that any compared group may lose.")
+
+
+Missing = Literal["drop", "undetermined"] | Drop
 
 
 class Input(NamedTuple):
@@ -53,8 +60,12 @@ class Method(Component):
     source: Name | None = Field(None, alias="from", description="An earlier endpoint. The default is the records.")
     where: Expression | None = Field(None, description="Keeps the rows for which this is true.")
     by: Names = Field([], description="One result row for each combination of these columns.")
-    unit: Names = Field([], description="The columns that name the independent unit, or `record`. Default: the trial.")
-    missing: Literal["drop", "undetermined"] | None = Field(None, description="Overrides the protocol's `missing`.")
+    unit: Names = Field(
+        [],
+        description="The columns that name the independent unit, or `record`. Default: the protocol's, or the trial.",
+    )
+    cluster: Names = Field([], description="Widens errors for dependence within groups. Several columns are crossed.")
+    missing: Missing | None = Field(None, description="Overrides the protocol's `missing`.")
     bootstrap: Resamples | None = Field(None, description="A number of resamples, which then give `low` and `high`.")
     confidence: float = Field(0.95, gt=0, lt=1, description="The coverage of `low` to `high`.")
     side: Literal["both", "greater", "less"] = Field(

@@ -10,7 +10,7 @@ from audit.errors import InputError, suggest
 from audit.expressions.kinds import Shape, Type
 from audit.expressions.results import DESCRIPTIVE, ESTIMATE, HIGH, LOW, STATISTIC, Result
 from audit.lazy import np
-from audit.methods.contract import Input, Method, Names
+from audit.methods.contract import Drop, Input, Method, Names
 from audit.methods.planning import Setup
 from audit.methods.samples import Results, Sample, Setting
 from audit.methods.traits import Traits
@@ -44,7 +44,7 @@ _ROLES = {
 
 class Custom(Method):
     of: Expression | None = Field(None, description="If given, it is sent as one more column, named `of`.")
-    missing: Literal["drop", "undetermined", "keep"] | None = Field(  # type: ignore[assignment]
+    missing: Literal["drop", "undetermined", "keep"] | Drop | None = Field(  # type: ignore[assignment]
         None, description="Applies to the columns that are sent. `keep` sends missing values as None or null."
     )
     columns: Names | None = Field(None, description="The columns to send. The default is all of them.")

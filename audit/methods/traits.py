@@ -28,5 +28,7 @@ class Traits(NamedTuple):
     tests_trials_and_pairs: bool = False
     # `value` is only one of several equal results, so a plot of it says little about the others.
     many_measures: bool = False
+    # Its own keys name the groups whose rows depend on each other, so imported data need no `unit`.
+    has_random_effects: bool = False
     # The caveat for data so constant that they leave no interval.
     no_spread: str = "no-spread"

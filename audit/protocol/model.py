@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainValidator, PrivateAttr, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from audit import registry
-from audit.methods.contract import Method
+from audit.methods.contract import Drop, Method, Missing, Names
 from audit.protocol.base import (
     ColumnType,
     Expression,
@@ -75,8 +75,12 @@ class Protocol(Model):
     records: Literal["stored", "hashed"] = Field("stored", description="`hashed` keeps the records out of git.")
     derive: dict[Name, Expression] = Field({}, description="New columns, computed from the others.")
     exclude: dict[Label, Expression] = Field({}, description="Rules that leave records out of every endpoint.")
-    missing: Literal["drop", "undetermined"] = Field(
-        "undetermined", description="`drop` leaves out missing values and reports how many."
+    unit: Names = Field([], description="The `unit` of every endpoint on the records, or `record`.")
+    cluster: Names = Field([], description="The `cluster` of every endpoint on the records.")
+    missing: Missing = Field(
+        "undetermined",
+        description="`drop` leaves out missing values, unless they are many or fall unevenly. `{drop: 0.4}` files the "
+        "share that any group may lose.",
     )
     stopping: Stopping = Field(default_factory=lambda: Stopping.model_validate({}), description="When the run ends.")
     endpoints: dict[Name, Annotated[Method, PlainValidator(Method.read)]] = Field(
@@ -110,6 +114,23 @@ class Protocol(Model):
         rest = {**data, "predictions": given | predictions} if given else dict(data)
         rest[_SECTIONS] = take_sections(rest, predictions)
         return rest
+
+    @model_validator(mode="after")
+    def _hand_down_units(self) -> Self:
+        for name, endpoint in self.endpoints.items():
+            keys = {key: getattr(self, key) for key in {"unit", "cluster"} - endpoint.model_fields_set}
+            if any(keys.values()) and not (endpoint.source or endpoint.gathered):
+                self.endpoints[name] = endpoint.model_copy(update=keys)
+        return self
+
+    def drops(self, endpoint: Method | None = None) -> bool:
+        """Whether missing values are left out."""
+        rule = (endpoint and endpoint.missing) or self.missing
+        return rule == "drop" or isinstance(rule, Drop)
+
+    def accepted_loss(self, endpoint: Method) -> float | None:
+        rule = endpoint.missing or self.missing
+        return rule.drop if isinstance(rule, Drop) else None
 
     def members(self) -> Iterator[tuple[str, Any]]:
         yield from ((key, value) for key, value in super().members() if key != _SECTIONS)

@@ -1,6 +1,6 @@
 """What a protocol must know of its source and its sections. `Source` and `Section` add what they do."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any, ClassVar, get_args
 
 from audit import registry
@@ -45,6 +45,11 @@ class SourceKeys(Component):
     def withheld_columns(self) -> Collection[str]:
         """Declared columns that it never stores."""
         return ()
+
+    @property
+    def refilled(self) -> Mapping[str, str]:
+        """Columns that a later attempt can fill, each with a condition on the records where the first one failed."""
+        return {}
 
     @property
     def hashed(self) -> bool:

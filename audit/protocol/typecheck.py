@@ -220,10 +220,13 @@ class Analysis:
         grouping: dict[Place, str] = {("by", index): name for index, name in enumerate(endpoint.by)} | endpoint.splits
         unit = [] if endpoint.unit in (["record"], ["trial"]) else endpoint.unit
         named = grouping | {("unit", index): name for index, name in enumerate(unit)} | endpoint.named_columns
+        named |= {("cluster", index): name for index, name in enumerate(endpoint.cluster)}
         unknown = {place: name for place, name in named.items() if name not in columns}
         for place, name in unknown.items():
             where = f"`{endpoint.source}` has" if endpoint.source else "The records have"
-            self._report((*at, *place), "unknown-column", f"{where} no column `{name}`.", suggest(name, columns))
+            inherited = place[0] in ("unit", "cluster") and name in getattr(self.protocol, str(place[0]))
+            written = place if inherited and not endpoint.source else (*at, *place)
+            self._report(written, "unknown-column", f"{where} no column `{name}`.", suggest(name, columns))
         for index, (place, name) in enumerate(grouping.items()):
             if name in list(grouping.values())[:index]:
                 self._report((*at, *place), "repeated-column", f"`{name}` already groups these rows.", "Name it once.")

@@ -88,7 +88,7 @@ def exclusions(protocol: Protocol) -> str:
 
 
 def missing(protocol: Protocol) -> str:
-    dropping = [name for name, each in protocol.endpoints.items() if (each.missing or protocol.missing) == "drop"]
+    dropping = [name for name, each in protocol.endpoints.items() if protocol.drops(each)]
     if len(dropping) == len(protocol.endpoints):
         return "Missing values are left out and counted."
     exception = f", except in {listed(dropping, 100)}, where it is left out and counted" if dropping else ""
