@@ -86,7 +86,9 @@ class Protocol(Model):
     endpoints: dict[Name, Annotated[Method, PlainValidator(Method.read)]] = Field(
         min_length=1, description="Tables computed from the records."
     )
-    predictions: dict[Label, Prediction] = Field(min_length=1, description="Claims, and the rules that judge them.")
+    predictions: dict[Label, Prediction] = Field(
+        {}, description="Claims, and the rules that judge them. With none, the protocol is exploratory."
+    )
     rehearsal: Rehearsal | None = Field(None, description="Scenarios for `audit rehearse`.")
     amends: Amends | None = Field(None, description="The filed protocol that this one follows from.")
     pins: list[Pin] = Field([], description="More files or folders to freeze.")
