@@ -20,6 +20,7 @@ from audit.methods.samples import Sample
 from audit.tables.arrays import Array, quiet
 from audit.tables.columns import Column, Table, any_fault, constant_within, group_ids, merged, numeric
 
+FEWEST_SAMPLED = 5  # a factor or a declared list with fewer levels holds conditions, and is no sample
 _LEAST_P = 1e-300
 
 
@@ -37,8 +38,11 @@ def _crossed_units(engine: Estimator, endpoint: Method, sample: Sample) -> list[
     names_trials = "replicate" in sampled and set(sampled) <= set(engine.trial_columns(joining_pairs=False))
     if len(sampled) < 2 or names_trials:
         return []
-    one_is_enough = any(all(_nested(sample, [name], other) for other in sampled) for name in sampled)
-    return [] if one_is_enough else sampled
+    if any(all(_nested(sample, [name], other) for other in sampled) for name in sampled):
+        return []  # one column alone tells the units apart
+    declared = engine.protocol.record_columns.items()
+    conditions = {name for name, levels in declared if isinstance(levels, list) and len(levels) < FEWEST_SAMPLED}
+    return [name for name in sampled if name not in conditions]
 
 
 def clustering_columns(engine: Estimator, endpoint: Method, sample: Sample) -> list[str]:
