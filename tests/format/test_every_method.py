@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from audit import Study
+from audit.corrections import errata
 
 ARCHIVE = Path(__file__).with_name("every-method.zip")
 SHA256 = "5bf79c55a460c891542e68f980dae435d5b18b3032ccfe7261312f1f1248bdf3"
@@ -158,6 +159,15 @@ FINISHED = {
     ),
 }
 
+# The only departures from the literals above: for each erratum, what today's code gives instead.
+# A key is a run and either a prediction or a result.
+DEPARTURES = {}
+
+
+def today(run, release):
+    departures = {key: value for changed in DEPARTURES.values() for key, value in changed.items()}
+    return {name: departures.get((run, name), value) for name, value in release.items()}
+
 
 @pytest.fixture
 def study(tmp_path):
@@ -173,12 +183,16 @@ def by_prediction(verdicts):
 def assert_verifies(study):
     found = study.verify()
     assert found.faults == []
-    assert found.verdicts.status == "passed"
+    assert found.verdicts.status == "corrected"
     assert found.verdicts.unchecked == []
 
 
 def test_the_archive_is_unchanged():
     assert hashlib.sha256(ARCHIVE.read_bytes()).hexdigest() == SHA256
+
+
+def test_each_departure_has_its_erratum():
+    assert set(DEPARTURES) <= {erratum.id for erratum in errata.built_in()}
 
 
 def test_it_verifies_with_every_verdict_recomputed(study):
@@ -188,7 +202,8 @@ def test_it_verifies_with_every_verdict_recomputed(study):
 def test_the_recorded_verdicts_are_as_listed(study):
     runs = [run for protocol in study.status().protocols for run in protocol.runs]
     assert {run.run: (run.state, run.records, run.verdicts) for run in runs} == {
-        name: (state, records, by_prediction(verdicts)) for name, (state, records, verdicts) in RECORDED.items()
+        name: (state, records, today(name, by_prediction(verdicts)))
+        for name, (state, records, verdicts) in RECORDED.items()
     }
 
 
@@ -201,11 +216,12 @@ def test_unfinished_protocols_end_as_they_would_have_in_the_release(study):
             study.run(name, workers=1, as_filed=True)
         found = study.adjudicate(name)
         assert (found.standing, found.ending, found.records) == ("prospective", "complete", records), name
-        assert {label: each.verdict for label, each in found.predictions.items()} == by_prediction(verdicts), name
+        expected = today(name, by_prediction(verdicts))
+        assert {label: each.verdict for label, each in found.predictions.items()} == expected, name
         results = {
             f"{endpoint}.{result}": value
             for endpoint, table in found.endpoints.items()
             for result, value in table.rows[0].items()
         }
-        assert {key: results[key] for key in numbers} == pytest.approx(numbers, rel=1e-6, abs=0), name
+        assert {key: results[key] for key in numbers} == pytest.approx(today(name, numbers), rel=1e-6, abs=0), name
     assert_verifies(study)
