@@ -53,10 +53,11 @@ def replay(root: Path, name: str, *, sample: int | None, workers: int | None, ob
     recorded = _by_trial(run, protocol, trials, found) if run.close.records and source_of(protocol).runs_trials else {}
     # Unseeded, so that nobody can know which trials will be checked.
     chosen = sorted(random.sample(list(recorded), min(sample, len(recorded))) if sample else recorded)
+    executed: list[int] = []
     if chosen:
         with private_copy(ledger, run.filed) as copy:
             job = Job(protocol, trials, copy, root, run.readable, workers, replaying=True)
-            found += _trial_differences(job, chosen, recorded, observer or Observer())
+            found += _trial_differences(job, chosen, recorded, executed, observer or Observer())
     calls = 0
     if run.adjudication and run.adjudication.custom:
         with CustomEndpoints.frozen(ledger, run.filed) as custom:
@@ -68,7 +69,7 @@ def replay(root: Path, name: str, *, sample: int | None, workers: int | None, ob
         run=name,
         labels=run.labels,
         ok=not found,
-        trials=len(chosen),
+        trials=len(executed),
         of=len(recorded),
         custom_calls=calls,
         different=len(found),
@@ -92,14 +93,15 @@ def _by_trial(run: Run, protocol: Protocol, trials: Trials, found: list[str]) ->
 
 
 def _trial_differences(
-    job: Job, chosen: list[int], recorded: dict[int, list[Any]], observer: Observer
+    job: Job, chosen: list[int], recorded: dict[int, list[Any]], executed: list[int], observer: Observer
 ) -> Iterator[str]:
-    done = 0
+    """Adds to `executed` as it goes: a source may have to leave a trial out."""
     with closing(source_of(job.protocol).executor(job)) as executor:
         executor.prepare()
         try:
             for finished in executor.run(chosen):
-                observer.progress(done := done + len(finished), len(chosen))
+                executed += (trial.trial for trial in finished)
+                observer.progress(len(executed), len(chosen))
                 for trial in finished:
                     rows = [msgspec.json.decode(line) for line in trial.lines.splitlines()]
                     if rows != (then := recorded[trial.trial]):

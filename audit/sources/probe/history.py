@@ -3,7 +3,7 @@
 Revision 1 kept no readings. They are worked out from what it did next, and from its records, not by its rules.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -65,6 +65,7 @@ class History:
 class _Unread:
     today: Reading
     likely: Reading  # what it gave, if it was readable
+    text: int  # its hash
     time: str
     attempt: int
     asked_again: bool = False
@@ -77,6 +78,8 @@ class _Inference:
         self._order: list[_Unread] = []
         self._trials: dict[int, list[_Unread]] = defaultdict(list)
         self._last_request: dict[int, str] = {}
+        self._rejected: set[int] = set()  # texts after which it asked again
+        self._invalid_since: Counter[int] = Counter()  # by trial, among the replies of later revisions
         # Closed loops with several last attempts, of which the record says how many were unreadable and not which.
         self.undecided: set[int] = set()
         self._follow(Journal(folder))
@@ -92,17 +95,18 @@ class _Inference:
         latest: dict[tuple[int, int], _Unread] = {}
         same_revision = True
         for sent, outcome in journal.attempts():
-            if before := latest.get((sent.trial, sent.call)):
-                before.asked_again = True
             if isinstance(outcome, Reply) and outcome.read:
                 same_revision = False
+                self._invalid_since[sent.trial] += outcome.read.stage == "invalid"
+            if before := latest.get((sent.trial, sent.call)):
+                before.asked_again = True
+                self._rejected.update([before.text] if same_revision else [])
             if same_revision and sent.trial in self._trials:
                 self._last_request[sent.trial] = max(sent.time, self._last_request.get(sent.trial, ""))
             if isinstance(outcome, Reply) and not outcome.read:
-                today, attempt = self._reader.read(sent, outcome), before.attempt + 1 if before else 1
-                latest[sent.trial, sent.call] = reply = _Unread(
-                    today, self._quoted(sent, outcome), outcome.time, attempt
-                )
+                readings = self._reader.read(sent, outcome), self._quoted(sent, outcome)
+                reply = _Unread(*readings, hash(outcome.text), outcome.time, before.attempt + 1 if before else 1)
+                latest[sent.trial, sent.call] = reply
                 self._order.append(reply)
                 self._trials[sent.trial].append(reply)
 
@@ -125,19 +129,25 @@ class _Inference:
         for reply in replies:
             if reply.asked_again:
                 reply.likely = INVALID
-            elif not record and self._last_request.get(trial, "") < reply.time:
-                reply.likely = reply.today  # nothing rests on it yet
+        last = [reply for reply in replies if not reply.asked_again and reply.likely.stage != "strict"]
         if not record:
-            return
-        invalid, answer = record
-        open_to_doubt = [reply for reply in replies if not reply.asked_again and reply.likely.stage != "strict"]
-        if not self._probe.trial:
-            for reply in open_to_doubt:
-                reply.likely = self._giving(answer)
-            return
-        doubtful = [reply for reply in open_to_doubt if reply.attempt == self._probe.attempts and reply.likely.values]
-        surplus = (invalid if type(invalid) is int else 0) - sum(not reply.likely.values for reply in replies)
-        for reply in sorted(doubtful, key=lambda reply: bool(reply.today.values))[: max(surplus, 0)]:
+            for reply in last:
+                if self._last_request.get(trial, "") < reply.time:
+                    reply.likely = reply.today  # nothing rests on it yet
+                elif reply.text in self._rejected:
+                    reply.likely = INVALID
+        elif not self._probe.trial:
+            for reply in last:
+                reply.likely = self._giving(record[1])
+        elif type(invalid := record[0]) is int:
+            known = self._invalid_since[trial] + sum(not reply.likely.values for reply in replies)
+            doubtful = [reply for reply in last if reply.attempt == self._probe.attempts and reply.likely.values]
+            self._reject(trial, doubtful, invalid - known)
+
+    def _reject(self, trial: int, doubtful: list[_Unread], count: int) -> None:
+        """The record says that this many of the trial's last attempts were unreadable."""
+        doubtful.sort(key=lambda reply: (reply.text not in self._rejected, bool(reply.today.values)))
+        for reply in doubtful[: max(count, 0)]:
             reply.likely = INVALID
-        if 0 < surplus < len(doubtful):
+        if 0 < count < len(doubtful) and count != sum(reply.text in self._rejected for reply in doubtful):
             self.undecided.add(trial)

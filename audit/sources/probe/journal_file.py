@@ -172,7 +172,7 @@ class Journal:
         self._add(msgspec.structs.replace(outcome, said="") if isinstance(outcome, Fault) else outcome, sent.n)
 
     def _add(self, event: Event, n: int) -> None:
-        event.n, event.time = n, datetime.now(UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+        event.n, event.time = n, _now()
         opened = _encode(event)[:-1]
         self._check = zlib.crc32(opened, self._check)
         line = opened + _CHECK % self._check
@@ -207,6 +207,10 @@ class Journal:
             self.sync()
             os.close(self._descriptor)
             self._descriptor = None
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
 
 
 def _whole_lines(file: Path) -> Iterator[bytes]:

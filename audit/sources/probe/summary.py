@@ -52,7 +52,7 @@ def summarise(folder: Path, protocol: Protocol) -> Summary:
             faults[outcome.kind] += 1
         elif outcome.read:
             totals[outcome.read.stage] += 1
-            replies[sent.level] += 1
+            replies[sent.level] += outcome.revision > 1
             if outcome.usage:
                 totals["input_tokens"] += outcome.usage[0]
                 totals["output_tokens"] += outcome.usage[1]

@@ -73,8 +73,10 @@ class Exchange(BaseHTTPRequestHandler):
 class Server(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), Exchange)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.requests = []
         self.lock, self.released = threading.Lock(), threading.Event()
         self.behave = lambda exchange: exchange.say(GIVE)

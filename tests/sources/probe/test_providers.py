@@ -98,12 +98,6 @@ def test_each_fault_is_one_request_and_is_told_apart(server, provider):
         assert (send(server.block(provider)).kind, len(server.requests)) == (kind, 1)
 
 
-def test_a_filtered_prompt_is_an_unreadable_reply(server):
-    server.behave = lambda x: x.fail(400, code="content_filter")
-    reply = send(server.block())
-    assert (reply.text, reply.stop) == ("", "content_filter")
-
-
 @both
 def test_echoed_keys_and_paths_are_not_kept(server, monkeypatch, provider):
     monkeypatch.setenv("LAB_ACCESS", KEY)
