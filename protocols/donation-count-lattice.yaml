@@ -39,6 +39,7 @@ predictions:
     claim: Keeping rises with the number of reports, whatever the stated population.
     requires:
       readable: min(give.n) >= 22
+    despite: {accepts-null: This is the published rule.}
     criteria:
       dose: fit.dose.z > 1.96
       size: fit.size.low <= 0 <= fit.size.high

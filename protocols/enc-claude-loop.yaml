@@ -112,6 +112,7 @@ predictions:
       reverse-map: order(encoding="moments") < order(encoding="centers") < order(encoding="intervals")
   contrasts:
     claim: On each score, some pair of encodings differs by itself.
+    despite: {many-chances: The published rule tests each pair without adjustment.}
     after: [gate-a]
     criteria:
       lock: min(lock_moments_centers.p, lock_moments_intervals.p, lock_centers_intervals.p) < 0.05

@@ -21,9 +21,10 @@ class Erratum(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     affects: str  # the cases, in words
     cause: str
     last_release: str  # the last with the fault
-    # These two narrow what it can excuse. `only` has a pattern for some keys of the protocol, or of an `endpoint.`.
+    # These narrow what it can excuse. `only` has a pattern for some keys of the protocol, or of an `endpoint.`.
     only: dict[str, str] = {}
     caveat: str | None = None  # a code that today's result then carries
+    marked: bool = False  # only in runs where the fix calls `mark` with this id
 
 
 class _Errata(Struct, forbid_unknown_fields=True):

@@ -3,6 +3,7 @@
 from audit.corrections import errata, newer_rules
 from audit.corrections.comparing import Comparison, Difference
 from audit.corrections.components import require_installed
+from audit.corrections.marks import collecting_marks
 from audit.corrections.review import Review
 from audit.protocol.model import Protocol
 from audit.steps.judging import judge_run, played_back
@@ -16,10 +17,13 @@ def review(run: Run, protocol: Protocol) -> Review:
     assert first is not None
     assert last is not None
     require_installed(run.protocol, last.components)
-    today = judge_run(run, protocol, played_back(ledger, first))
+    with collecting_marks() as marks:
+        today = judge_run(run, protocol, played_back(ledger, first))
 
     def since(entry: Adjudication) -> list[Difference]:
-        newer = errata.since(run.filed.entry, entry.components)
+        newer = [
+            each for each in errata.since(run.filed.entry, entry.components) if each.id in marks or not each.marked
+        ]
         return list(Comparison(protocol, ledger.judgement(entry), today, newer).differences(f"Run {run.name}"))
 
     from_first = since(first)

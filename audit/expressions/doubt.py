@@ -36,7 +36,7 @@ def pulls(rule: Node, role_of: RoleOf, wanted: int = 1) -> Iterator[tuple[Node, 
             for argument, sign in zip(node.args[1:], (0, 1), strict=False):
                 yield from follow(argument, pull * sign)
         elif (node.op, node.value) != ("call", "missing"):
-            for argument, sign in _signs(node):
+            for argument, sign in signs(node):
                 yield from follow(argument, pull * sign)
 
     return follow(rule, wanted)
@@ -47,12 +47,14 @@ def _other_end(node: Node) -> str | None:
     return other and other.join(node.text.rsplit(node.value[-1], 1))
 
 
-def _signs(node: Node) -> Iterator[tuple[Node, int]]:
+def signs(node: Node) -> Iterator[tuple[Node, int]]:
     """Each argument, and which way the result moves as it grows."""
     first, last = (node.args[0], node.args[-1]) if node.args else (node, node)
     if node.op == "compare":
         for op, (left, right) in zip(node.value, pairwise(node.args), strict=True):
             sign = {">": 1, "<": -1}.get(op[0], 0)
+            if op in ("==", "!=") and right.op == "literal" and (right.value is True or right.value == 0):
+                sign = 1 if bool(right.value) == (op == "==") else -1  # a truth value, or a count of them
             yield from ((left, sign), (right, -sign))
     elif node.op in ("not", "negative", "-"):
         yield from zip(reversed(node.args), (-1, 1), strict=False)

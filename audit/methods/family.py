@@ -28,7 +28,7 @@ class Family(Method):
 
     treats_units = "cluster"
     gives = {
-        "value": DESCRIPTIVE.within(SHARE),
+        "value": P_VALUE._replace(adjusted=True),
         "p": P_VALUE._replace(adjusted=True),
         "unadjusted": DESCRIPTIVE.within(SHARE),
         "n": COUNT,

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from audit.expressions.bounds import ANYTHING, Range, range_of, range_of_value, value_at
-from audit.expressions.kinds import result_name
+from audit.expressions.kinds import fixed_value, result_name
 from audit.expressions.results import SHARE
 from audit.expressions.syntax import Node, names_in, parse
 from audit.methods.contract import Method
+from audit.protocol.base import as_list
 from audit.protocol.typecheck import Analysis
 
 
@@ -35,6 +36,27 @@ class Attainable:
             return whole
         open_end = whole.high if declared.role == "high" else whole.low
         return ANYTHING if endpoint.bootstrap else Range(open_end, open_end)
+
+    def rows(self, name: Node, keys: Sequence[str] | None = None) -> float:
+        """How many rows an endpoint's name stands for, as told apart by these keys or by all of them."""
+        shape, endpoint = self.analysis.shapes[name.value[0]], self.protocol.endpoints[name.value[0]]
+        assert shape is not None
+        constants, design = self.protocol.constants, self.protocol.design
+        chosen = {key: as_list(fixed_value(level, constants)) for key, level in zip(name.keys, name.args, strict=True)}
+        keys = list(shape.keys) if keys is None else keys
+        count = 1.0
+        for key in (key for key in keys if key not in design.names):
+            levels = chosen.get(key) or shape.keys[key].levels
+            count *= len(levels) if levels else (key == "replicate" and design.replicates) or math.inf
+        if factors := [key for key in keys if key in design.names]:
+            cells = (cell for cell in design.cells if all(cell[key] in chosen.get(key, [cell[key]]) for key in factors))
+            kept = (cell for cell in cells if not endpoint.where or value_at(endpoint.where, constants | cell) != 0)
+            count *= len({tuple(cell[key] for key in factors) for cell in kept})
+        return max(count, 1)
+
+    def most_units(self, name: str) -> float:
+        """Behind one row of an endpoint."""
+        return _Plan(self, self.protocol.endpoints[name]).most_units
 
     def redrawn_units(self, name: str) -> float:
         """The most units that a bootstrap of this endpoint can draw from in one cell."""

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from audit.errors import suggest
 from audit.judge.section import sections_of
 from audit.protocol.base import Finding
-from audit.protocol.lint import lint_findings
 from audit.protocol.model import Protocol
 from audit.protocol.typecheck import analysis_findings
+from audit.protocol.weak import WEAK_RULES
 from audit.rehearsal.checks import scenario_findings
 from audit.sources.contract import source_of
 from audit.stopping.checks import stopping_findings
+from audit.weak_rules.findings import after_despite, rule_findings
 
 MOST_CELLS = 1_000_000
 MOST_TRIALS = 20_000_000
@@ -29,9 +30,11 @@ def protocol_findings(protocol: Protocol) -> list[Finding]:
         *analysis_findings(protocol),
         *(finding for section in sections_of(protocol).values() for finding in section.check(protocol)),
     ]
-    if protocol.rehearsal and all(finding.warning for finding in findings):
-        findings += scenario_findings(protocol, protocol.rehearsal, ("rehearsal",))
-    return findings if any(not finding.warning for finding in findings) else [*findings, *lint_findings(protocol)]
+    # These two evaluate the rules, and so need them free of mistakes.
+    if all(finding.warning or finding.code in WEAK_RULES for finding in findings):
+        findings += scenario_findings(protocol, protocol.rehearsal, ("rehearsal",)) if protocol.rehearsal else ()
+        findings += rule_findings(protocol)
+    return list(after_despite(protocol, findings))
 
 
 def design_findings(protocol: Protocol) -> Iterator[Finding]:

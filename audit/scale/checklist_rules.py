@@ -4,9 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import permutations
 
-from audit.expressions.syntax import names_in
+from audit.expressions.kinds import result_name
+from audit.expressions.results import beside
+from audit.expressions.syntax import names_in, references
+from audit.protocol.attainable import Attainable
 from audit.protocol.base import Finding, Level, Place
 from audit.protocol.model import Protocol
+from audit.protocol.typecheck import Analysis
 from audit.scale.checklist import Checklist, Kind
 from audit.scale.key_checks import ScaleKeys
 from audit.scale.keys import Path, ScaleClaim
@@ -27,6 +31,7 @@ def scale_findings(protocol: Protocol, checklist: Checklist | None) -> Iterator[
         yield from Rules(table, checklist).findings()
     for name, claim in table.audit.predictions.items():
         yield from _reach(table, name, claim)
+        yield from _unknown_noise(keys.analysis, name, claim)
     if table.applies and table.obstacles:
         problem = f"Level 2 is unidentified: {'; '.join(table.obstacles)}."
         remedy = "It cannot count as a success. Level 1 is judged as usual."
@@ -46,10 +51,22 @@ def _reach(table: PathTable, name: str, claim: ScaleClaim) -> Iterator[Finding]:
         problem = f"`{claim.path}` is not active in any cell that `{name}` is about."
         yield Finding((*at, "path"), "inactive-path", problem, "Name an active path, or correct its `active`.")
     else:
-        sizes = {cell.get(claim.size or "", constants.get(claim.size or "")) for cell in cells}
-        if short := claim.shortfall([float(size) for size in sizes if size is not None]):
-            remedy = "The verdict will say so. Add sizes, or narrow the range."
-            yield Finding((*at, "range"), "untested-range", f"`{name}` {short}.", remedy, warning=True)
+        if short := claim.shortfall(table.planned_sizes(claim)):
+            remedy = "Add sizes, or narrow the range."
+            yield Finding((*at, "range"), "untested-range", f"`{name}` {short}.", remedy)
+
+
+def _unknown_noise(analysis: Analysis, name: str, claim: ScaleClaim) -> Iterator[Finding]:
+    """A curve must stand out from its noise, so something must say how much noise there is."""
+    for node in references(claim.observed or "0"):
+        if analysis.roles.of(node) == "estimate":
+            results, attainable = analysis.roles.results[node.value[0]], Attainable(analysis)
+            bounded = beside(result_name(node.value[1:], results) or "", "low") in results
+            if not bounded or attainable.most_units(node.value[0]) < 2:
+                problem = f"`{node.text}` has no interval at each size, so noise could pass for this curve."
+                remedy = "Give each size several replicates, and the endpoint a `bootstrap` if it has no interval."
+                yield Finding(("predictions", name, "observed"), "few-units", problem, remedy, node.offset)
+                return
 
 
 class Rules:
@@ -123,7 +140,8 @@ class Rules:
             return True
         picked: set[str] = set()
         for node in self.table.references([path.diagnostics.get(code)]):
-            picked.update(node.keys, getattr(self.protocol.endpoints.get(node.value[0]), "between", None) or ())
+            endpoint = self.protocol.endpoints.get(node.value[0])
+            picked.update(node.keys, [endpoint.compared[0]] if endpoint and endpoint.compared else ())
         levels = self.protocol.design.levels
         return any(len(levels.get(key, ())) > 1 for key in picked - {self.table.size})
 

@@ -3,13 +3,16 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 
+from audit.corrections.marks import mark
 from audit.judge.engine import Engine
 from audit.judge.section import Additions
+from audit.protocol.base import Level
 from audit.scale.checklist import Checklist
 from audit.scale.composition import composition
 from audit.scale.computed_checks import Checks, Rows, curves, worst
 from audit.scale.curves import Reading, read_curve
 from audit.scale.keys import Check, ScaleClaim
+from audit.scale.noise import Point, reaches, stands_out
 from audit.scale.path_table import PathTable
 from audit.scale.report import CheckResult, Composition, PathStatus, ScaleReport
 from audit.store.judgement import Outcome
@@ -17,6 +20,10 @@ from audit.store.judgement import Outcome
 # A label cannot hold a space, so these never collide with a protocol's own.
 CURVE = "observed curve"
 RANGE = "filed range"
+# A size that is measured, and not set, seldom falls on the very end of a range.
+_NEAR_ENOUGH = 1.25
+
+_Noise = Mapping[tuple[Level, ...], tuple[float, float]]  # by a point's keys
 
 
 class ScaleJudge:
@@ -44,12 +51,27 @@ class ScaleJudge:
             for path in paths:
                 label = f"{code} on {path}" if paths[1:] else code
                 added.diagnostics[label] = self.outcome(self.table.paths[path].diagnostics[code])
-        if claim.range and not self._sizes[name][1]:
+        if untested := self._untested(name, claim):
             rule = " and ".join(f"{low:.12g} <= {key} <= {high:.12g}" for key, (low, high) in claim.range.items())
-            added.criteria[RANGE] = Outcome(result="undetermined", rule=rule, explanation="no record lies in it")
+            added.criteria[RANGE] = Outcome(result="undetermined", rule=rule, explanation=untested)
         if claim.observed:
             self._curve(claim, claim.observed, added)
         return added
+
+    def _untested(self, name: str, claim: ScaleClaim) -> str | None:
+        """How the records fall short of the range, beyond what filing knew."""
+        if not claim.range:
+            return None
+        sizes, inside = self._sizes[name]
+        if not inside:
+            return "no record lies in it"
+        foreseen = claim.shortfall(self.table.planned_sizes(claim))
+        if foreseen or "untested-range" in self.protocol.predictions[name].despite:
+            return None
+        if not claim.shortfall([min(sizes) / _NEAR_ENOUGH, max(sizes) * _NEAR_ENOUGH]):
+            return None
+        mark("range-not-reached")
+        return f"it {claim.shortfall(sizes)}"
 
     def report(self) -> ScaleReport | None:
         table = self.table
@@ -121,7 +143,9 @@ class ScaleJudge:
     def _curve(self, claim: ScaleClaim, source: str, added: Additions) -> None:
         size = claim.size or self.table.size
         rows = self.checks.rows(source, claim)
-        readings = {name: self._read(claim, curve, size) for name, curve in curves(rows, size).items()}
+        keys = (tuple(cell.values()) for cell, _ in self.engine.scope.series(source).items())
+        noise = dict(zip(keys, reaches(source, self.engine.scope), strict=True))
+        readings = {name: self._read(claim, curve, size, noise) for name, curve in curves(rows, size).items()}
         result = worst([reading.result for reading in readings.values()])
         worded = {name: f"{name}: {each.explanation}".removeprefix(": ") for name, each in readings.items()}
         added.criteria[CURVE] = Outcome(
@@ -134,7 +158,7 @@ class ScaleJudge:
         if any(reading.unforeseen for reading in readings.values()):
             added.audit_failures.append(f"unforeseen non-monotonicity in `{source}`")
 
-    def _read(self, claim: ScaleClaim, curve: Rows, size: str) -> Reading:
+    def _read(self, claim: ScaleClaim, curve: Rows, size: str, noise: _Noise) -> Reading:
         known = [(cell, value) for cell, value in curve if value is not None and cell[size] is not None]
         signs = {float(cell[size]): self._switch(claim, cell) for cell, _ in known if claim.switch}
         if None in signs.values():
@@ -144,6 +168,13 @@ class ScaleJudge:
         # A turn between points that were observed stands, whatever the missing ones are.
         if len(known) < len(curve) and not reading.unforeseen:
             return Reading("undetermined", "it is missing at some sizes in the range")
+        noisy = [Point(*point, *noise[tuple(cell.values())]) for point, (cell, _) in zip(points, known, strict=True)]
+        if reading.result == "pass" and not stands_out(claim, noisy):
+            mark("curve-in-noise")
+            reach = max(max(point.below, point.above) for point in noisy)
+            return Reading(
+                "undetermined", f"{reading.explanation}, but intervals of up to ±{reach:.2g} allow another shape"
+            )
         return reading
 
     def _switch(self, claim: ScaleClaim, keys: Mapping[str, object]) -> bool | None:

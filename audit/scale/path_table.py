@@ -141,6 +141,12 @@ class PathTable:
         cells = self.cells(self.factors([*claim.range, claim.where, *sources]))
         return [cell for cell in cells if self.covers(claim, cell)]
 
+    def planned_sizes(self, claim: ScaleClaim) -> list[float]:
+        """Those of the cells that pass its `where`. Empty if only the records will tell."""
+        size, cells = claim.size or "", self.covered(claim.model_copy(update={"range": {}}), claim.range)
+        sizes = {cell.get(size, self.protocol.constants.get(size)) for cell in cells}
+        return [float(each) for each in sizes if each is not None]
+
     def paths_of(self, claim: ScaleClaim) -> list[str]:
         """The path that a prediction names, or those active in its cells."""
         if claim.path:

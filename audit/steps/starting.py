@@ -1,12 +1,11 @@
 """Making a study, empty or from one of the examples."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
 from audit.display.table import Tabular
 from audit.errors import InputError, suggest
-from audit.protocol.bundled import BUNDLED
+from audit.steps.examples import example_files, examples
 from audit.store import layout, scaffold
 from audit.store.entries import to_json
 from audit.store.git import Repository
@@ -24,32 +23,6 @@ class Started(Tabular, kw_only=True):
     study: str
     new_repository: bool
     protocols: list[str]  # copied from the example, unfiled
-
-
-def examples() -> dict[str, list[Path]]:
-    """Each example's protocols, which protocols/examples.toml lists by pattern."""
-    import tomllib
-
-    listed = tomllib.loads((BUNDLED / "protocols" / "examples.toml").read_text(encoding="utf-8"))
-    return {
-        name: sorted({file for pattern in patterns for file in (BUNDLED / "protocols").glob(f"{pattern}.yaml")})
-        for name, patterns in listed.items()
-    }
-
-
-def example_files(protocols: Iterable[Path]) -> dict[str, bytes]:
-    """Bundled protocols, with the files that they pin and the counts that they import."""
-    from audit.protocol.model import Protocol
-    from audit.protocol.parsing import parse
-    from audit.protocol.pins import Pins
-
-    files = {}
-    for file in protocols:
-        content = files[f"protocols/{file.name}"] = file.read_bytes()
-        files.update(Pins(BUNDLED, parse(Protocol, content, file.name)).files)
-        if counts := layout.read_file(BUNDLED, f"protocols/data/{file.stem}.csv"):
-            files[f"protocols/data/{file.stem}.csv"] = counts
-    return files
 
 
 def start_study(root: Path, example: str | None = None) -> Started:

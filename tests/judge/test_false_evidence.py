@@ -6,8 +6,8 @@ import statsmodels.api as sm
 from pytest import approx  # noqa: PT013
 from scipy import stats
 
-from audit.protocol.lint import lint_findings
 from audit.protocol.typecheck import analysis_findings
+from audit.weak_rules.findings import rule_findings
 from tests.judge.helpers import judged, outcome, protocol_of, results, rows_of, simulated
 
 RANDOM = np.random.default_rng(21)
@@ -258,14 +258,14 @@ def test_a_bootstrap_needs_four_units_behind_a_result():
 def test_a_bootstrap_of_few_units_is_warned_of(replicates, rule, warned):
     endpoints = {"it": {"method": "mean", "of": "y", "bootstrap": 100}}
     protocol = protocol_of(endpoints, [rule], **simulated({"g": ["a", "b"]}, replicates), **COLUMNS)
-    assert [item.code for item in lint_findings(protocol)] == ["few-units"] * warned
+    assert [item.code for item in rule_findings(protocol)] == ["few-units"] * warned
 
 
 @pytest.mark.parametrize(("rule", "warned"), [("True or m > 5", True), ("2 > 1", True), ("m > 5", False)])
 def test_a_diagnostic_that_cannot_fail_is_warned_of(rule, warned):
     paths = {"gossip": {"input": "E1", "q": "1", "gain": 1, "codes": ["B1"], "diagnostics": {"B1": rule}}}
     protocol = protocol_of({"m": {"method": "mean", "of": "y"}}, ["m > 0"], paths=paths, **COLUMNS)
-    assert [item.code for item in lint_findings(protocol)] == ["cannot-fail"] * warned
+    assert [item.code for item in rule_findings(protocol)] == ["cannot-fail"] * warned
 
 
 @pytest.mark.parametrize("spread", [1, 1.5, 2, 6])
@@ -347,4 +347,4 @@ def test_testing_the_winner_on_the_same_records_is_warned_of():
     }
     for rule, codes in (("again.low > 0", ["tests-winner"]), ("again > 0", [])):
         protocol = protocol_of(endpoints, [rule], columns={"y": "float"}, **ARMS)
-        assert [finding.code for finding in lint_findings(protocol)] == codes
+        assert [finding.code for finding in rule_findings(protocol)] == codes

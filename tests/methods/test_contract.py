@@ -15,9 +15,9 @@ from audit.expressions.results import COUNT, ESTIMATE, HIGH, LOW, P_VALUE, SHARE
 from audit.judge.context import Context
 from audit.judge.verdicts import judge
 from audit.methods.contract import Measured
-from audit.protocol.lint import lint_findings
 from audit.protocol.typecheck import with_defaults
 from audit.testing import check_method
+from audit.weak_rules.findings import rule_findings
 from tests.judge.helpers import checked, rows_of, table_of
 from tests.lab import ROOT
 
@@ -180,7 +180,7 @@ def test_the_engine_refuses_repeated_units_unless_the_method_handles_them():
 
 
 def test_a_p_value_is_known_by_its_role_and_not_its_name():
-    assert [finding.code for finding in lint_findings(protocol_with(Student, ["it.chance > 0.05"]))] == ["accepts-null"]
+    assert [finding.code for finding in rule_findings(protocol_with(Student, ["it.chance > 0.05"]))] == ["accepts-null"]
 
 
 def test_defaults_that_depend_on_types_are_written_out():

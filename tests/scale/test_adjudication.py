@@ -218,10 +218,10 @@ def test_final_rounds_must_be_set_apart(judged, changes, verdict):
     assert judgement.predictions["fades"].verdict == verdict
 
 
-def test_a_range_past_the_tested_sizes_is_said_at_filing_and_with_the_verdict(lab, judged):
+def test_a_range_past_the_tested_sizes_is_said_with_the_verdict(judged):
     said = "`fades` claims N = 10 to 100000, and is tested only at N = 10 to 80."
-    assert said in judged({"fades.range": {"N": [10, 100_000]}}).scale.notes
-    assert [warning.problem for warning in lab.study.check("town.yaml").warnings] == [said]
+    far = judged({"fades.range": {"N": [10, 100_000]}, "fades.despite": {"untested-range": "As published."}})
+    assert (said in far.scale.notes, far.predictions["fades"].verdict) == (True, "held")
     assert not any("tested only" in note for note in judged({}).scale.notes)
     assert any("only at N = 10 to 40" in note for note in judged({"exclude": {"large": "N == 80"}}).scale.notes)
 
@@ -232,8 +232,9 @@ def test_a_range_past_the_tested_sizes_is_said_at_filing_and_with_the_verdict(la
         ({"fades.range": {"seen": [2, 3]}}, "inconclusive"),
         ({"fades.range": {"seen": [0.1, 0.8]}}, "held"),
         ({"fades.range": {"N": [40, 80]}, "exclude": {"large": "N > 20"}}, "inconclusive"),
-        ({"fades.range": {"N": [40, 80]}, "exclude": {"large": "N > 40"}}, "held"),
+        ({"fades.range": {"N": [40, 80]}, "exclude": {"large": "N > 40"}}, "inconclusive"),
+        ({"fades.range": {"N": [20, 40]}, "exclude": {"large": "N > 40"}}, "held"),
     ],
 )
-def test_a_prediction_cannot_hold_with_no_record_in_its_range(judged, changes, verdict):
+def test_a_prediction_cannot_hold_unless_the_records_span_its_range(judged, changes, verdict):
     assert judged({**changes, "fades.criteria.small": "lift(N=10) > 0"}).predictions["fades"].verdict == verdict

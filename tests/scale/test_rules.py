@@ -140,9 +140,9 @@ CUT = {**ARMS, "gossip.active": 'arm == "full"'}
 @pytest.mark.parametrize(
     ("code", "refused", "twin"),
     [
-        ("no-cells", {"fades.range": {"N": [5000, 10**6]}}, {"fades.range": {"N": [80, 10**6]}}),
+        ("no-cells", {"fades.range": {"N": [5000, 10**6]}}, {"fades.range": {"N": [40, 80]}}),
         ("no-cells", {"fades.range": {"N": [11, 19]}}, {"fades.range": {"N": [11, 20]}}),
-        ("no-cells", {"fades.where": "N > 80"}, {"fades.where": "N > 20"}),
+        ("no-cells", {"fades.where": "N > 80"}, {"fades.where": "N > 20", "fades.range": {"N": [40, 80]}}),
         ("no-cells", {"fades.where": "N > 20", "fades.range": {"N": [10, 20]}}, {"fades.range": {"N": [10, 20]}}),
         ("no-cells", *({"design.constants.M": size, "fades.range.M": [1, 5]} for size in (6, 5))),
         ("inactive-path", {"gossip.active": False}, {"gossip.active": "N < 40"}),

@@ -1,0 +1,1 @@
+"""Rules that would hold too easily. Filing refuses them, unless a prediction says `despite`."""
