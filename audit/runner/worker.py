@@ -15,7 +15,7 @@ import msgspec
 from audit.runner import frozen_code
 from audit.runner.child import Parent, connect
 from audit.runner.program import ProgramError, find_program, run_program, was_told_to_stop
-from audit.runner.record import NOT_FINITE, RecordEncoder, RecordMismatchError
+from audit.runner.record import NOT_FINITE, RecordEncoder, RecordMismatchError, plain
 from audit.runner.seeding import SeededCalls, seed_shared_generators
 
 
@@ -95,11 +95,11 @@ class _Worker:
             else:
                 returned = next(iter(self._program([request])), None)
             self._check_guard()
-            plain = msgspec.to_builtins(returned, enc_hook=lambda value: value.tolist())
-            for name, value in plain.items() if isinstance(plain, dict) else ():
+            results = msgspec.to_builtins(returned, enc_hook=plain)
+            for name, value in results.items() if isinstance(results, dict) else ():
                 if isinstance(value, float) and not math.isfinite(value):
-                    plain[name] = NOT_FINITE
-            return [plain]
+                    results[name] = NOT_FINITE
+            return [results]
         except BaseException as error:
             return _trouble(error)
 

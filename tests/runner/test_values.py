@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from audit.runner.custom_endpoints import CustomEndpoints
+from audit.runner.private_copy import copy_of
 from audit.runner.record import RecordEncoder, RecordMismatchError
 
 MOMENT = "2026-03-04T05:06:07.123456"
@@ -59,3 +61,9 @@ def test_present(kind, value, wanted):
 def test_what_is_no_number_is_refused(value):
     with pytest.raises(RecordMismatchError):
         recorded("float", value)
+
+
+def test_a_custom_endpoints_values_are_read_alike(tmp_path):
+    code = "import numpy as np\ndef fit(columns, seed):\n    return {'a': np.longdouble(1.5), 'b': np.ma.masked}\n"
+    with CustomEndpoints(tmp_path, lambda: copy_of(tmp_path, {"fit.py": code.encode()})) as call:
+        assert call("fit.py:fit", [{"columns": {}, "seed": 1}]) == [{"a": 1.5, "b": None}]
