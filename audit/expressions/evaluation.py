@@ -1,15 +1,18 @@
 """Evaluates type-checked expressions: over the rows of a table, over endpoints, or both at once."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from audit.expressions import operators
+from audit.corrections.marks import mark
+from audit.expressions import literals, operators
 from audit.expressions.functions import FUNCTIONS
 from audit.expressions.kinds import fixed_value, result_name
 from audit.expressions.syntax import Node, parse
+from audit.protocol.base import as_list
 from audit.tables.arrays import Array, quiet
 from audit.tables.columns import Column, Table, column_of, matches, merged, numeric, unknown_column
 
@@ -47,6 +50,8 @@ class Scope:
     table: Table | None = None
     designed: Callable[[Node], Table] | None = None
     bound: Mapping[str, Series] = field(default_factory=dict)
+    mentioned: Collection[str] = ()  # all the text in the expression at hand
+    may_be_absent: bool = False
 
     def rows(self, source: str, table: Table) -> Column:
         """An expression's value on every row of a table."""
@@ -54,8 +59,15 @@ class Scope:
         column = scope._lifted(scope.series(source))
         return column if column.data.shape[1] == table.size else column.take(np.zeros(table.size, np.intp))
 
+    def leaving_out(self, source: str, table: Table) -> Column:
+        """The same for a rule that leaves rows out, and may well find none."""
+        return replace(self, may_be_absent=True).rows(source, table)
+
     def series(self, source: str) -> Series:
-        return self.evaluate(parse(source))
+        node = parse(source)
+        named = (self.constants.get(part.text) if part.op == "name" else part.value for part in node.walk())
+        texts = {item for value in named for item in as_list(value) if isinstance(item, str)}
+        return replace(self, mentioned=texts).evaluate(node)
 
     @quiet
     def evaluate(self, node: Node) -> Series:
@@ -76,11 +88,23 @@ class Scope:
         found = []
         for op, left, right in zip(node.value, node.args, node.args[1:], strict=False):
             if op in ("in", "not in"):
-                found.append(self.combine(node, [self.evaluate(left), *self._items(right)], _membership(op)))
+                found.append(self.combine(node, [self.evaluate(left), *self._items(right)], partial(self._among, op)))
             else:
                 operands = [self.evaluate(left), self.evaluate(right)]
-                found.append(self.combine(node, operands, lambda a, b, op=op: operators.compare(op, a, b)))
+                found.append(self.combine(node, operands, partial(self._compare, op)))
         return found
+
+    def _compare(self, op: str, a: Column, b: Column) -> Column:
+        found = operators.compare(op, a, b)
+        for column, other in ((a, b), (b, a)):
+            if type(other.labels) is tuple and len(other.labels) == 1 and other.labels[0] in self.mentioned:
+                found = found.spoiled(literals.doubts(column, str(other.labels[0]), self.mentioned, self.may_be_absent))
+        return found
+
+    def _among(self, op: str, x: Column, *items: Column) -> Column:
+        nowhere = operators.compare("!=", x, x)
+        found = operators.logical("or", [nowhere, *(self._compare("==", x, item) for item in items)])
+        return found if op == "in" else operators.negate(found)
 
     def combine(self, node: Node, operands: Sequence[Series], operation: Callable[..., Column]) -> Series:
         """Aligns the operands on their keys, and applies an operation element by element."""
@@ -149,6 +173,7 @@ class Scope:
         if not node.keys:
             return series
         keys, chosen, hits = dict(series.keys or {}), np.ones(series.size, bool), []
+        places: dict[str, Array] = {}  # where each row's level stands in the selection
         for name, argument in zip(node.keys, node.args, strict=True):
             levels = fixed_value(argument, self.constants)
             key = keys[name] if isinstance(levels, list) else keys.pop(name)
@@ -156,7 +181,8 @@ class Scope:
             equal = [operators.has_level(key, level).data[0] == 1 for level in listed]
             chosen &= np.any(equal, axis=0)
             hits += equal
-        found = replace(series, keys=keys).take(np.flatnonzero(chosen))
+            places[name] = np.argmax(equal, axis=0)
+        found = replace(series, keys=keys).take(_in_listed_order(np.flatnonzero(chosen), keys, places))
         if all((hit & chosen).any() for hit in hits) and (keys or found.size == 1):
             return found if keys else Series(found.column)
         cause = f"`{node.text}` selects no row" if not found.size else f"`{node.text}` lacks a level"
@@ -195,13 +221,13 @@ class Scope:
         return Series(operators.reduction(node.value, function.gives, column.data[:, None], faults, weight, node.text))
 
 
-def _membership(op: str) -> Callable[..., Column]:
-    def among(x: Column, *items: Column) -> Column:
-        nowhere = operators.compare("!=", x, x)
-        found = operators.logical("or", [nowhere, *(operators.compare("==", x, item) for item in items)])
-        return found if op == "in" else operators.negate(found)
-
-    return among
+def _in_listed_order(rows: Array, keys: Mapping[str, Column], places: Mapping[str, Array]) -> Array:
+    if not keys.keys() & places.keys():
+        return rows
+    order = np.lexsort([places.get(name, key.fixed)[rows] for name, key in reversed(list(keys.items()))])
+    if (np.diff(order) < 0).any():
+        mark("listed-order")
+    return np.asarray(rows[order])
 
 
 def _operator(node: Node) -> Callable[..., Column]:

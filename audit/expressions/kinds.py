@@ -46,18 +46,10 @@ class FaultyError(Exception):
 
 
 def same_value(a: Level, b: Level) -> bool:
-    if isinstance(a, str) or isinstance(b, str):
+    """Equal but for rounding. Whole numbers have none, so they must be the same."""
+    if isinstance(a, str) or isinstance(b, str) or all(abs(x) <= LARGEST_INTEGER and x % 1 == 0 for x in (a, b)):
         return a == b
     return abs(a - b) <= TOLERANCE * max(abs(a), abs(b))
-
-
-def is_whole(level: Level) -> bool:
-    return not isinstance(level, str) and abs(level) <= LARGEST_INTEGER and level % 1 == 0
-
-
-def same_level(a: Level, b: Level) -> bool:
-    """Whole numbers match exactly, since long identifiers can lie within the tolerance of each other."""
-    return a == b if is_whole(a) and is_whole(b) else same_value(a, b)
 
 
 def type_of_levels(levels: Sequence[Level]) -> Type:
@@ -77,7 +69,7 @@ def result_name(path: Sequence[str], results: Mapping[str, Any]) -> str | None:
 
 
 def check_level(node: Node, name: str, column: Type, level: Level) -> None:
-    if column.levels is not None and not any(same_level(level, known) for known in column.levels):
+    if column.levels is not None and not any(same_value(level, known) for known in column.levels):
         raise node.error("unknown-level", f"`{level}` is not a level of `{name}`.", suggest(level, column.levels))
     _check_comparable(node, "==", column, type_of_levels([level]))
 
@@ -211,14 +203,18 @@ class Names:
             elif function.ordered and len(keys) > 1:
                 problem = f"A trend runs along one key, and `{arguments[0].text}` has {', '.join(keys)} open."
                 raise node.error("bad-call", problem, "Select all keys but one.")
-            elif function.ordered and keys and self._is_unordered(keys[0]):
+            elif function.ordered and keys and self._is_unordered(keys[0]) and not _lists(arguments[0], keys[0]):
                 problem = f"A trend needs an order, and `{keys[0]}` is free text."
-                raise node.error("bad-call", problem, "List its values in order under `columns`.")
+                raise node.error("bad-call", problem, "List its values in order, here or under `columns`.")
             else:
                 keys = ()
         for argument, item in zip(arguments, types, strict=True):
             _expect(argument, item, {"number": NUMERIC, "truth": ("truth",)}.get(function.takes))
         return Type(function.gives, keys=keys)
+
+
+def _lists(node: Node, key: str) -> bool:
+    return any(key in part.keys for part in node.walk())
 
 
 def is_fixed(node: Node, constants: Mapping[str, Any]) -> bool:

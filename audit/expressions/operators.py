@@ -5,7 +5,8 @@ from functools import reduce
 
 import numpy as np
 
-from audit.expressions.kinds import is_whole, seconds
+from audit.corrections.marks import mark
+from audit.expressions.kinds import seconds
 from audit.protocol.base import Level
 from audit.tables.arrays import Array
 from audit.tables.columns import Column, Faults, alike, close, column_of, decoded, merged, numeric
@@ -19,9 +20,18 @@ def _log(x: Array, base: Array | None = None) -> Array:
     return np.asarray(np.log(x) if base is None else np.log(x) / np.log(np.where(base > 0, base, np.nan)))
 
 
+def _less(a: Array, b: Array) -> Array:
+    """Numbers that are equal differ by zero, and not by what rounding left."""
+    gap = a - b
+    if (residue := close(a, b) & (np.abs(gap) > 0)).any():
+        mark("rounding-residue")
+        return np.where(residue, 0.0, gap)
+    return np.asarray(gap)
+
+
 ARITHMETIC: dict[str, Callable[..., Array]] = {
-    "+": np.add,
-    "-": np.subtract,
+    "+": lambda a, b: _less(a, -b),
+    "-": _less,
     "*": np.multiply,
     "/": np.divide,
     "//": np.floor_divide,
@@ -84,12 +94,7 @@ def compare(op: str, a: Column, b: Column) -> Column:
 
 
 def has_level(column: Column, level: Level) -> Column:
-    """As `==`, but whole numbers match exactly."""
-    found = compare("==", column, column_of([level]))
-    if column.labels is not None or not is_whole(level):
-        return found
-    other = (column.data != level) & (column.data == np.rint(column.data))
-    return Column(np.where(other, 0.0, found.data), "truth", faults=found.faults)
+    return compare("==", column, column_of([level]))
 
 
 def negate(column: Column) -> Column:
@@ -141,7 +146,9 @@ def reduced(name: str, data: Array, weight: Array | None = None) -> Array:
         steps = compare("<" if name == "increasing" else ">", before, Column(data[..., 1:]))
         return reduced("all", steps.data, present[..., 1:] & (latest >= 0))
     if name in ("sum", "mean"):
-        found = np.where(present, data * weight, 0).sum(axis=-1) / (count if name == "mean" else 1)
+        terms = np.where(present, data * weight, 0)
+        found = _less(np.maximum(terms, 0).sum(axis=-1), np.maximum(-terms, 0).sum(axis=-1))
+        found = found / (count if name == "mean" else 1)
     elif name in ("all", "any"):
         deciding = float(name == "any")
         unknown = (np.isnan(data) & present).any(axis=-1)

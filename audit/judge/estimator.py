@@ -11,6 +11,7 @@ from audit.expressions.syntax import names_in
 from audit.judge.context import Context
 from audit.judge.expected import Expectations
 from audit.judge.no_spread import no_spread
+from audit.judge.residue import without_residue
 from audit.judge.sampling import draw_sample
 from audit.methods.contract import Method
 from audit.methods.samples import Results, Sample, Setting
@@ -35,7 +36,7 @@ class Estimator:
         self.expected = Expectations(protocol, self.context.read)
         self.scope = replace(self.expected.scope, endpoints=self.tables)
         records = self.expected.derived(records)
-        rules = {name: self.scope.rows(rule, records) for name, rule in protocol.exclude.items()}
+        rules = {name: self.scope.leaving_out(rule, records) for name, rule in protocol.exclude.items()}
         self.excluded = {name: int((rule.data[0] == 1).sum()) for name, rule in rules.items()}
         included = operators.negate(operators.logical("or", list(rules.values()))) if rules else None
         self.records = replace(records, included=included)
@@ -112,6 +113,8 @@ class Estimator:
         found = endpoint.fit_groups(sample, setting)
         declared = endpoint.results_over(sample.source.declared)
         results = _completed(endpoint, found, sample)
+        if not (estimate_only or endpoint.traits.relays or endpoint.traits.runs_study_code):
+            results = without_residue(results, declared, sample)
         caveats = list(dict.fromkeys([*sample.caveats, *no_spread(endpoint, found)]))
         dropped = sample.groups.dropped + sum(sample.dropped)
         return replace(sample.groups, results=results, declared=declared, dropped=dropped, caveats=caveats)

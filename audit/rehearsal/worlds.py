@@ -14,7 +14,7 @@ from audit.rehearsal.checks import choices
 from audit.rehearsal.keys import Draw, Scenario
 from audit.stopping.schedule import counts_records, largest_size
 from audit.tables.arrays import Array, floats, quiet
-from audit.tables.columns import Column, Table, VariesError, column_of, decoded, group_ids, numeric
+from audit.tables.columns import Column, SeenLabels, Table, VariesError, column_of, decoded, group_ids, numeric
 from audit.tables.streams import Stream
 
 # Runs share a stream in blocks of this many, row by row, so a larger design only adds to each run's records.
@@ -94,7 +94,7 @@ def _as_declared(column: Column, declared: ColumnType) -> Column:
         )
     labels = column.labels or ()
     if isinstance(declared, str):
-        return Column(column.data, "text", tuple(x if isinstance(x, str) else f"{x:.15g}" for x in labels))
+        return Column(column.data, "text", SeenLabels(x if isinstance(x, str) else f"{x:.15g}" for x in labels))
     if strays := [label for label in labels if label not in declared]:
         raise ValueError(f"gives {strays[0]!r}, which is not one of {declared}")
     meanings = column_of(labels, declared)

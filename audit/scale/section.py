@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 
 class ScaleSection(ScaleAudit):
+    revision = 2
+
     def check(self, protocol: Protocol) -> Iterator[Finding]:
         from audit.scale.checklist_rules import scale_findings
 

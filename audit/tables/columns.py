@@ -6,10 +6,11 @@ from datetime import UTC, datetime
 from typing import Any
 
 from audit.caveats import Caveat
+from audit.corrections.marks import mark
 from audit.expressions.kinds import TOLERANCE, type_of_levels
 from audit.expressions.results import Result
 from audit.lazy import np
-from audit.protocol.base import Level
+from audit.protocol.base import LARGEST_INTEGER, Level
 from audit.tables.arrays import Array
 
 Faults = Mapping[str, Array]
@@ -17,6 +18,10 @@ Faults = Mapping[str, Array]
 
 class VariesError(Exception):
     """A column that groups rows differs within the batch, so its data sets cannot be handled in one pass."""
+
+
+class SeenLabels(tuple[Level, ...]):
+    """The labels of free text: whatever the records hold, so filing could not check a rule's spelling against them."""
 
 
 @dataclass(frozen=True)
@@ -156,8 +161,16 @@ def numeric(column: Column) -> Column:
 
 
 def close(a: Array, b: Array) -> Array:
-    gap = np.abs(a - b)
-    return np.asarray((a == b) | (np.isfinite(gap) & (gap <= TOLERANCE * np.maximum(np.abs(a), np.abs(b)))))
+    """Equal but for rounding. Whole numbers have none, so they must be the same."""
+    gap, size = np.abs(a - b), np.maximum(np.abs(a), np.abs(b))
+    near = np.asarray((a == b) | (np.isfinite(gap) & (gap <= TOLERANCE * size)))
+    # Only numbers of 13 digits or more can be whole, different and near.
+    if np.fmax.reduce(size, axis=None, initial=0) * TOLERANCE >= 1:
+        distinct = near & (a != b) & (a == np.rint(a)) & (b == np.rint(b)) & (size <= LARGEST_INTEGER)
+        if distinct.any():
+            mark("whole-numbers")
+            return np.asarray(near & ~distinct)
+    return near
 
 
 def alike(columns: Sequence[Column]) -> list[Column]:

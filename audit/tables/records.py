@@ -14,7 +14,7 @@ from audit.expressions.kinds import type_of_levels
 from audit.expressions.syntax import names_in
 from audit.protocol.base import ColumnType
 from audit.protocol.model import Protocol
-from audit.tables.columns import Column, Table, column_of, decoded
+from audit.tables.columns import Column, SeenLabels, Table, column_of, decoded
 
 _STORED: dict[str, type[pl.DataType]] = {
     "float": pl.Float64,
@@ -53,7 +53,7 @@ def row_condition(
 ) -> pl.Series:
     """A condition's truth on each row; null where it is unknown."""
     used = {name: columns[name] for name in names_in(text) if name in columns}
-    truth = Scope(constants).rows(text, table_of(frame, used)).data[0]
+    truth = Scope(constants).leaving_out(text, table_of(frame, used)).data[0]
     return pl.Series(truth, nan_to_null=True).cast(pl.Boolean)
 
 
@@ -74,7 +74,8 @@ def _column(series: pl.Series, declared: ColumnType) -> Column:
     seen: list[str] = series.unique().drop_nulls().sort().to_list()
     data = _floats(series.cast(pl.Enum(seen)).to_physical())
     found = column_of(seen, () if isinstance(declared, str) else declared)
-    return Column(decoded(data, found.data[0].tolist()), "text", found.labels or ())
+    labels = SeenLabels(seen) if isinstance(declared, str) else found.labels
+    return Column(decoded(data, found.data[0].tolist()), "text", labels)
 
 
 def _floats(series: pl.Series) -> np.typing.NDArray[np.float64]:

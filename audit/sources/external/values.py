@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from audit.errors import suggest
-from audit.expressions.kinds import same_level
+from audit.expressions.kinds import same_value
 from audit.formats.cells import ABSENT, UNREADABLE
 from audit.formats.names import fold
 from audit.protocol.base import LARGEST_INTEGER, ColumnType, Level
@@ -88,7 +88,7 @@ def convert(text: pl.Series, declared: ColumnType, reading: Reading) -> tuple[pl
         faults.append(Fault(unread, "wrong-type", f"is not {wanted}", partial(_remedy, kind)))
     if isinstance(declared, list):
         if kind == "number":
-            values = _mapped(values, lambda x: next((float(y) for y in declared if same_level(x, y)), x), pl.Float64())
+            values = _mapped(values, lambda x: next((float(y) for y in declared if same_value(x, y)), x), pl.Float64())
         outside = ~values.is_in(pl.Series(declared, dtype=values.dtype, strict=False).to_list())
         cause = f"is not a declared level ({listed(list(map(str, declared)))})"
         faults.append(Fault(outside, "unknown-level", cause, partial(_level_remedy, declared)))
