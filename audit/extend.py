@@ -21,12 +21,15 @@ from audit.expressions.results import (
 from audit.formats.cells import Cells, TableError
 from audit.formats.contract import Format
 from audit.formats.files import DataFile
+from audit.judge.section import Additions, Assessment, Section
 from audit.lazy import lazy_module, np, special
 from audit.methods.contract import Input, Measured, Method, Names, Reducing
 from audit.methods.planning import Plan, Setup
 from audit.methods.samples import Batch, Data
 from audit.methods.traits import Traits
-from audit.protocol.base import Expression, Finding, Name
+from audit.protocol.base import Expression, Finding, Model, Name
+from audit.runner.executor import Executor, Finished, Job
+from audit.sources.contract import Source
 
 __all__ = [
     "COUNT",
@@ -42,24 +45,32 @@ __all__ = [
     "SPREAD",
     "STATISTIC",
     "TEXT",
+    "Additions",
+    "Assessment",
     "Batch",
     "Caveat",
     "Cells",
     "Data",
     "DataFile",
+    "Executor",
     "Expression",
     "Finding",
+    "Finished",
     "Format",
     "Input",
+    "Job",
     "Measured",
     "Method",
+    "Model",
     "Name",
     "Names",
     "Plan",
     "Range",
     "Reducing",
     "Result",
+    "Section",
     "Setup",
+    "Source",
     "TableError",
     "Traits",
     "lazy_module",

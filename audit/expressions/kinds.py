@@ -11,6 +11,7 @@ from audit.expressions.syntax import Node
 from audit.protocol.base import LARGEST_INTEGER, Level
 
 TOLERANCE = 1e-12
+WIDEST_ROUNDING = 0.25  # as far as a float holds every whole number
 ROWS = ("#",)  # the keys of a value that has one element per row of the table at hand
 NUMERIC = ("number", "integer", "truth", "unknown")
 _WORDS = {"number": "a number", "integer": "a number", "truth": "a truth value", "text": "text", "time": "a time"}
@@ -46,10 +47,11 @@ class FaultyError(Exception):
 
 
 def same_value(a: Level, b: Level) -> bool:
-    """Equal but for rounding. Whole numbers have none, so they must be the same."""
-    if isinstance(a, str) or isinstance(b, str) or all(abs(x) <= LARGEST_INTEGER and x % 1 == 0 for x in (a, b)):
+    """Equal but for rounding, which never runs whole numbers together."""
+    if isinstance(a, str) or isinstance(b, str):
         return a == b
-    return abs(a - b) <= TOLERANCE * max(abs(a), abs(b))
+    gap, size = abs(a - b), max(abs(a), abs(b))
+    return gap <= TOLERANCE * size and (gap < WIDEST_ROUNDING or size > LARGEST_INTEGER)
 
 
 def type_of_levels(levels: Sequence[Level]) -> Type:

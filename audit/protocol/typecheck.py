@@ -12,7 +12,7 @@ from audit.methods.contract import Method
 from audit.methods.planning import Read, Setup
 from audit.methods.roles import Roles
 from audit.protocol.base import ColumnType, Finding, Place
-from audit.protocol.model import CONDITIONS, Protocol
+from audit.protocol.model import Protocol
 
 _KINDS = {"float": "number", "int": "integer", "bool": "truth", "str": "text", "datetime": "time"}
 _WANTED = {
@@ -25,11 +25,10 @@ _WANTED = {
 def analysis_findings(protocol: Protocol) -> Iterator[Finding]:
     analysis = Analysis(protocol)
     yield from analysis.findings
+    for at, rule in protocol.conditions.items():
+        yield from analysis.check_criterion(at, rule)
     earlier: list[str] = []
     for name, prediction in protocol.predictions.items():
-        for group in CONDITIONS:
-            for label, rule in getattr(prediction, group).items():
-                yield from analysis.check_criterion(("predictions", name, group, label), rule)
         for index, other in enumerate(prediction.after):
             if other not in earlier:
                 remedy = "Move it above this one." if other in protocol.predictions else suggest(other, earlier)

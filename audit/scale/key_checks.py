@@ -75,10 +75,8 @@ class ScaleKeys:
             yield from self._code((*at, "input"), path.input, "input")
         for index, code in enumerate(path.codes):
             yield from self._code((*at, "codes", index), code)
-        for code, rule in path.diagnostics.items():
+        for code in path.diagnostics:
             yield from self._code((*at, "diagnostics", code), code)
-            for finding in self.analysis.check_criterion((*at, "diagnostics", code), rule):
-                yield finding._replace(problem=f"The diagnostic of {code}: {finding.problem}")
 
     def _check(self, at: Place, code: str, check: Check) -> Iterator[Finding]:
         unknown = list(self._code(at, code, "check"))
@@ -97,8 +95,6 @@ class ScaleKeys:
             lacking = "`of` together with a `floor` or a `ceiling`"
         if lacking:
             yield Finding(at, "missing-key", f"{code} needs {lacking}.", "Add it.")
-        if check.holds:
-            yield from self.analysis.check_criterion((*at, "holds"), check.holds)
         if check.final:
             yield from self.analysis.check_row((*at, "final"), check.final, "truth")
         yield from self._series((*at, "of"), check.of)

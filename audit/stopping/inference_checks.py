@@ -54,7 +54,7 @@ def plain_findings(protocol: Protocol) -> Iterator[Finding]:
             continue  # reported with the other mistakes in criteria
         yield from _plain_uses(at, tree, adjusted, roles, None)
         for node, pull in (
-            pulls(tree, roles.of, -1 if at[2] == "inconclusive_if" else 1) if at[2] != "alternatives" else ()
+            pulls(tree, roles.of, -1 if at[2:3] == ("inconclusive_if",) else 1) if at[2:3] != ("alternatives",) else ()
         ):
             if _may_gain_from_doubt(node, pull, adjusted, roles, None):
                 problem = f"Looks make `{node.text}` more cautious, which can make this easier to meet."

@@ -7,7 +7,7 @@ from typing import Any
 
 from audit.caveats import Caveat
 from audit.corrections.marks import mark
-from audit.expressions.kinds import TOLERANCE, type_of_levels
+from audit.expressions.kinds import TOLERANCE, WIDEST_ROUNDING, type_of_levels
 from audit.expressions.results import Result
 from audit.lazy import np
 from audit.protocol.base import LARGEST_INTEGER, Level
@@ -161,12 +161,11 @@ def numeric(column: Column) -> Column:
 
 
 def close(a: Array, b: Array) -> Array:
-    """Equal but for rounding. Whole numbers have none, so they must be the same."""
+    """Equal but for rounding, which never runs whole numbers together."""
     gap, size = np.abs(a - b), np.maximum(np.abs(a), np.abs(b))
     near = np.asarray((a == b) | (np.isfinite(gap) & (gap <= TOLERANCE * size)))
-    # Only numbers of 13 digits or more can be whole, different and near.
-    if np.fmax.reduce(size, axis=None, initial=0) * TOLERANCE >= 1:
-        distinct = near & (a != b) & (a == np.rint(a)) & (b == np.rint(b)) & (size <= LARGEST_INTEGER)
+    if np.fmax.reduce(size, axis=None, initial=0) * TOLERANCE >= WIDEST_ROUNDING:
+        distinct = near & (gap >= WIDEST_ROUNDING) & (size <= LARGEST_INTEGER)
         if distinct.any():
             mark("whole-numbers")
             return np.asarray(near & ~distinct)

@@ -23,7 +23,7 @@ def rule_findings(protocol: Protocol) -> Iterator[Finding]:
     for at, source in protocol.conditions.items():
         if known := foregone(analysis, at, source):
             yield known
-        elif (at[0], at[2]) == ("predictions", "criteria"):
+        elif at[:3:2] == ("predictions", "criteria"):
             rule = unfolded(analysis, parse(source))
             found = [
                 accepted_null(analysis, at, rule, protocol.predictions[str(at[1])]),

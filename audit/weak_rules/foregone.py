@@ -16,7 +16,7 @@ _RANK = {"low": -1, "high": 1}
 
 def foregone(analysis: Analysis, at: Place, rule: str) -> Finding | None:
     """Tries the rule on every stretch between the numbers that it mentions."""
-    weak = (at[0], at[2]) == ("predictions", "criteria")  # a control that cannot fail awards nothing
+    weak = at[:3:2] == ("predictions", "criteria")  # a control that cannot fail awards nothing
     attainable, node = Attainable(analysis), _without_identities(parse(rule))
     observed = {name.text: name for name in references(rule) if name.value[0] in analysis.shapes}
     fixed = (range_of(part, attainable.lookup) for part in node.walk() if part.op != "list")
@@ -41,7 +41,7 @@ def foregone(analysis: Analysis, at: Place, rule: str) -> Finding | None:
             "Change the rule, or the design.",
             warning=not (weak and True in answers),
         )
-    if not observed and at[2] in ("criteria", "diagnostics"):
+    if not observed and (weak or "diagnostics" in at):
         problem = "This uses no endpoint, so no data can change its outcome."
         return Finding(at, "cannot-fail", problem, "Compare an endpoint with something.", warning=not weak)
     return None
