@@ -1,5 +1,6 @@
 """The JSON Schema of a protocol, from its models and those of every installed component."""
 
+from collections.abc import Iterable
 from functools import reduce
 from operator import or_
 from typing import Annotated, Any, Literal
@@ -7,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, create_model
 
 from audit import registry
-from audit.protocol.base import Label, Name
+from audit.protocol.base import Label, Model, Name
 from audit.protocol.model import Prediction, Protocol
 from audit.protocol.parts import installed_sections
 
@@ -23,18 +24,20 @@ def _method(name: str) -> Any:
     return create_model(model.__name__, __base__=model, __doc__=model.__doc__, method=(fixed, ...))
 
 
+def _fields(models: Iterable[type[Model]]) -> dict[str, Any]:
+    return {key: (field.annotation, field) for model in models for key, field in model.model_fields.items()}
+
+
 def protocol_schema() -> dict[str, Any]:
     endpoint: Any = Annotated[reduce(or_, map(_method, registry.names("method"))), Field(discriminator="method")]
     sections = installed_sections().values()
-    prediction: Any = create_model("Prediction", __base__=(Prediction, *(each.prediction_keys() for each in sections)))
+    prediction: Any = create_model("Prediction", __base__=Prediction, **_fields(s.prediction_keys() for s in sections))
     types = {
         "acquire": _any_of("source") | Literal["external"],
         "endpoints": dict[Name, endpoint],
         "predictions": dict[Label, prediction],
     }
-    fields: dict[str, Any] = {
-        key: (field.annotation, field) for each in sections for key, field in each.model_fields.items()
-    }
+    fields = _fields(sections)
     for key, kind in types.items():
         fields[key] = kind, Field(description=Protocol.model_fields[key].description)
     whole = create_model("Protocol", __base__=Protocol, **fields)

@@ -26,7 +26,10 @@ def analysis_findings(protocol: Protocol) -> Iterator[Finding]:
     analysis = Analysis(protocol)
     yield from analysis.findings
     for at, rule in protocol.conditions.items():
-        yield from analysis.check_criterion(at, rule)
+        for finding in analysis.check_criterion(at, rule):
+            # A section's keys are less familiar, so its mistakes say where they stand.
+            under = "" if at[0] == "predictions" else f"In `{'.'.join(map(str, at))}`: "
+            yield finding._replace(problem=under + finding.problem)
     earlier: list[str] = []
     for name, prediction in protocol.predictions.items():
         for index, other in enumerate(prediction.after):

@@ -10,7 +10,7 @@ from audit.expressions.syntax import names_in, references
 from audit.protocol.attainable import Attainable
 from audit.protocol.base import Finding, Level, Place
 from audit.protocol.model import Protocol
-from audit.protocol.typecheck import Analysis, analysis_findings
+from audit.protocol.typecheck import Analysis
 from audit.scale.checklist import Checklist, Kind
 from audit.scale.key_checks import ScaleKeys
 from audit.scale.keys import Path, ScaleClaim
@@ -25,9 +25,10 @@ def scale_findings(protocol: Protocol, checklist: Checklist | None) -> Iterator[
     mistakes = list(keys.findings())
     yield from mistakes
     # The rules evaluate the table and look up its codes and paths.
-    if list(analysis_findings(protocol)) or any(
-        found.code not in ("missing-key", "no-turning-region") for found in mistakes
-    ):
+    mistakes += [
+        found for at, rule in table.audit.conditions.items() for found in keys.analysis.check_criterion(at, rule)
+    ]
+    if keys.analysis.findings or any(found.code not in ("missing-key", "no-turning-region") for found in mistakes):
         return
     if checklist:
         yield from Rules(table, checklist).findings()
