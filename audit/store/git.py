@@ -1,23 +1,23 @@
-"""Git, through GitPython's command wrapper. Its `index` ignores signing and takes the user's staged work along."""
+"""Git, through its own program, which honours the user's hooks, signing and configuration."""
 
 import hashlib
 import os
 import re
 import shutil
+import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from audit.errors import InputError, RefusalError
 
 LEAST_VERSION = (2, 29)  # the first to know `extensions.objectformat`
 LOCK_PATIENCE = 30.0
 _LOCKED = re.compile(r"Unable to create '.*\.lock': File exists")
+_IN_ENGLISH = {"LANGUAGE": "C", "LC_ALL": "C"}  # some of its complaints are matched
 # Replacement refs and grafts could show another history than the one that was committed.
 _TRUE_HISTORY = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_GRAFT_FILE": os.path.join(os.devnull, "none")}
 _UNFINISHED = {
@@ -51,24 +51,16 @@ def run_git(folder: Path, *arguments: str, env: dict[str, str] | None = None, gi
 
 
 def _execute(folder: Path, arguments: Sequence[str], env: dict[str, str] | None, given: bytes | None) -> Reply:
-    from git.cmd import Git
-
-    with ExitStack() as stack:
-        stream: Any = None
-        if given is not None:
-            stream = stack.enter_context(tempfile.TemporaryFile())
-            stream.write(given)
-            stream.seek(0)
-        status, output, complaint = Git(folder).execute(
-            ["git", *(("-c", "core.longpaths=true") if sys.platform == "win32" else ()), *arguments],
-            istream=stream,
-            with_extended_output=True,
-            with_exceptions=False,
-            stdout_as_string=False,
-            strip_newline_in_stdout=False,
-            env={**_TRUE_HISTORY, **(env or {})},
-        )
-    return Reply(status, output, complaint.strip())
+    long_paths = ("-c", "core.longpaths=true") if sys.platform == "win32" else ()
+    done = subprocess.run(
+        [shutil.which("git") or "git", *long_paths, *arguments],
+        cwd=folder,
+        env={**os.environ, **_IN_ENGLISH, **_TRUE_HISTORY, **(env or {})},
+        input=given or b"",
+        capture_output=True,
+        check=False,
+    )
+    return Reply(done.returncode, done.stdout, done.stderr.decode(errors="replace").strip())
 
 
 @cache

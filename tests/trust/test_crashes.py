@@ -8,11 +8,10 @@ import sys
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import git.cmd
 import pytest
 
 from audit.errors import AuditError
-from audit.store import layout
+from audit.store import git, layout
 from benchmarks import _crashes
 from tests.lab import Lab
 from tests.trust.authority import serving
@@ -84,7 +83,7 @@ class _Stream:
 @contextmanager
 def before_each_step(lab, step):
     """Calls `step(name)` before each change to the study and each git command. An OSError makes that one fail."""
-    open_path, execute = Path.open, git.cmd.Git.execute
+    open_path, execute = Path.open, git._execute
 
     def watched(module, name):
         original = getattr(module, name)
@@ -100,12 +99,12 @@ def before_each_step(lab, step):
         stream = open_path(path, mode, *arguments, **options)
         return _Stream(stream, step) if mode[0] in "wa" and path.is_relative_to(lab.root) else stream
 
-    def executing(self, command, **options):
+    def executing(folder, arguments, *rest):
         try:
-            step(f"git {command[1]}")
+            step(f"git {arguments[0]}")
         except OSError as error:
-            return 128, b"", f"fatal: {error.strerror}"
-        return execute(self, command, **options)
+            return git.Reply(128, b"", f"fatal: {error.strerror}")
+        return execute(folder, arguments, *rest)
 
     with pytest.MonkeyPatch.context() as patch:
         for name in ("replace", "unlink", "fsync"):
@@ -113,7 +112,7 @@ def before_each_step(lab, step):
         for name in ("copyfile", "move", "rmtree"):
             watched(shutil, name)
         patch.setattr(Path, "open", opening)
-        patch.setattr(git.cmd.Git, "execute", executing)
+        patch.setattr(git, "_execute", executing)
         yield
 
 
