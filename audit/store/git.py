@@ -93,6 +93,8 @@ class Repository:
 
     @classmethod
     def find(cls, root: Path) -> Self | None:
+        if not root.is_dir():
+            return None
         reply = run_git(root, "rev-parse", "--absolute-git-dir", "--git-common-dir", "--show-object-format")
         if not reply.status:
             git_dir, common_dir, object_format = reply.text.splitlines()
