@@ -30,6 +30,18 @@ endpoints:
 predictions:
   raises: {{claim: Warm-up raises the score., criteria: {{above: gain.low > 0}}}}
 """
+ANY_PROTOCOL = """\
+format: 1
+id: any
+title: Any table
+foreknowledge: none
+acquire: {{external: {external}}}
+columns: {columns}
+stopping: {{records: [1, 1000000]}}
+endpoints: {{level: {{method: mean, of: {first}}}}}
+predictions:
+  high: {{claim: It is high., criteria: {{above: level > 1}}}}
+"""
 THEIR_PROTOCOL = """\
 study: warmup
 conditions:
@@ -116,22 +128,59 @@ def a_million(folder):
     size, table = 1_000_000, results(1_000_000)
     table.write_ndjson(lines := folder / "runs.jsonl")
     table.write_csv(delimited := folder / "runs.csv")
-    for name, data, call in (("JSON Lines", lines, "read_json(f, lines=True)"), ("CSV", delimited, "read_csv(f)")):
-        script = f"import sys, pandas; f = sys.argv[1]; pandas.{call}"
-        theirs = cost(lambda script=script, data=data: run(sys.executable, "-c", script, data)).wall
+    for name, data, call in (("JSON Lines", lines, "read_json(p, lines=True)"), ("CSV", delimited, "read_csv(p)")):
+        theirs = script(f"import pandas; pandas.{call}", data).wall
         for records in ("stored", "hashed"):
             with scratch_study() as study:
                 filed(study, size, records)
                 ours = judging(study, data).wall
-            yield Row(f"Import and judge 1,000,000, {name}, {records}", ours, "pandas, reading", theirs, 1, "s")
+            yield Row(f"Import and judge 1,000,000, {name}, {records}", ours, "pandas, reading", theirs, 1 / 2, "s")
         with scratch_study() as study:
             filed(study, size)
             peak = max(peak_megabytes(*AUDIT, *step, cwd=study) for step in ((*STEPS[0], data), STEPS[1]))
-        yield Row(f"Peak memory for that, {name}", peak, "the limit", 1024, 1, "MB")
+        yield Row(f"Peak memory for that, {name}", peak, "the limit", 500, 1, "MB")
+
+
+def importing(columns, data, external="{}"):
+    with scratch_study() as study:
+        text = ANY_PROTOCOL.format(columns=json.dumps(columns), external=external, first=next(iter(columns)))
+        (study / "any.yaml").write_text(text, encoding="utf-8")
+        audit(study, "file", "any.yaml")
+        return cost(lambda: audit(study, "import", "any", data)).cpu
+
+
+def script(code, path):
+    return cost(lambda: run(sys.executable, "-c", f"import sys, pathlib; p = pathlib.Path(sys.argv[1]); {code}", path), 3)
+
+
+def wide(folder):
+    names = [f"c{at}" for at in range(2000)]
+    pl.DataFrame(np.random.default_rng(1).normal(size=(2000, 2000)).round(3), names).write_csv(data := folder / "w.csv")
+    theirs = script("import polars; polars.read_csv(p)", data).cpu
+    ours = importing(dict.fromkeys(names, "float"), data)
+    yield Row("Import 2,000 columns by 2,000 rows", ours, "polars, starting and reading", theirs, 1 / 5)
+
+
+def many_files(folder):
+    """A file of twenty trials for each participant."""
+    draw = np.random.default_rng(1)
+    for kind in ("csv", "json"):
+        (data := folder / kind).mkdir()
+        for person in range(2000):
+            trials = pl.DataFrame({"trial": range(20), "rt": draw.normal(500, 50, 20), "ok": draw.random(20) > 0.2})
+            getattr(trials, f"write_{kind}")(data / f"p{person}.{kind}")
+        columns = {"rt": "float", "trial": "int", "ok": "bool", "person": "str"}
+        ours = importing(columns, data, f'{{from_path: "{{person}}.{kind}"}}')
+        own = "list(csv.DictReader(f.open()))" if kind == "csv" else "json.loads(f.read_text())"
+        for module, call in (("polars", f"polars.read_{kind}(f)"), (kind, own)):
+            theirs = script(f"import {module}; [{call} for f in p.iterdir()]", data).cpu
+            yield Row(f"Import 2,000 small {kind.upper()} files", ours, f"a loop with `{module}`", theirs, 1 / 2)
 
 
 def measure():
     with tempfile.TemporaryDirectory() as folder:
+        yield from wide(Path(folder))
+        yield from many_files(Path(folder))
         for test in ("welch", "bootstrap"):
             yield from ten_thousand(Path(folder), test)
         yield from a_million(Path(folder))

@@ -97,10 +97,19 @@ def as_text(value: object) -> str | None:
     return None if value is None or value != value else str(value).lower().removesuffix(".0")
 
 
+# Quicker for a list of one type.
+_AS_TEXT: dict[frozenset[type], Callable[[Any], str | None]] = {
+    frozenset([int]): str,
+    frozenset([bool]): {True: "true", False: "false"}.get,
+}
+
+
 def text_of(column: Column) -> Column:
     """The same for a column. A list stays a list, since a series for each of many small files is slow."""
     if not isinstance(column, pl.Series):
-        return list(map(as_text, column))
+        return list(map(_AS_TEXT.get(frozenset(map(type, column)), as_text), column))
+    if column.dtype == pl.String:
+        return column
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
         return text_of(column.to_list())
     if column.dtype == pl.Duration:
@@ -127,8 +136,10 @@ def end_to_end(parts: Sequence[Column], *, numbers: bool = False) -> Column:
         return parts[0]
     if not any(isinstance(part, pl.Series) for part in parts):
         return list(chain.from_iterable(parts))
-    values, kind = (parts, pl.Int64) if numbers else (map(text_of, parts), pl.String)
-    return pl.concat([pl.Series("", part, dtype=kind) for part in values], rechunk=False)
+    joined = pl.Series(dtype=pl.Int64 if numbers else pl.String)
+    for part in parts if numbers else map(text_of, parts):
+        joined.append(part if isinstance(part, pl.Series) else pl.Series(part, dtype=joined.dtype))
+    return joined
 
 
 def whole(batches: Iterable[Cells]) -> Cells:

@@ -66,7 +66,7 @@ class _TextGrid(Grid):
             rank = (named, len(top[at])) if named else (0, *_evenness(top))
             if best is None or rank > best:
                 best, self.separator, self.top, self.header_at, self._ends = rank, separator, top, at, ends
-            if named == len(file.wanted.names) > 1:
+            if named >= file.wanted.expected > 1:
                 break
 
     def _top(self, separator: str) -> tuple[list[Row], list[int]]:
@@ -142,18 +142,25 @@ def _plain_frame(block: str, separator: str, plain: Plain) -> pl.DataFrame | Non
     """None unless the rows are plain and their quotes well formed. polars pads short rows without a word."""
     if plain.width < 2 or not separator.isascii():
         return None
-    data, mark, text = block.encode(), separator.encode(), pl.Series([block])
+    data, mark = block.encode(), separator.encode()
     edge = f"\\x{mark.hex()}"
     outline = data.translate(None, bytes(set(range(256)) - {*mark, *b'"\n'}))
     if b'"' in outline:
-        if not text.str.contains(rf'\A(?:(?:(?:"[^"]*")+|[^"{edge}\n]*)[{edge}\n])*\z').item():
+        if not _contains(block, rf'\A(?:(?:(?:"[^"]*")+|[^"{edge}\n]*)[{edge}\n])*\z'):
             return None
         outline = b"".join(outline.replace(b'""', b"").split(b'"')[::2])
-    if outline != (mark * (plain.width - 1) + b"\n") * (len(outline) // plain.width):
-        return None
-    # An empty row, or the mark that starts a second file.
-    if text.str.contains(rf'(?m)^[\s"{edge}&&[^\n]]+$').item() or data.startswith(b"\xef\xbb\xbf"):
+    if outline != (mark * (plain.width - 1) + b"\n") * (len(outline) // plain.width) or block[0] == "\ufeff":
         return None
     schema = {str(at): pl.String for at in range(plain.width)}
-    frame = pl.read_csv(data, has_header=False, separator=separator, schema=schema, columns=list(plain.places))
-    return None if frame[str(plain.key)].str.strip_chars().is_in(list(plain.marks)).any() else frame
+    columns = list(plain.places) if len(plain.places) < plain.width else None
+    frame = pl.read_csv(data, has_header=False, separator=separator, schema=schema, columns=columns)
+    keys = frame[str(plain.key)].str.strip_chars()
+    if keys.is_in(list(plain.marks)).any():
+        return None
+    may_be_empty = keys.has_nulls() or (keys == "").any()
+    return None if may_be_empty and _contains(block, rf'(?m)^[\s"{edge}&&[^\n]]+$') else frame
+
+
+def _contains(text: str, pattern: str) -> bool:
+    """polars' engine is many times faster than Python's."""
+    return bool(pl.Series([text]).str.contains(pattern).item())

@@ -54,10 +54,11 @@ def find_header(rows: Sequence[Row], wanted: Wanted) -> tuple[int, int]:
     for index, row in enumerate(rows[:HEADER_WITHIN] if wanted.names else ()):
         # A row of data can fit a pattern in many cells, so a pattern counts once.
         found = wanted.locate(tuple(row))
-        named = len(found.keys() & wanted.names) + any(name not in wanted.names for name in found)
+        named = len(found.keys() & wanted.names)
+        named += named < len(found)
         if named > best[0]:
             best = named, index
-        if named == len(wanted.names):
+        if named >= max(wanted.expected, 1):
             break
     if best[0]:
         return best

@@ -37,8 +37,10 @@ def matches(pattern: str, name: str) -> bool:
 class Wanted:
     """Names, paths such as `response.Q0`, and patterns such as `Q5_*`. With `rest`, every other column too."""
 
-    def __init__(self, names: Iterable[str] = (), *, rest: bool = False) -> None:
+    def __init__(self, names: Iterable[str] = (), *, rest: bool = False, elsewhere: int = 0) -> None:
         self.names, self.rest = dict.fromkeys(names), rest
+        # A row that has this many is the header. The others come from `elsewhere`, such as the file's path.
+        self.expected = len(self.names) - elsewhere
         self.patterns = [name for name in self.names if "*" in name]
         # The columns in whose cells a path may continue.
         self.holders = {name[:at] for name in self.names for at, mark in enumerate(name) if mark == "." and at}

@@ -82,8 +82,8 @@ def read_tables(
 
 
 def _stored(frame: pl.DataFrame, columns: Mapping[str, ColumnType]) -> pl.DataFrame:
-    typed = {column.name: column for column in frame}
-    return pl.DataFrame([typed[name].cast(data_type(kind)) for name, kind in columns.items()])
+    typed, kinds = frame.to_dict(), ((name, data_type(declared)) for name, declared in columns.items())
+    return pl.DataFrame([typed[name].cast(kind) if typed[name].dtype != kind else typed[name] for name, kind in kinds])
 
 
 def cell_counts(records: pl.DataFrame, factors: Sequence[str]) -> dict[tuple[Level, ...], int]:

@@ -28,8 +28,9 @@ class Shaper:
     def __init__(self, protocol: Protocol) -> None:
         self.columns, self.names = file_columns(protocol), file_names(protocol)
         self._options = options = options_of(protocol)
-        self._spread = [FIELD.sub("*", long.columns) for long in options.long]
-        self.wanted = Wanted([*self.names.values(), *self._spread])
+        wide = [FIELD.sub("*", long.columns) for long in options.long]
+        made = {*fields(options.from_path), *options.long_fields, *(long.into for long in options.long)}
+        self.wanted = Wanted([*self.names.values(), *wide], elsewhere=len(made))
         self._ours = {theirs: name for name, theirs in self.names.items()}
         self._patterns = {name: self.columns.pop(name) for name in list(self.columns) if "*" in name}
         self._recodings = cache(self._recoding)
@@ -72,10 +73,10 @@ class Shaper:
         return _recoded(text, words)
 
     def _recoding(self, name: str, theirs: str) -> dict[str, str]:
-        """Each folded answer's value. Where several keys fit a column, the later one decides."""
+        """Each folded answer's value. A column's own name overrules a pattern."""
         return {
             fold(as_text(word) or ""): ABSENT if value is None else as_text(value) or ""
-            for key, values in self._options.recode.items()
+            for key, values in sorted(self._options.recode.items(), key=lambda item: "*" not in item[0])
             if matches(key, name) or matches(key, theirs)
             for word, value in values.items()
         }
