@@ -14,6 +14,7 @@ from audit.store.layout import find_study
 if TYPE_CHECKING:
     from audit.corrections.listing import Errata
     from audit.display.table import Format, Table
+    from audit.formats.frames import Frame
     from audit.rehearsal.summary import RehearsalSummary
     from audit.report.bundle import Bundled
     from audit.report.failures import FailureLedger
@@ -82,11 +83,11 @@ class Study:
 
         return start_study(self.root, example)
 
-    def new(self, protocol: str, *, template: Template = "simulation") -> Drafted:
-        """Write a draft and its code from a commented template."""
+    def new(self, protocol: str, *, template: Template = "simulation", like: File | None = None) -> Drafted:
+        """Write a draft and its code from a commented template, or a draft with the columns of the file `like`."""
         from audit.steps.starting import new_protocol
 
-        return new_protocol(self.root, protocol, template)
+        return new_protocol(self.root, protocol, template, self._path(like) if like else None)
 
     def check(self, file: File, *, prompts: int = 0) -> Checked:
         """Validate a draft, and draw `prompts` of a probe's prompts. Nothing is recorded."""
@@ -165,20 +166,23 @@ class Study:
     def import_(
         self,
         protocol: str,
-        *files: File,
+        *files: File | Frame,
         deviation: str | None = None,
         again: str | None = None,
         encoding: str = "utf-8",
         sheet: str | None = None,
         decimal: Literal[".", ","] | None = None,
         dates: Literal["day-first", "month-first"] | None = None,
+        observer: Observer | None = None,
     ) -> Imported:
-        """Take in data gathered elsewhere."""
+        """Take in data gathered elsewhere: files, folders, or data frames of pandas or polars."""
         from audit.formats.cells import Notation
+        from audit.formats.frames import is_frame
         from audit.steps.importing import import_files
 
-        paths, notation = [self._path(file) for file in files], Notation(encoding, sheet, decimal, dates)
-        return import_files(self.root, protocol, paths, notation, deviation=deviation, again=again)
+        inputs = [file if is_frame(file) else self._path(file) for file in files]
+        notation = Notation(encoding, sheet, decimal, dates)
+        return import_files(self.root, protocol, inputs, notation, deviation=deviation, again=again, observer=observer)
 
     def abandon(self, run: str, reason: str) -> RunStatus:
         """Close an unfinished run. Its records stay."""

@@ -31,8 +31,8 @@ def command(protocol: str, files: tuple[Path, ...], as_json: bool, **options: An
       audit import survey responses.csv
       audit import stroop data/
     """
-    with Waiting(f"Importing {protocol}", "files"):
-        run = study().import_(protocol, *files, **options)
+    with Waiting(f"Importing {protocol}", "files") as waiting:
+        run = study().import_(protocol, *files, **options, observer=waiting)
     if as_json:
         return print_json(run)
     from audit.formats.reading import load
@@ -42,6 +42,9 @@ def command(protocol: str, files: tuple[Path, ...], as_json: bool, **options: An
         say(f"Read {counted(count, 'file')} as {load(name).title or name}.")
     if run.skipped:
         say(f"Skipped what is no data file: {', '.join(f'{count} {suffix}' for suffix, count in run.skipped.items())}.")
+    if run.fitted:
+        more = ", ..." if len(run.fitted) > _COLUMNS_SHOWN else "."
+        say(f"Patterns declare {counted(len(run.fitted), 'column')}: {', '.join(run.fitted[:_COLUMNS_SHOWN])}{more}")
     for why, rows in run.left_out.items():
         say(f"Left out {counted(rows, 'row')}: {why}.")
     for column, values in list(run.missing.items())[:_COLUMNS_SHOWN]:

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import get_args
 
 import click
@@ -9,15 +10,19 @@ from audit.steps.starting import Template
 @click.command()
 @click.argument("protocol", metavar="ID")
 @click.option("-t", "--template", type=click.Choice(get_args(Template)), default="simulation", show_default=True)
+@click.option(
+    "--like", metavar="FILE", type=click.Path(path_type=Path), help="Draft an import with the columns of this file."
+)
 @json_option
-def command(protocol: str, template: Template, as_json: bool) -> None:
+def command(protocol: str, template: Template, like: Path | None, as_json: bool) -> None:
     """Start a protocol from a commented template, with code that runs as it is.
 
     \b
     Example:
       audit new pilot --template probe
+      audit new survey --like pilot.csv
     """
-    drafted = study().new(protocol, template=template)
+    drafted = study().new(protocol, template=template, like=like)
     if as_json:
         return print_json(drafted)
     say(f"Wrote {', '.join(drafted.files)}")

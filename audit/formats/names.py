@@ -44,6 +44,7 @@ class Wanted:
         self.patterns = [name for name in self.names if "*" in name]
         # The columns in whose cells a path may continue.
         self.holders = {name[:at] for name in self.names for at, mark in enumerate(name) if mark == "." and at}
+        self.has_paths = bool(self.holders)
         self.holders -= self.names.keys()
         self._known = self.names.keys() | self.holders
         spellings = Counter(map(fold_name, self._known))

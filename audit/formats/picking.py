@@ -30,7 +30,7 @@ def pick(cells: Cells, wanted: Wanted) -> dict[str, Picked]:
     for name, found in sources.items():
         if name not in wanted.holders:
             picked[name] = Picked(cells.columns[_only(name, found, cells)], found[0])
-    for holder in sorted(sources, key=len, reverse=True) if wanted.holders else ():
+    for holder in sorted(sources, key=len, reverse=True) if wanted.has_paths else ():
         if paths := [name for name in wanted.names if name.startswith(f"{holder}.") and name not in picked]:
             picked |= _inside(cells.columns[_only(holder, sources[holder], cells)], holder, paths)
     return picked

@@ -135,6 +135,9 @@ Positive = Annotated[float, Field(gt=0)]
 Scalar = Annotated[Level, PlainValidator(as_level), _schema("string", "number", "boolean")]
 Expression = Annotated[str, BeforeValidator(_expression), Field(min_length=1), _schema("string", "number", "boolean")]
 Name = Annotated[str, _matching(r"[^\W\d]\w*", "expressions use this name, so it takes letters, digits and `_`")]
+ColumnPattern = Annotated[
+    str, _matching(r"(?!\d)[\w*]+", "expressions use this name, so it takes letters, digits and `_`")
+]
 Label = Annotated[Text, _matching(r"\w[\w.-]{0,99}", "use letters, digits, `-` and `_`")]
 ProtocolId = Annotated[
     Text,

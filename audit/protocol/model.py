@@ -10,6 +10,7 @@ from pydantic.json_schema import SkipJsonSchema
 from audit import registry
 from audit.methods.contract import Drop, Method, Missing, Names
 from audit.protocol.base import (
+    ColumnPattern,
     ColumnType,
     Expression,
     Label,
@@ -70,7 +71,7 @@ class Protocol(Model):
     design: Design = Field(default_factory=lambda: Design.model_validate({}), description="Cells and replicates.")
     acquire: Annotated[SourceKeys, PlainValidator(_source)] = Field(description="Where the records come from.")
     columns: dict[
-        Name, Literal["float", "int", "bool", "str", "datetime"] | Annotated[list[Scalar], Field(min_length=1)]
+        ColumnPattern, Literal["float", "int", "bool", "str", "datetime"] | Annotated[list[Scalar], Field(min_length=1)]
     ] = Field({}, description="What a record holds besides its factors: a type, or a list of allowed values.")
     records: Literal["stored", "hashed"] = Field("stored", description="`hashed` keeps the records out of git.")
     derive: dict[Name, Expression] = Field({}, description="New columns, computed from the others.")
@@ -102,6 +103,9 @@ class Protocol(Model):
     _digest: str = PrivateAttr("0" * 64)
     _linked: dict[Place, str] = PrivateAttr({})
     _origin: "Protocol | None" = PrivateAttr(None)
+    _with_patterns: dict[str, Any] = PrivateAttr({})
+    _open_patterns: dict[str, ColumnType] = PrivateAttr({})
+    _stand_ins: list[str] = PrivateAttr([])
 
     @model_validator(mode="before")
     @classmethod
@@ -135,7 +139,7 @@ class Protocol(Model):
         return rule.drop if isinstance(rule, Drop) else None
 
     def members(self) -> Iterator[tuple[str, Any]]:
-        yield from ((key, value) for key, value in super().members() if key != _SECTIONS)
+        yield from ((key, self._with_patterns.get(key, value)) for key, value in super().members() if key != _SECTIONS)
         for section in self.sections.values():
             yield from section.members()
 
@@ -169,6 +173,16 @@ class Protocol(Model):
     def linked(self) -> dict[Place, str]:
         """Where a link stood, and the run that its value came from. Loading puts the value in the link's place."""
         return self._linked
+
+    @property
+    def with_patterns(self) -> dict[str, Any]:
+        """`columns`, `derive` and `exclude` as they are written, if patterns in them have been written out."""
+        return self._with_patterns
+
+    @property
+    def sought_columns(self) -> dict[str, ColumnType]:
+        """`columns` for an import: with the patterns that no data have settled yet, and without their stand-ins."""
+        return {name: kind for name, kind in self.columns.items() if name not in self._stand_ins} | self._open_patterns
 
     @property
     def origin(self) -> "Protocol | None":

@@ -91,6 +91,10 @@ def _acquisition_findings(protocol: Protocol) -> Iterator[Finding]:
     source = source_of(protocol)
     if not protocol.columns:
         yield Finding(("columns",), "missing-key", "Nothing says what a record holds.", "Add `columns`.")
+    for name in () if source.imported else protocol.with_patterns.get("columns", ()):
+        if "*" in name:
+            problem = f"`{name}` is a pattern, and only an import can tell what fits it."
+            yield Finding(("columns", name), "bad-value", problem, "Name each column.")
     for cap in ("max_calls", "max_cost", "max_seconds"):
         if getattr(protocol.stopping, cap) and cap not in source.caps:
             problem = f"The source `{source.name}` cannot keep to `{cap}`, so it would stop nothing."

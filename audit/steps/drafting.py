@@ -74,7 +74,7 @@ def read_draft(root: Path, path: Path, ledger: Ledger | None = None, *, filing: 
     take_from_earlier_runs(document.data, links, origin)
     if not (protocol := salvage(Protocol, document)):
         raise invalid(document.file, document.problems)
-    placed(protocol, ledger, layout.sha256(content), links, origin, checklist)
+    protocol = placed(protocol, ledger, layout.sha256(content), links, origin, checklist)
     pins = Pins(root, protocol)
     if all(finding.warning for finding in pins.findings):
         document.problems += source_of(protocol).check_files(protocol, pins.files)
@@ -99,7 +99,7 @@ def _relations(ledger: Ledger, written: Protocol, protocol: Protocol, filing: bo
             remedy = "Leave this key out. Select records with `exclude` or `where`."
             findings.append(Finding(("design", key), "bad-value", problem, remedy))
     for name, kind in written.columns.items():
-        if protocol.columns.get(name) != kind:
+        if protocol.acquire.reused_run and protocol.columns.get(name) != kind:
             problem = f"Run {protocol.acquire.reused_run} has no such column `{name}`."
             findings.append(Finding(("columns", name), "unknown-column", problem, "Leave out `columns`: they are its."))
     return findings

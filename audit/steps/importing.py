@@ -14,6 +14,8 @@ from audit.corrections.recording import correct_stages
 from audit.errors import InputError
 from audit.formats.cells import Notation
 from audit.protocol.model import Protocol
+from audit.protocol.patterns import with_patterns_written_out
+from audit.protocol.typecheck import analysis_findings
 from audit.runner.sitting import Observer
 from audit.sources.external.keys import file_columns, size_problem
 from audit.sources.external.records import Condition, Intake, cell_counts, read_tables, require_new, write_records
@@ -32,6 +34,7 @@ class Imported(RunStatus, kw_only=True):
     missing: dict[str, int] = {}  # values, by column
     formats: dict[str, int] = {}  # files, by the name of their format
     skipped: dict[str, int] = {}  # the files of a folder that are no data, by suffix
+    fitted: list[str] = []  # the columns that patterns declare
 
 
 class _Size(NamedTuple):
@@ -69,8 +72,10 @@ def import_files(
         correct_stages(writer, protocol.stopping.after)
         run = resumed or start_run(writer, admission, protocol, again)
         intake = read_tables(protocol, files, notation, where_for(protocol), (observer or Observer()).progress)
+        protocol, fitted = _settled(protocol, intake)
         records = Path(folder, layout.RECORDS)
         state = _gathered(root, run, protocol, intake, records)
+        state.fitted = fitted
         state.known_to_git |= writer.repository.held_before(intake.paths, run.filed.digest)
         size = _size(writer.ledger, run, protocol, intake, records, state)
         if size.problem and not (deviation or size.aborted):
@@ -84,6 +89,21 @@ def import_files(
         writer.commit(f"import {run.name}")
         missing = {column.name: gaps for column in intake.records if (gaps := column.null_count())}
         return msgspec.structs.replace(_imported(run), missing=missing, formats=intake.formats, skipped=intake.skipped)
+
+
+def _settled(protocol: Protocol, intake: Intake) -> tuple[Protocol, list[str]]:
+    """The protocol once the data have shown which columns fit its patterns, and those columns."""
+    if not protocol.with_patterns:
+        return protocol, []
+    named = {*protocol.with_patterns["columns"], *protocol.design.names}
+    fitted = [name for name in intake.records.columns if name not in named]
+    settled = with_patterns_written_out(protocol, fitted)
+    problems = [f"`{name}` is the name of something else." for name in fitted if name not in settled.columns]
+    problems += [finding.problem for finding in analysis_findings(settled) if not finding.warning]
+    if problems:
+        remedy = "Nothing was recorded. Narrow the pattern with `audit file --amend REASON`."
+        raise InputError("bad-pattern", f"The columns that fit the patterns cannot be used: {problems[0]}", remedy)
+    return settled, fitted
 
 
 def where_for(protocol: Protocol) -> Condition:
@@ -142,4 +162,6 @@ def _wrong_size(problem: str, intake: Intake) -> InputError:
 
 def _imported(run: Run) -> Imported:
     left_out = run.latest.left_out if run.latest else {}
-    return Imported(**msgspec.structs.asdict(run_status(run)), left_out=left_out)
+    return Imported(
+        **msgspec.structs.asdict(run_status(run)), left_out=left_out, fitted=run.latest.fitted if run.latest else []
+    )

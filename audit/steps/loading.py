@@ -7,6 +7,7 @@ import msgspec
 from audit.corrections.components import require_installed
 from audit.errors import InputError
 from audit.protocol.model import Protocol
+from audit.protocol.patterns import with_patterns_written_out
 from audit.store import layout
 from audit.store.entries import Filing, LinkedValue
 from audit.store.ledger import Filed, Ledger
@@ -53,7 +54,8 @@ def placed(
         from audit.scale.checklists import attach
 
         attach(protocol, checklist)
-    return protocol
+    imports = (run.latest for run in ledger.runs_of(protocol.id) if run.filed.entry.document == digest)
+    return with_patterns_written_out(protocol, next((each.fitted for each in imports if each and each.records), None))
 
 
 def take_from_earlier_runs(keys: dict[str, Any], links: list[LinkedValue], origin: Protocol | None) -> None:

@@ -45,7 +45,7 @@ def start_study(root: Path, example: str | None = None) -> Started:
     return Started(study=str(root), new_repository=new_repository, protocols=protocols)
 
 
-def new_protocol(root: Path, name: str, template: Template) -> Drafted:
+def new_protocol(root: Path, name: str, template: Template, like: Path | None = None) -> Drafted:
     from pydantic import TypeAdapter, ValidationError
 
     from audit.protocol.base import ProtocolId
@@ -59,6 +59,10 @@ def new_protocol(root: Path, name: str, template: Template) -> Drafted:
     files = {layout.protocol_path(name): text.encode()}
     others = (file for file in sorted(folder.iterdir()) if file.suffix != ".yaml")
     files |= {f"{stem}_{file.name.removesuffix('.txt')}": file.read_bytes() for file in others}
+    if like:
+        from audit.sources.external.like import draft_like
+
+        files = {layout.protocol_path(name): draft_like(like, name).encode()}
     if taken := [path for path in files if (root / path).exists()]:
         raise InputError("file-exists", f"{taken[0]} exists already.", "Choose another id.")
     write_files(root, files)

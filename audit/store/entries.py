@@ -111,6 +111,7 @@ class Progress(Entry, kw_only=True):
     hashed: bool = False  # the files stay out of git
     reason: str | None = None
     sources: list[Digest] = []  # imported files
+    fitted: list[str] = []  # imported columns that a pattern declares
     known_to_git: bool = False  # an imported file was in git before the filing
     left_out: dict[str, int] = {}  # imported rows, by reason
     failed_trials: int = 0

@@ -14,8 +14,9 @@ import pytest
 import xlsxwriter
 import xlwt
 
+from audit import Study
 from audit.testing import check_format
-from tests.formats.reading import Reader
+from tests.formats.reading import Reader, protocol_text
 
 COLUMNS = "{name: str, score: float, n: int, ok: bool, at: datetime}"
 VALUES = {"name": ["007", "Zoë", "NA"], "score": [0.1, None, -2.5], "n": [1, 2, 3], "ok": [True, False, True]}
@@ -218,3 +219,11 @@ FRAMES = {
 @pytest.mark.parametrize("kind", FRAMES)
 def test_a_data_frame(tmp_path, kind):
     assert Reader(tmp_path, COLUMNS).rows(FRAMES[kind]()) == ROWS
+
+
+def test_a_study_imports_a_frame_and_knows_it_again(lab):
+    lab.audit("file", lab.write("survey.yaml", protocol_text(COLUMNS)))
+    assert Study(lab.root).import_("survey", pd.DataFrame(VALUES)).standing == "declared"
+    lab.audit("file", lab.write("b.yaml", protocol_text("{n: int}").replace("id: survey", "id: later")))
+    assert Study(lab.root).import_("later", pd.DataFrame(VALUES)).standing == "post-hoc"
+    lab.audit("verify")

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
@@ -9,7 +10,7 @@ from pydantic import BeforeValidator, Field
 from audit import registry
 from audit.errors import suggest
 from audit.expressions.kinds import type_of_levels
-from audit.expressions.syntax import names_in, parse
+from audit.expressions.syntax import ExpressionError, names_in, parse
 from audit.formats.names import matches
 from audit.methods.contract import Names
 from audit.protocol.base import ColumnType, Expression, Finding, Level, Model, Name, Scalar, Text, as_list
@@ -81,6 +82,11 @@ class External(Model):
         return fields(self.long[0].columns) if self.long else []
 
     @property
+    def key_columns(self) -> list[str]:
+        """Columns that are private text unless they are declared."""
+        return [*self.unique_key, *self.join, *fields(self.from_path), *self.long_fields]
+
+    @property
     def unique_key(self) -> list[str]:
         """The rows that `long` makes of one row are no repeats of each other."""
         return list(dict.fromkeys([*self.unique.by, *self.long_fields])) if self.unique else []
@@ -96,13 +102,25 @@ def kind_of(declared: ColumnType) -> str:
     return _KINDS[declared] if isinstance(declared, str) else type_of_levels(declared).kind
 
 
+def pattern_columns(protocol: Protocol) -> dict[str, ColumnType]:
+    """The columns that these options use, and that only a pattern declares."""
+    options, declared = options_of(protocol), protocol.sought_columns
+    used = [*options.key_columns, *(long.into for long in options.long)]
+    with suppress(ExpressionError):  # which the checks report
+        used += names_in(options.where or "0")
+    known = {*declared, *protocol.design.names, *protocol.constants, *options.private}
+    patterns = [(pattern, kind) for pattern, kind in reversed(declared.items()) if "*" in pattern]
+    return {name: kind for name in used if name not in known for pattern, kind in patterns if matches(pattern, name)}
+
+
 def file_columns(protocol: Protocol) -> dict[str, ColumnType]:
     """What the files must hold, by the protocol's names."""
     options = options_of(protocol)
-    columns: dict[str, ColumnType] = {**protocol.design.levels, **protocol.columns}
+    columns: dict[str, ColumnType] = {**protocol.design.levels, **protocol.sought_columns}
     for name, kind in options.private.items():
         columns[name] = kind or columns.get(name, "str")
-    for name in [*options.unique_key, *options.join, *fields(options.from_path), *options.long_fields]:
+    columns |= pattern_columns(protocol)
+    for name in options.key_columns:
         columns.setdefault(name, "str")
     if isinstance(options.counts, Counts):
         columns.pop(options.counts.into, None)

@@ -37,6 +37,7 @@ class Intake(NamedTuple):
     left_out: dict[str, int]  # rows, by reason
     formats: dict[str, int]  # files, by the name of their format
     skipped: dict[str, int]  # the files of a folder that are no data, by suffix
+    fitted: list[str]  # the columns that only a pattern declares
 
 
 def read_tables(
@@ -58,7 +59,7 @@ def read_tables(
     if options.where:
         rows.require_sound(frame, readable=names_in(options.where))
         taken = condition(options.where, frame)
-        if taken.null_count() and protocol.missing != "drop":
+        if taken.null_count() and not protocol.drops():
             _require_decided(rows, frame.filter(taken.is_null()), factors)
         rows.left_out.update({"`where` is false": int((~taken).sum()), "`where` is undetermined": taken.null_count()})
         frame = frame.filter(taken)
@@ -72,13 +73,14 @@ def read_tables(
     if frame.is_empty():
         reasons = "".join(f" Left out: {count} ({reason})." for reason, count in left_out.items())
         raise InputError("no-records", f"The files hold no records.{reasons}", "Nothing was recorded.")
-    records, sources = _stored(frame, protocol.record_columns), rows.sources
+    stored = {name: kind for name, kind in protocol.record_columns.items() if name in rows.columns or name in frame}
+    records, sources = _stored(frame, stored | {name: rows.columns[name] for name in rows.fitted}), rows.sources
     # A table of participants or stimuli may be older than the filing, and may serve several protocols.
     if options.join and not outcome_columns(protocol) & (rows.columns.keys() - sources[0].columns):
         sources = sources[:-1]
     digests, paths = [source.sha256 for source in sources], [source.path for source in sources if source.path]
     formats = Counter(source.format for source in rows.sources if source.format)
-    return Intake(records, digests, paths, left_out, dict(formats), dict(skipped))
+    return Intake(records, digests, paths, left_out, dict(formats), dict(skipped), rows.fitted)
 
 
 def _stored(frame: pl.DataFrame, columns: Mapping[str, ColumnType]) -> pl.DataFrame:

@@ -45,7 +45,7 @@ class Rows:
     def __init__(self, protocol: Protocol, notation: Notation) -> None:
         self._options, self._notation = options_of(protocol), notation
         self._shaper = Shaper(protocol)
-        self.columns, self.names = self._shaper.columns, self._shaper.names
+        self.columns, self.names, self.fitted = self._shaper.columns, self._shaper.names, self._shaper.fitted
         self.sources: list[Source] = []
         self.left_out: Counter[str] = Counter()
         self.gaps: list[int] = []  # the INDEX of each empty row that could be a record
@@ -123,7 +123,7 @@ class Rows:
     def require_columns(self, sources: Sequence[Source], names: Collection[str]) -> None:
         """Files that lack the same columns are reported once."""
         wanted, anywhere = set(names), {name for source in sources for name in source.columns}
-        lacking = defaultdict(list)
+        lacking, unmatched = defaultdict(list), self._shaper.unmatched
         for source in sources:
             if (absent := wanted.difference(source.columns)) and source.keyed:
                 # In a log, a key such as `error` may be on no line at all.
@@ -131,8 +131,8 @@ class Rows:
                 # Files of one record each are like the lines of one file, any of which may lack some keys.
                 if len(source.rows) == 1 and wanted.intersection(source.columns) - set(fields(self._options.from_path)):
                     absent -= anywhere
-            if absent or self._shaper.unmatched:
-                lacking[(*(name for name in names if name in absent), *sorted(self._shaper.unmatched))].append(source)
+            if absent or unmatched:
+                lacking[(*(name for name in names if name in absent), *unmatched)].append(source)
         if lacking:
             problems = [self._lack(absent, files) for absent, files in list(lacking.items())[:10]]
             raise refusal(problems, sum(len(absent) * len(files) for absent, files in lacking.items()))

@@ -13,7 +13,7 @@ from audit.formats.names import Wanted, fold, identifier, matches
 from audit.formats.picking import Picked, pick
 from audit.protocol.base import ColumnType
 from audit.protocol.model import Protocol
-from audit.sources.external.keys import file_columns, file_names, kind_of, options_of
+from audit.sources.external.keys import file_columns, file_names, kind_of, options_of, pattern_columns
 from audit.sources.external.shapes import FIELD, fields, readings
 from audit.sources.external.values import TRUTHS
 
@@ -34,7 +34,12 @@ class Shaper:
         self._ours = {theirs: name for name, theirs in self.names.items()}
         self._patterns = {name: self.columns.pop(name) for name in list(self.columns) if "*" in name}
         self._recodings = cache(self._recoding)
-        self.unmatched = set(self._patterns)
+        self.fitted = list(pattern_columns(protocol))  # columns that only a pattern declares
+
+    @property
+    def unmatched(self) -> list[str]:
+        """The declared patterns that no column fits."""
+        return [each for each in self._patterns if not any(matches(each, name) for name in self.columns)]
 
     def texts(self, cells: Cells, path: Path | None, shaped: bool) -> Texts:
         """A table to join is not `shaped` by `from_path` and `long`."""
@@ -53,14 +58,23 @@ class Shaper:
 
     def _fitting(self, theirs: str) -> str | None:
         """A column that fits a declared pattern is declared from now on."""
-        if not (pattern := next((each for each in self._patterns if matches(each, theirs)), None)):
+        if not (pattern := next((each for each in self._patterns if matches(self.names[each], theirs)), None)):
             return None
-        if (name := identifier(theirs)) in self.columns:
+        if not (name := self._renamed(pattern, theirs)).isidentifier():
+            remedy = "Declare it by name, with `rename` under `external`, or narrow the pattern."
+            raise TableError("bad-name", f"`{theirs}` fits `{pattern}`, and is no name for a column.", remedy)
+        if name in self.columns:
             problem = f"`{theirs}` fits `{pattern}`, and `{name}` comes from `{self.names[name]}`."
             raise TableError("duplicate-column", problem, "Rename or remove one of them.")
         self.columns[name], self.names[name], self._ours[theirs] = self._patterns[pattern], theirs, name
-        self.unmatched.discard(pattern)
+        self.fitted.append(name)
         return name
+
+    def _renamed(self, pattern: str, theirs: str) -> str:
+        """Under `rename: {Q5_*: fear_*}`, `Q5_1` is `fear_1`."""
+        start, _, end = self.names[pattern].partition("*")
+        own = theirs[len(start) : len(theirs) - len(end)]
+        return identifier(theirs if self.names[pattern] == pattern else pattern.replace("*", own))
 
     def _text(self, name: str, theirs: str, picked: Picked, cells: Cells) -> Column:
         declared, words = self.columns[name], self._recodings(name, theirs)
