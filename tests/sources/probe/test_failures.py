@@ -72,7 +72,7 @@ def test_a_refusal_in_its_own_field_is_one(server):
 @pytest.mark.parametrize("provider", FILTERED)
 def test_a_filtered_prompt_is_a_refusal_of_that_prompt(server, provider):
     status, error = FILTERED[provider]
-    server.behave = lambda x: x.fail(status, **error)
+    server.behave = answering(status, {"error": error})
     reply = send(server.block("anthropic" if provider == "anthropic" else "openai"))
     assert (reply.text, reply.stop) == ("", "content_filter")
 

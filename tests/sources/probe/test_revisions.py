@@ -72,11 +72,8 @@ def rewrite(lab, run, change):
             journal.add_outcome(sent, reply)
     journal.close()
 
-    def refit(close):
-        for name in close["files"] if close["start"][:12] in folder.name else ():
-            close["files"][name] = {"sha256": layout.file_sha256(folder / name), "size": (folder / name).stat().st_size}
-
-    return refit
+    hashed = {"sha256": layout.file_sha256(file), "size": file.stat().st_size}
+    return lambda close: close["files"].update({file.name: hashed})
 
 
 def draft_as_answer(reply):
