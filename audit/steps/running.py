@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -19,6 +20,7 @@ from audit.runner.private_copy import frozen_files, private_copy
 from audit.runner.sitting import Observer, sit
 from audit.runner.worklog import Worklog, has_recorded
 from audit.sources.contract import source_of
+from audit.sources.reuse import scores_anew
 from audit.steps.admission import admit, edited_draft, how_to_change, require_intact, run_lock, start_run
 from audit.steps.closing import close_run, logged_state, pause_run
 from audit.steps.judging import context_for
@@ -188,7 +190,23 @@ def _reuse(writer: Writer, run: Run, protocol: Protocol, origin: Run) -> RunStat
         state.reason = f"It reuses a run that did not keep to its rule: {origin.close.reason}"
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, layout.RECORDS)
-        shutil.copyfile(origin.records, copy) if origin.close.records else copy.touch()
+        if origin.close.records and scores_anew(protocol):
+            state.calls = _rescore(writer, run, protocol, origin, copy)
+        else:
+            shutil.copyfile(origin.records, copy) if origin.close.records else copy.touch()
         close_run(writer, run, protocol, state, "outside-rule" if state.reason else "complete", copy)
         writer.commit(f"reuse the records of {origin.protocol} for {run.name}")
     return run_status(run)
+
+
+def _rescore(writer: Writer, run: Run, protocol: Protocol, origin: Run, target: Path) -> dict[str, Any]:
+    from audit.sources.probe.rescoring_worker import rescore
+
+    asked = origin.acquired
+    assert asked.close is not None
+    assert origin.close is not None
+    require_intact(writer.root, asked, asked.close)
+    trials, change = Trials(protocol.design, asked.start.seed), how_to_change(writer, run.protocol)
+    with private_copy(writer.ledger, run.filed) as copy:
+        job = Job(protocol, trials, copy, writer.root, asked.readable, how_to_change=change)
+        return rescore(job, origin.records, target, origin.close.calls)

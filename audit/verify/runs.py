@@ -8,11 +8,13 @@ from typing import Any, NoReturn
 import msgspec
 
 from audit.corrections import errata
+from audit.corrections.components import UnavailableError
 from audit.protocol.design import Trials
 from audit.protocol.model import Protocol
 from audit.runner.executor import Job
 from audit.sources.contract import source_of
 from audit.sources.external.keys import size_problem
+from audit.sources.reuse import scores_anew
 from audit.steps.judging import context_for
 from audit.steps.standing import derive_standing
 from audit.store import layout
@@ -34,7 +36,7 @@ def close_breaches(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -
     yield from _standing(ledger, run, close, protocol)
     yield from _only_appended(ledger, run, close)
     if origin := ledger.started.get(run.filed.entry.reuses or ""):
-        yield from _reused(run, close, origin)
+        yield from _reused(run, close, protocol, origin)
         return
     trials, newer = (
         Trials(protocol.design, run.start.seed, run.start.attempt),
@@ -138,9 +140,25 @@ def _only_appended(ledger: Ledger, run: Run, close: Close) -> Iterator[Breach]:
                     yield "records-changed", f"{name} of run {run.name} was changed between two sittings."
 
 
-def _reused(run: Run, close: Close, origin: Run) -> Iterator[Breach]:
+def _reused(run: Run, close: Close, protocol: Protocol, origin: Run) -> Iterator[Breach]:
     assert origin.close is not None
     same_records = not origin.close.records or close.files.get(layout.RECORDS) == origin.close.files.get(layout.RECORDS)
+    if origin.close.records and scores_anew(protocol):
+        same_records = True
+        yield from _rescored(run, close, protocol, origin)
+    elif close.calls != origin.close.calls:
+        same_records = False
     same_account = (close.records, close.labels) == (origin.close.records, origin.close.labels)
     if not (same_records and same_account) or (close.ending == "complete" and origin.close.ending != "complete"):
         yield "reuse-differs", f"Run {run.name} does not have the records, labels and ending of run {origin.name}."
+
+
+def _rescored(run: Run, close: Close, protocol: Protocol, origin: Run) -> Iterator[Breach]:
+    from audit.sources.probe.rescoring import rescoring_fault
+
+    assert origin.close is not None
+    if not (origin.file(layout.RECORDS) and origin.acquired.file(layout.RECORDS)):
+        raise UnavailableError("not-here", f"The scores of run {run.name} rest on files that are not here.", "")
+    calls = origin.close.calls, close.calls
+    if fault := rescoring_fault(protocol, origin.records, origin.acquired.readable, run.records, calls):
+        yield "reuse-differs", f"Run {run.name} is not run {origin.name} scored anew. {fault}"

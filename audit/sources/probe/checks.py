@@ -84,7 +84,7 @@ def _answer_findings(probe: Probe, protocol: Protocol) -> Iterator[Finding]:
 
 
 def score_findings(scores: Mapping[str, Score], at: Place, probe: Probe, protocol: Protocol) -> Iterator[Finding]:
-    given = [*protocol.design.names, *protocol.constants]
+    given = [*protocol.design.names, *protocol.constants, *(protocol.columns if protocol.origin else ())]
     for name, score in scores.items():
         kind, wanted = protocol.columns.get(name), "bool" if score.match else "float" if score.pairwise else None
         if name in probe.fields:
@@ -106,6 +106,19 @@ def score_findings(scores: Mapping[str, Score], at: Place, probe: Probe, protoco
         if score.pairwise and not _fully_crossed(protocol, probe):
             problem = "A pairwise judge needs two or more models, each under all the same conditions."
             yield Finding((*at, name, "pairwise"), "bad-score", problem, "Cross `model` with the other factors.")
+
+
+def rescoring_findings(scores: Mapping[str, Score], protocol: Protocol) -> Iterator[Finding]:
+    at = ("acquire", "score")
+    if protocol.acquirer.acquire.name != "probe" or (probe := probe_of(protocol.acquirer)).trial:
+        yield Finding(at, "bad-score", "Only a probe with one call per trial has replies to score.", "Remove `score`.")
+        return
+    yield from score_findings(scores, at, probe, protocol)
+    for name, score in scores.items():
+        if score.judge:
+            yield Finding((*at, name), "bad-score", "A reuse makes no calls, so it has no judge.", "File a new probe.")
+        if name in probe.columns:
+            yield Finding((*at, name), "reserved-name", f"A probe uses the name `{name}` itself.", "Rename it.")
 
 
 def _fully_crossed(protocol: Protocol, probe: Probe) -> bool:

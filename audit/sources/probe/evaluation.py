@@ -10,9 +10,8 @@ from audit.sources.probe.caller import Caller
 from audit.sources.probe.draws import Draw
 from audit.sources.probe.journal_file import Message, Reply, Sent
 from audit.sources.probe.keys import probe_of
-from audit.sources.probe.reading.matching import extracted
-from audit.sources.probe.reading.reader import Reader, final_text
-from audit.sources.probe.score_keys import Score, judge_level
+from audit.sources.probe.reading.reader import final_text, unscored
+from audit.sources.probe.score_keys import judge_level
 from audit.sources.probe.script import Script, Trial
 from audit.sources.probe.template_checks import telling_factors
 
@@ -109,16 +108,11 @@ class Evaluation:
 
     def _computed(self, name: str, trial: Trial, reply: Reply) -> Any:
         score, function = self._probe.score[name], self._script.scorers[name]
-        if (text := text_to_score(self._caller.reader, score, reply)) is None:
-            return False if self._columns[name] == "bool" else None
+        assert reply.read is not None
+        if (text := self._caller.reader.for_function(score, reply, reply.read)) is None:
+            return unscored(self._columns[name])
         offered = {**trial.arguments, **({"target": trial.target(score.target)} if score.target else {})}
         return self._script.call(trial.index, lambda **_: function(text, offered), trial.arguments)
-
-
-def text_to_score(reader: Reader, score: Score, reply: Reply) -> str | None:
-    assert reply.read is not None
-    text = reader.subject(score, reply, reply.read)
-    return extracted(score.extract, text) if text and score.extract else text
 
 
 async def _together(calls: Iterable[Awaitable[T]]) -> list[T]:

@@ -66,7 +66,7 @@ def summarise(folder: Path, protocol: Protocol) -> Summary:
     calls["models"] = [_entry(level, probe.callees[level], name, each) for (level, name), each in answerers.items()]
     if unusable:
         calls["unusable"] = [
-            _losses(level, model, replies[level], unusable[level]) for level, model in probe.callees.items()
+            losses(level, model, replies[level], unusable[level]) for level, model in probe.callees.items()
         ]
     labels = []
     for level, model in probe.callees.items():
@@ -87,7 +87,7 @@ def _entry(level: str, model: LanguageModel, name: str, answerer: _Answerer) -> 
     }
 
 
-def _losses(level: str, model: LanguageModel, replies: int, endings: Counter[str]) -> dict[str, Any]:
+def losses(level: str, model: LanguageModel, replies: int, endings: Counter[str]) -> dict[str, Any]:
     counts = {"unreadable": endings["normal"], "refused": endings["refused"], "cut_off": endings["cut_off"]}
     return {"model": level or model.name or model.provider, "replies": replies, **counts}
 

@@ -28,8 +28,7 @@ def telling_factors(protocol: Protocol) -> set[str]:
 
 def _wordings(probe: Probe) -> list[str]:
     """Of the requests to the models under study."""
-    examples = probe.examples.reply if isinstance(probe.examples, ExampleFile) else probe.examples
-    keys = [probe.prompt, probe.system, probe.messages, examples]
+    keys = [probe.prompt, probe.system, probe.messages, probe.examples if isinstance(probe.examples, list) else []]
     return [value for _, value in walk(keys) if isinstance(value, InlineTemplate | PinnedPath | PinnedFunction)]
 
 
@@ -44,6 +43,7 @@ def template_problems(protocol: Protocol, pinned: Mapping[str, bytes]) -> Iterat
     problems = [each for wording in _wordings(probe) for each in _problems(wording, {*given, "seed"}, (), pinned)]
     yield from problems
     if isinstance(probe.examples, ExampleFile):
+        yield from _problems(probe.examples.reply, {*given, "seed", "item"}, (), pinned)
         yield from _example_problems(probe.examples, pinned)
     if problems:
         return

@@ -112,7 +112,7 @@ def test_claiming_the_old_rules_for_the_whole_run_marks_the_verdict(rescued):
     forge(rescued, close=refit, filing=older, start=older)
     assert found(rescued) == {}
     assert MARK in caveats(rescued, "ask")
-    assert MARK in json.dumps(rescued.json("verify"))
+    assert "probe-drafts" in json.dumps(rescued.json("verify"))
 
 
 @pytest.mark.parametrize(

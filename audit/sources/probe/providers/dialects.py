@@ -76,8 +76,7 @@ class OpenAI(Dialect):
 
     def headers(self) -> dict[str, str]:
         account = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
-        headers = {name: _key(variable) for name, variable in account.items() if self._may_tell(variable)}
-        return {**headers, "authorization": f"Bearer {self.key}"} if self.key else headers
+        return {name: _key(variable) for name, variable in account.items() if self._may_tell(variable)}
 
     def _may_tell(self, variable: str) -> bool:
         return self.model.at_home and bool(os.environ.get(variable, "").strip())
@@ -160,8 +159,7 @@ class Anthropic(Dialect):
     def headers(self) -> dict[str, str]:
         """API version 2026-10-21 removed the sampling parameters, and the one before it still takes them."""
         sampled = self.model.temperature is not None or {"top_p", "top_k"} & self.model.options.keys()
-        headers = {"anthropic-version": "2023-06-01" if sampled else "2026-10-21"}
-        return {**headers, "x-api-key": self.key} if self.key else headers
+        return {"anthropic-version": "2023-06-01" if sampled else "2026-10-21"}
 
     def parameters(self, sent: Sent) -> Json:
         tools = [{"name": t.name, "description": t.description, "input_schema": t.parameters} for t in sent.tools]

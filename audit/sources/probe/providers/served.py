@@ -34,6 +34,8 @@ class Served(Provider):
         self._url = model.address.rstrip("/") + self._dialect.path
         self._headers = {"content-type": "application/json", "user-agent": f"audit/{__version__}"}
         self._headers |= self._dialect.headers()
+        if self._dialect.key:
+            self._headers["authorization"] = f"Bearer {self._dialect.key}"
         self._proxy = proxy_for(self._url)
         encrypted = any(url.lower().startswith("https:") for url in (self._url, self._proxy or ""))
         self._certificates = trusted_certificates() if encrypted else None

@@ -8,6 +8,7 @@ from audit.sources.probe.journal_file import INVALID, Reading, Reply, Sent
 from audit.sources.probe.keys import Probe
 from audit.sources.probe.reading.endings import ending_of
 from audit.sources.probe.reading.fields import Field
+from audit.sources.probe.reading.matching import extracted
 from audit.sources.probe.reading.parsing import Parser
 from audit.sources.probe.reading.reasoning import without_reasoning
 from audit.sources.probe.reading.scoring import Scorer
@@ -21,6 +22,11 @@ def final_text(reply: Reply) -> str:
 def finished_text(reply: Reply) -> str | None:
     """None if the reply is empty, refused or cut off."""
     return (final_text(reply) or None) if ending_of(reply.stop) == "normal" else None
+
+
+def unscored(column: ColumnType) -> bool | None:
+    """What stands for a function's score of a reply that is unreadable, refused or cut off."""
+    return False if column == "bool" else None
 
 
 class Reader:
@@ -62,13 +68,18 @@ class Reader:
         values, readable = dict(reading.values), True
         for name, scorer in self.scorers.items():
             score = self._probe.score[name]
-            scored = scorer(self.subject(score, reply, reading), sent.targets.get(score.target or ""))
+            scored = scorer(self._subject(score, reply, reading), sent.targets.get(score.target or ""))
             readable &= scored.readable
             if scored.value is not None:
                 values[name] = scored.value
         return Reading(reading.stage if readable else "invalid", values)
 
-    def subject(self, score: Score, reply: Reply, reading: Reading) -> str | None:
+    def for_function(self, score: Score, reply: Reply, reading: Reading) -> str | None:
+        """The text that a scoring function gets. With none, it is not called."""
+        text = self._subject(score, reply, reading)
+        return extracted(score.extract, text) if text and score.extract else text
+
+    def _subject(self, score: Score, reply: Reply, reading: Reading) -> str | None:
         """What a score looks at: the reply's text, or one field of its JSON answer."""
         if not self.parser:
             return finished_text(reply)

@@ -1,0 +1,195 @@
+"""Scored replies and judges, in whole runs against the loopback server."""
+
+import json
+
+import pytest
+
+from audit.errors import BrokenOffError, InputError
+from tests.sources.probe import drafts
+from tests.trust.scenes import forge, found, rewrite_records
+
+CORRECT = {"extract": "#### (.*)", "match": "number", "target": "gold"}
+GOLD = list(range(10, 20))
+
+
+def write(lab, server, score, columns, *, of=None, top=(), **probe):
+    models = {level: server.block(name=f"{level}-7b", prices={"input": 2, "output": 10}) for level in ("big", "small")}
+    keys = {"models": models, "answer": None, "score": score, "template": "Say {{ gold }}.", **probe}
+    top = {
+        "design": {"factors": {"model": list(models), "gold": GOLD}},
+        "columns": columns,
+        "endpoints": {"give": {"method": "mean", "of": of or next(iter(columns))}},
+        **dict(top),
+    }
+    return drafts.write(lab, None, top=top, **keys)
+
+
+def gold(x):
+    return int(x.asked.prompt[4:6])
+
+
+def by_model(lab, column, run="ask"):
+    records = drafts.records(lab, run)
+    return {model: [each[column] for each in records if each["model"] == model] for model in ("big", "small")}
+
+
+def troubled(x):
+    """The small model is right on five of ten."""
+    number = gold(x)
+    if x.asked.body["model"] == "big-7b" or number >= 15:
+        x.say(f"<think>#### 0</think>Easy.\n#### {number}")
+    elif number == 10:
+        x.fail(400, code="content_filter")
+    elif number in (11, 12):
+        x.say(f"#### {number}", cut=True)
+    else:
+        x.say("#### 0" if number == 13 else f"It is {number}.")
+
+
+def test_a_reply_is_asked_for_once_and_a_useless_one_is_false_and_counted(lab, server):
+    server.behave = troubled
+    judged = lab.judge(write(lab, server, {"correct": CORRECT}, {"correct": "bool"}, top={"missing": "drop"}))
+    assert len(server.requests) == 20
+    assert by_model(lab, "correct") == {"big": [True] * 10, "small": [False] * 5 + [True] * 5}
+    assert by_model(lab, "stop")["small"][:4] == ["content_filter", "length", "length", "stop"]
+    used = drafts.records(lab)[0]
+    assert (used["tokens_in"], used["tokens_out"], used["cost"]) == (50, 10, (50 * 2 + 10 * 10) / 1e6)
+    counts = [each.facts for each in judged.predictions["gives"].caveats if each.code == "unusable-replies"]
+    assert counts == [
+        {"model": "big", "replies": 10, "unreadable": 0, "refused": 0, "cut_off": 0},
+        {"model": "small", "replies": 10, "unreadable": 1, "refused": 1, "cut_off": 2},
+    ]
+    server.stop()
+    assert lab.study.replay("ask").ok
+    assert found(lab) == {}
+    flip = lambda lines: [line.replace(b'"correct":false', b'"correct":true') for line in lines]  # noqa: E731
+    forge(lab, close=lambda close: rewrite_records(lab, close, flip), adjudication=None)
+    assert found(lab) == {"verdicts": {"journal-differs"}}
+
+
+def test_fields_of_one_answer_and_a_function(lab, server):
+    server.behave = lambda x: x.say(json.dumps({"total": str(gold(x)), "sure": gold(x) > 14}) if gold(x) > 10 else "?")
+    lab.write("marks.py", "def near(text, wanted, model):\n    return abs(int(text) - wanted) + len(model)\n")
+    score = {"correct": {"match": "number", "target": "gold"}, "off": {"function": "marks.py:near", "target": "gold"}}
+    columns = {"correct": "bool", "off": "int", "total": "int", "sure": "bool"}
+    lab.judge(write(lab, server, score, columns, answer=["total", "sure"]))
+    assert by_model(lab, "total")["big"] == [None, *GOLD[1:]]
+    assert by_model(lab, "sure")["big"] == [None, *[False] * 4, *[True] * 5]
+    assert by_model(lab, "correct")["big"] == [False, *[True] * 9]
+    assert by_model(lab, "off") == {"big": [None, *[3] * 9], "small": [None, *[5] * 9]}
+    assert lab.study.replay("ask").ok
+
+
+def judge(server, **keys):
+    block = server.block(name="referee", prices={"call": 1})
+    return {"judge": block, "prompt": "Grade {{ gold }}: {{ prompt }} -> {{ reply }}", "answer": "grade", **keys}
+
+
+def grading(x):
+    if (model := x.asked.body["model"]) != "referee":
+        x.say(f"<think>Secretly.</think>I am {model.upper()}, and it is {gold(x) if model == 'big-7b' else 0}.")
+    elif x.asked.prompt.startswith("Grade 10"):
+        x.say("Hard to say.")
+    else:
+        x.say(json.dumps({"grade": not x.asked.prompt.endswith(" 0.")}))
+
+
+def test_a_judge_is_blind_journalled_labelled_and_replayed(lab, server):
+    server.behave = grading
+    judged = lab.judge(write(lab, server, {"fine": judge(server)}, {"fine": "bool"}))
+    assert by_model(lab, "fine") == {"big": [None, *[True] * 9], "small": [None, *[False] * 9]}
+    seen = [json.dumps(each.body).lower() for each in server.requests if each.body["model"] == "referee"]
+    assert len(seen) == 20
+    assert not any(word in body for body in seen for word in ("big", "small", "secretly"))
+    assert judged.labels[-1].startswith("judge of fine: model referee")
+    assert (judged.calls["calls"], judged.calls["cost"]) == (40, pytest.approx(20 + 20 * 0.0002))
+    assert by_model(lab, "cost")["big"] == [0.0002] * 10
+    assert judged.calls["unusable"][-1] == {
+        "model": "judge of fine",
+        "replies": 20,
+        "unreadable": 2,
+        "refused": 0,
+        "cut_off": 0,
+    }
+    server.stop()
+    assert lab.study.replay("ask").ok
+    assert found(lab) == {}
+
+
+def test_a_judge_is_capped_and_resumed_like_any_model(lab, server):
+    server.behave = lambda x: x.fail(401) if x.number == 7 else grading(x)
+    top = {"stopping": {"max_cost": 12.5}}
+    lab.study.file(write(lab, server, {"fine": judge(server)}, {"fine": "bool"}, top=top, concurrency=1))
+    with pytest.raises(BrokenOffError, match="referee"):
+        lab.study.run("ask")
+    status = lab.study.run("ask")
+    assert (status.state, status.records, len(server.requests)) == ("outside-rule", 12, 13 + 12 + 1)
+    assert found(lab) == {}
+
+
+@pytest.mark.parametrize(
+    ("prefers", "shares"),
+    [(lambda a, b: "A" if int(a) > int(b) else "B", (1, 0)), (lambda a, b: "A", (0.5, 0.5))],
+    ids=["the better", "the first"],
+)
+def test_a_pairwise_judge_sees_both_orders(lab, server, prefers, shares):
+    def behave(x):
+        if (model := x.asked.body["model"]) != "referee":
+            return x.say(str(gold(x) + 100 * (model == "big-7b")))
+        a, b = x.asked.prompt.split()
+        x.say("?" if a == "10" else f"Thinking.\nVERDICT: {prefers(a, b)}")
+
+    server.behave = lambda x: x.fail(401) if x.number == 9 else behave(x)
+    score = {"wins": judge(server, prompt="{{ a }} {{ b }}", answer=None, extract="VERDICT: (.*)", pairwise=True)}
+    lab.study.file(write(lab, server, score, {"wins": "float"}))
+    lab.audit("run", "ask", status=5)
+    lab.study.run("ask")
+    assert by_model(lab, "wins") == {"big": [None, *[shares[0]] * 9], "small": [None, *[shares[1]] * 9]}
+    del server.requests[9]
+    pairs = sorted(each.prompt for each in server.requests if each.body["model"] == "referee")
+    assert pairs == sorted(pair for n in GOLD for pair in (f"{n} {n + 100}", f"{n + 100} {n}"))
+    assert found(lab) == {}
+    assert lab.study.replay("ask", sample=3).ok
+
+
+@pytest.mark.parametrize(
+    ("score", "keys", "said"),
+    [
+        (lambda s: judge(s, prompt="{{ model }}: {{ reply }}"), {}, "could tell the judge"),
+        (judge, {"template": "You are {{ model }}."}, "`prompt` could tell the judge"),
+        (lambda s: judge(s, prompt="Is {{ gold }} good?"), {}, "never shown a reply"),
+        (lambda s: judge(s, pairwise=True), {}, "fine: float"),
+        (judge, {"top": {"stopping": {"max_cost": 0.5}}}, "One call may cost 1,"),
+        (lambda s: CORRECT, {"template": "word " * 2000, "top": {"stopping": {"max_cost": 0.01}}}, "One call may cost"),
+        (lambda s: CORRECT | {"extract": "(a"}, {}, "not a pattern"),
+        (lambda s: CORRECT | {"extract": "a"}, {}, "needs a group"),
+        (lambda s: CORRECT | {"target": "glod"}, {}, "Did you mean `gold`"),
+        (lambda s: CORRECT | {"ignore_case": True}, {}, "has no effect"),
+        (lambda s: CORRECT, {"attempts": 2}, "asked for once"),
+    ],
+)
+def test_mistakes_show_before_filing(lab, server, score, keys, said):
+    with pytest.raises(InputError, match=said):
+        lab.study.check(write(lab, server, {"fine": score(server)}, {"fine": "bool"}, **keys))
+
+
+def test_a_target_that_nothing_could_match_leaves_no_run(lab, server):
+    lab.study.file(write(lab, server, {"fine": {"match": "choice", "target": "gold"}}, {"fine": "bool"}))
+    with pytest.raises(InputError, match="No reply could match `gold`"):
+        lab.study.run("ask")
+    assert (lab.ledger.runs, server.requests) == ({}, [])
+
+
+def test_a_protocols_own_cost_stays_its_own(lab):
+    lab.judge(drafts.write(lab, top={"design": {"factors": {"arm": ["a"], "cost": [3]}, "replicates": 2}}))
+    assert [(record["cost"], record["stop"]) for record in drafts.records(lab)] == [(3, "stop")] * 2
+    assert found(lab) == {}
+
+
+def test_progress_shows_the_cost_and_no_score(lab, server, monkeypatch):
+    monkeypatch.setattr("audit.cli.progress._LOG_SECONDS", 0)
+    server.behave = lambda x: (server.released.wait(0.05), troubled(x))
+    lab.study.file(write(lab, server, {"correct": CORRECT}, {"correct": "bool"}, concurrency=1))
+    shown = lab.audit("run", "ask").output
+    assert any(" of 20 trials, cost 0.00" in line and line.endswith("s left") for line in shown.splitlines())
+    assert "correct" not in shown
