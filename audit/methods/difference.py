@@ -2,46 +2,54 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from audit.caveats import Caveat
 from audit.expressions.bounds import Range
 from audit.expressions.kinds import check_level
 from audit.expressions.results import COUNT, ESTIMATE, HIGH, LOW, P_VALUE, SIGNED_SHARE, Result
 from audit.expressions.syntax import ExpressionError, Node
 from audit.lazy import np
 from audit.methods.contract import Reducing, Resamples, Want
-from audit.methods.numerics.inference import Estimate, margin_p, opened, tail
-from audit.methods.numerics.means import mean, welch
-from audit.methods.numerics.rates import fisher, newcombe
-from audit.methods.numerics.redrawing import means_and_counts
-from audit.methods.numerics.signs import sign, sign_flip
-from audit.methods.numerics.summaries import count, total
+from audit.methods.difference_tests import Tests
+from audit.methods.numerics.inference import opened, tail
+from audit.methods.numerics.summaries import count
 from audit.methods.planning import Plan, Setup
 from audit.methods.samples import Batch, Items, Results, Sample, Setting, each_batch
 from audit.methods.traits import Traits
 from audit.protocol.base import Finding, Level, Name, Place, Scalar
 from audit.tables.arrays import Array
-from audit.tables.columns import Column, close
+from audit.tables.columns import Column, close, group_ids
 
 Between = Annotated[
     dict[Name, Annotated[list[Scalar], Field(min_length=2, max_length=2)]], Field(min_length=1, max_length=1)
 ]
+Test = Literal[
+    "skew-robust", "paired-skew-robust", "score", "tango",
+    "welch", "paired-t", "sign", "sign-flip", "newcombe", "fisher",
+]  # fmt: skip
+# By whether the design pairs the data, and whether they are binary.
+DEFAULTS: dict[tuple[bool, bool], Test] = {
+    (False, False): "skew-robust",
+    (True, False): "paired-skew-robust",
+    (False, True): "score",
+    (True, True): "tango",
+}
 SMALL_P = 0.1
 _OPPOSED = "most differences have the opposite sign to their mean; give `side`, or test the mean with `sign-flip`"
 
 
 class Difference(Reducing):
     """The mean of a minus the mean of b, with a test. Paired tests pair by `unit`, or by `design.paired`, and `n` then
-    counts pairs. Without `between` they test `of` itself against zero. `newcombe` and `fisher` compare proportions and
-    give Newcombe's interval. `sign` and `sign-flip` give the paired t interval. A two-sided `sign` test has no `p` if
-    it would be 0.1 or less while most differences have the opposite sign to their mean. If values that all differ are
-    shifted by exactly the same amount, in enough pairs for the sign test to reach `confidence`, the interval is that
-    point and `paired-t` gives the sign test's p."""
+    counts pairs. Without `between` they test `of` itself against zero. See [which test](#which-test)."""
+
+    revision = 2
 
     between: Between | None = Field(None, description="A column and two of its levels: `{column: [a, b]}`.")
-    test: Literal["welch", "paired-t", "sign", "sign-flip", "newcombe", "fisher"] = Field(description="The test.")
+    test: Test | None = Field(None, description="Filing chooses one for the type of `of` and the pairing.")
     margin: Annotated[float, Field(gt=0)] | None = Field(
         None,
         description="Adds `margin_p`, which tests equivalence within this margin by two one-sided tests. With "
@@ -53,19 +61,21 @@ class Difference(Reducing):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        if not self.between and not self.paired:
+        if self.test and not self.between and not self.paired:
             raise ValueError(f"`{self.test}` compares two groups. Give `between: {{column: [a, b]}}`.")
+        if not self.between and self.test == "tango":
+            raise ValueError("`tango` compares two rates. Give `between: {column: [a, b]}`.")
         if self.margin and self.test == "fisher":
-            raise ValueError("Fisher's test takes no margin. Use `test: newcombe`.")
+            raise ValueError("Fisher's test takes no margin. Leave out `test`.")
         return self
 
     @property
     def paired(self) -> bool:
-        return self.test in ("paired-t", "sign", "sign-flip")
+        return self.test in ("paired-skew-robust", "tango", "paired-t", "sign", "sign-flip")
 
     @property
     def want(self) -> Want:
-        return "binary" if self.test in ("newcombe", "fisher") else "number"
+        return "binary" if self.test in ("score", "tango", "newcombe", "fisher") else "number"
 
     @property
     def counts_trials(self) -> bool:
@@ -88,8 +98,22 @@ class Difference(Reducing):
         no_spread = "no-spread" if not self.between else "no-spread-of-pairs" if self.paired else "no-spread-of-sides"
         return Traits(tests_a_sum=True, bounds_constant_data=True, no_spread=no_spread)
 
+    def with_defaults(self, setup: Setup) -> Self:
+        if self.test:
+            return self
+        paired = all(self._has_pairs(name, setup) for name in self.between or ())
+        binary = bool(self.between) and _is_binary(setup) and self.reduce != "sum"
+        return self.model_copy(update={"test": DEFAULTS[paired, binary]})
+
+    def _has_pairs(self, name: str, setup: Setup) -> bool:
+        """Whether the design pairs the levels of this column."""
+        return name in setup.design.paired and not self.source and "replicate" in setup.columns
+
     def check(self, setup: Setup) -> Iterator[Finding]:
         columns = setup.columns
+        if self.margin and (self.test == "sign" or (self.test == "sign-flip" and _is_binary(setup))):
+            problem = f"A margin is about the mean, and `{self.test}` cannot test one on these values."
+            yield Finding(("test",), "wrong-test", problem, "Leave out `test`.")
         for name, levels in (self.between or {}).items():
             for index, level in enumerate(levels):
                 try:
@@ -98,9 +122,8 @@ class Difference(Reducing):
                     yield Finding(("between", name, index), error.code, error.problem, error.remedy)
             if levels[0] == levels[1]:
                 yield Finding(("between", name), "same-level", "Both levels are the same.", "Name two levels.")
-            by_design = name in setup.design.paired and not self.source and "replicate" in columns
             unnamed = self.unit in ([], ["record"], ["trial"]) and not set(self.unit) & set(columns)
-            if self.paired and (name in self.unit or (unnamed and not by_design)):
+            if self.paired and (name in self.unit or (unnamed and not self._has_pairs(name, setup))):
                 remedy = f"Set `unit` to the column that both levels of `{name}` share, such as `replicate`."
                 yield Finding(("test",), "no-pairs", f"`{self.test}` needs to know the pairs.", remedy)
 
@@ -128,32 +151,52 @@ class Difference(Reducing):
 
     def fit_groups(self, sample: Sample, setting: Setting) -> Results:
         # Newcombe's interval stays on the safe side when a pair's share counts as one observation.
-        if self.want == "binary" and not (sample.of_pairs and self.test == "newcombe"):
+        if self.test == "fisher" or (self.test == "newcombe" and not sample.of_pairs):
             sample.require_binary_units()
-        results = each_batch(self.fit_batch, sample, setting)
+        paired = self.paired or (self.test in DEFAULTS.values() and _units_on_both_sides(sample))
+        if paired and not self.paired:
+            sample.caveats.append(Caveat("paired-by-unit"))
+        results = each_batch(partial(self._fit_sides, paired), sample, setting)
+        if self.margin and self.test == "sign":
+            sample.caveats.append(Caveat("margin-of-signs"))
+            results.pop("margin_p", None)
         if "opposed" not in results:
             return results
         # Beside `value`, a small p would read as evidence for the direction that it speaks against.
         misleading = (results["opposed"] == 1) & (results["p"] <= max(SMALL_P, 1 - self.confidence))
         return {**results, "p": Column(results["p"]).spoiled({_OPPOSED: misleading})}
 
-    def fit_batch(self, batch: Batch) -> dict[str, Any]:
-        items, setting, group = batch.items, batch.setting, batch.number
+    def _fit_sides(self, paired: bool, batch: Batch) -> dict[str, Any]:
+        items, setting = batch.items, batch.setting
+        assert self.test
+        tests = Tests(self.test, self.want == "binary", self.margin, self.resamples, batch)
         if batch.sample.side_of_row is None:
-            return _paired(self, items.values, items.weights, setting, group)
+            return tests.paired(items.values, items.weights)
         first = batch.sample.side_of_row[items.rows] == 0
         a, b = items.take(np.flatnonzero(first)), items.take(np.flatnonzero(~first))
-        if not self.paired:
-            return _unpaired(self, a, b, setting)
-        values, weights = _differences(a, b, batch.sample, group)
-        results = _paired(self, values, weights, setting, group)
+        if not paired:
+            return tests.unpaired(a, b)
+        values, weights = _differences(a, b, batch.sample, batch.number)
+        results = tests.paired(values, weights)
         if setting.estimate_only or not (shifted := _is_exact_shift(results, a, setting)).any():
             return results
         batch.caveat("exact-shift")
-        by_signs = self.model_copy(update={"test": "sign"}) if self.test == "paired-t" else self
-        exact = _paired(by_signs, values, weights, setting, group)
+        exact = (tests if self.test == "sign-flip" else tests._replace(name="sign")).paired(values, weights)
         exact["low"], exact["high"] = opened(results["value"], results["value"], setting.side)
         return {name: np.where(shifted, exact[name], own) for name, own in results.items()}
+
+
+def _is_binary(setup: Setup) -> bool:
+    kind = setup.inputs.get("of")
+    return kind is not None and (kind.kind == "truth" or set(kind.levels or ()) == {0, 1})
+
+
+def _units_on_both_sides(sample: Sample) -> bool:
+    """Whether that is so of most units on the smaller side."""
+    assert sample.side_of_row is not None
+    first, units = sample.side_of_row[sample.items.rows] == 0, sample.items.units
+    units, count = group_ids([sample.group_of_item, units], len(units))
+    return bool(2 * (len(units) - count) > min(first.sum(), (~first).sum()))
 
 
 def _is_exact_shift(results: dict[str, Any], a: Items, setting: Setting) -> Array:
@@ -164,27 +207,6 @@ def _is_exact_shift(results: dict[str, Any], a: Items, setting: Setting) -> Arra
         return np.asarray(constant)
     ordered = np.sort(a.values if a.weights is None else np.where(a.weights > 0, a.values, np.nan))
     return np.asarray(constant & ~close(ordered[:, 1:], ordered[:, :-1]).any(axis=-1))
-
-
-def _margins(endpoint: Difference) -> tuple[float, float]:
-    margin = endpoint.margin or 0
-    return -np.inf if endpoint.side == "less" else -margin, np.inf if endpoint.side == "greater" else margin
-
-
-def _unpaired(endpoint: Difference, a: Items, b: Items, setting: Setting) -> dict[str, Any]:
-    if setting.estimate_only:
-        ours, theirs = (means_and_counts(side.values, side.weights) for side in (a, b))
-        return {"value": ours["value"] - theirs["value"], "n": ours["n"] + theirs["n"]}
-    data = a.values, b.values, a.weights, b.weights
-    estimate = (welch if endpoint.test == "welch" else fisher if endpoint.test == "fisher" else newcombe)(
-        *data, **setting.options
-    )
-    results = estimate._asdict()
-    if endpoint.margin and endpoint.test == "welch":
-        results["margin_p"] = margin_p(estimate, *_margins(endpoint))
-    elif endpoint.margin:
-        results["margin_p"] = newcombe(*data, margin=_margins(endpoint)).p
-    return results
 
 
 def _differences(a: Items, b: Items, sample: Sample, group: int) -> tuple[Array, Array | None]:
@@ -200,24 +222,3 @@ def _differences(a: Items, b: Items, sample: Sample, group: int) -> tuple[Array,
         sample.dropped.append(int(single[0]))
     # Sides that differ only by rounding are a tie.
     return np.where(close(a.values, b.values), 0.0, a.values - b.values), weights
-
-
-def _paired(endpoint: Difference, values: Array, weights: Array | None, setting: Setting, group: int) -> dict[str, Any]:
-    if setting.estimate_only:
-        return means_and_counts(values, weights)
-
-    def tested(values: Array, **options: Any) -> Estimate:
-        if endpoint.test == "sign-flip":
-            return sign_flip(values, weights, stream=setting.stream(group), resamples=endpoint.resamples, **options)
-        return (sign if endpoint.test == "sign" else mean)(values, weights, **options)
-
-    results = tested(values, **setting.options)._asdict()
-    if endpoint.test == "sign" and setting.side == "both":
-        results["opposed"] = total(np.sign(values), weights) * results["value"] < 0
-    if endpoint.margin:
-        ends = zip(_margins(endpoint), ("greater", "less"), strict=True)
-        shifted = [
-            (np.where(close(values, np.array(end)), 0, values - end), side) for end, side in ends if np.isfinite(end)
-        ]
-        results["margin_p"] = np.max([tested(moved, side=side).p for moved, side in shifted], axis=0)
-    return results

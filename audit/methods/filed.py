@@ -20,7 +20,7 @@ from audit.expressions.results import (
 )
 from audit.lazy import np
 from audit.methods.contract import Reducing
-from audit.methods.mean import means_of_groups
+from audit.methods.mean import INTERVAL, Interval, means_of_groups
 from audit.methods.planning import Read
 from audit.methods.samples import Results, Sample, Setting
 from audit.methods.traits import Traits
@@ -45,6 +45,7 @@ class Filed(Reducing):
 
     table: Pin = Field(description="A CSV file with a header: the `by` columns, and the filed values.")
     column: Text = Field("value", description="The table's column of filed values.")
+    interval: Interval = INTERVAL
 
     gives = {
         "value": ESTIMATE,
@@ -81,7 +82,7 @@ class Filed(Reducing):
         ours, theirs = matches(groups.keys, table.keys, (groups.size, table.size))
         filed = np.full((1, groups.size), np.nan)
         filed[:, ours] = table.results["value"].data[:, theirs]
-        results = means_of_groups(sample, setting)
+        results = means_of_groups(sample, setting, self.interval)
         value = results.get("value", filed * np.nan)
         assert not isinstance(value, Column)
         return {**results, "filed": filed, "residual": np.where(close(value, filed), 0.0, value - filed)}

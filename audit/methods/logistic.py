@@ -1,24 +1,35 @@
-"""Logistic regression by maximum likelihood, or by Firth's penalty where separation leaves no maximum."""
+"""Logistic regression."""
+
+from functools import partial
+from typing import Literal
+
+from pydantic import Field
 
 from audit.expressions.results import COUNT, DESCRIPTIVE, SHARE, Result
 from audit.lazy import np, special
 from audit.methods.contract import Want
-from audit.methods.numerics.least_squares import Fit, basis, clustered, information, inverse_root, predicted, projected
+from audit.methods.numerics.inference import Estimate, student
+from audit.methods.numerics.least_squares import Fit, predicted
+from audit.methods.numerics.logit import Counts, logistic, variance_at
+from audit.methods.numerics.profile import Term, climb
 from audit.methods.regression import Regression
 from audit.methods.samples import Batch
 from audit.methods.traits import Traits
-from audit.tables.arrays import Array, codes_of, floats, group_sums, quiet
-
-CONVERGED = 1e-9
-PLAIN_STEPS = 12  # Newton's method needs fewer unless the data are separated, or nearly so
-MOST_STEPS = 500
-LONGEST_STEP = 5.0  # in log odds
+from audit.tables.arrays import Array, codes_of, floats, group_sums
 
 
 class Logistic(Regression):
-    """Logistic regression, with Wald tests. Under separation it is Firth's fit, and `fit` says so. Errors are clustered
-    on the unit (CR2, with Student's t) where a unit has several rows, and Firth's fit then weighs each unit as one
-    observation. `r2` is McFadden's."""
+    """Logistic regression. Under separation the estimate is Firth's, and `fit` says so. Errors are clustered on the
+    unit (CR2, with Student's t) where a unit has several rows. `r2` is McFadden's."""
+
+    revision = 2
+    tolerance = 1e-6
+
+    interval: Literal["profile", "wald"] = Field(
+        "profile",
+        description="`profile` takes intervals and tests from the likelihood under separation, and for a term that "
+        "rests on few events. An end can then be infinite. `wald` never does.",
+    )
 
     gives = {"r2": DESCRIPTIVE.within(SHARE), "n": COUNT, "fit": Result("text", labels=("maximum likelihood", "Firth"))}
 
@@ -31,153 +42,50 @@ class Logistic(Regression):
         return super().traits._replace(bounds_constant_data=True)
 
     def fit_batch(self, batch: Batch) -> dict[str, Array]:
-        design, shared = self.design_matrix(batch.items), batch.items.shares_units
-        clusters = batch.units if shared and not batch.setting.estimate_only else None
-        found = logistic(design, batch["of"], batch.weights, clusters)
+        clusters = batch.units if batch.items.shares_units and not batch.setting.estimate_only else None
+        found, counts = logistic(self.design_matrix(batch.items), batch["of"], batch.weights, clusters)
         if found.firth.any():
             batch.caveat("firth-fit")
-        if found.firth.any() and shared:
-            # Separated rows leave no residuals to show that they repeat each other.
-            batch.caveat("firth-weighs-units")
-            trials = batch.sample.source.trials
-            units = batch.units if self.unit or trials is None else trials[batch.items.rows]
-            weights = _one_observation_each(units, batch.weights, found.firth)
-            found = logistic(design, batch["of"], weights, clusters)._replace(n=found.n)
-        return self.results_of(found, batch)
+        if found.firth.any() and clusters is not None:
+            batch.caveat("separated-units")
+        return self.results_of(found, batch, partial(self._estimate, found, counts, batch))
 
+    def _estimate(self, found: Fit, counts: Counts, batch: Batch, combination: Array) -> Estimate:
+        wald = found.estimate(combination, **batch.setting.options)
+        term, effect = Term(counts, combination @ found.root), np.ones(found.n.shape)
+        if found.clusters is not None:
+            effect = np.maximum(effect, (wald.se / term.se) ** 2)
+        unsafe = found.firth | term.is_skewed(effect) if self.interval == "profile" else found.firth
+        if not len(sets := np.flatnonzero(unsafe & ~np.isnan(wald.df))):
+            return wald
+        term, effect, own = term.take(sets), effect[sets], Estimate(*(part[sets] for part in wald))
+        if found.clusters is not None:
+            effect = np.maximum(effect, self._dispersion(found, batch, combination, sets))
+        if self.interval == "profile":
+            batch.caveat("profile-likelihood")
+            own = term.profiled(own, effect, **batch.setting.options)
+        else:
+            own = student(own.value, term.se * np.sqrt(effect), own.df, own.n, batch.confidence, batch.side, 0)
+        merged = np.array(wald)
+        merged[:, sets] = own
+        return Estimate(*merged)
 
-def _one_observation_each(units: Array, weights: Array | None, chosen: Array) -> Array:
-    """In the chosen data sets, shares out each unit's weight among its rows."""
-    codes, count = codes_of(units)
-    weights = np.ones((1, len(units))) if weights is None else weights
-    return np.where(chosen[:, None], weights / np.maximum(group_sums(weights > 0, codes, count), 1)[:, codes], weights)
-
-
-def _rows(design: Array, sets: Array) -> Array:
-    return design if design.ndim == 2 else design[sets]
-
-
-def _log_likelihood(odds: Array, hits: Array, trials: Array) -> Array:
-    shortfall = np.maximum(odds, 0) * (trials - hits) + np.maximum(-odds, 0) * hits
-    return floats(-(shortfall + trials * np.log1p(np.exp(-np.abs(odds)))).sum(axis=-1))
-
-
-def _variance(odds: Array) -> Array:
-    small = np.exp(-np.abs(odds))
-    return floats(small / (1 + small) ** 2)
-
-
-def _objective(design: Array, odds: Array, hits: Array, trials: Array, firth: bool) -> Array:
-    penalty = np.linalg.slogdet(information(design, trials * _variance(odds)))[1] / 2 if firth else 0.0
-    return floats(_log_likelihood(odds, hits, trials) + penalty)
-
-
-def _maximise(design: Array, hits: Array, trials: Array, firth: bool, steps: int) -> Array:
-    """Newton's method from zero, for (sets, rows) of counts. NaN where it has not converged."""
-    found = np.full((len(hits), design.shape[-1]), np.nan)
-    sets, coefficients = np.arange(len(hits)), np.zeros(found.shape)
-    odds = np.zeros(hits.shape)
-    height = _objective(design, odds, hits, trials, firth)
-    for _ in range(steps):
-        chance, variance = special.expit(odds), _variance(odds)
-        residuals = hits * special.expit(-odds) - (trials - hits) * chance
-        matrix = information(design, trials * variance)
-        if firth:
-            leverage = trials * variance * np.square(design @ inverse_root(matrix)).sum(axis=-1)
-            residuals += leverage * (0.5 - chance)
-            matrix = information(design, (trials + leverage) * variance)
-        regular = np.linalg.slogdet(matrix)[1] > -np.inf
-        matrix[~regular] = np.eye(matrix.shape[-1])
-        step = np.linalg.solve(matrix, projected(design, residuals)[..., None])[..., 0]
-        moves = np.abs(predicted(design, step) * (trials > 0))
-        length = moves.max(axis=-1, initial=0)
-        done = regular & (moves <= CONVERGED * (1 + np.abs(odds))).all(axis=-1)
-        found[sets[done]] = (coefficients + step)[done]
-        going = regular & ~done & np.isfinite(length)
-        if not going.any():
-            break
-        step *= np.minimum(1, np.maximum(LONGEST_STEP, np.abs(odds).max(axis=-1)) / length)[:, None]
-        design = _rows(design, going)
-        sets, coefficients, step, hits, trials, height = (
-            part[going] for part in (sets, coefficients, step, hits, trials, height)
-        )
-        for _ in range(30):
-            odds = predicted(design, coefficients + step)
-            reached = _objective(design, odds, hits, trials, firth)
-            fell = ~(reached >= height - 1e-9 * (1 + np.abs(height)))
-            if not fell.any():
-                break
-            step[fell] /= 2
-        coefficients, height = coefficients + step, reached
-    return found
-
-
-def separated(design: Array, hits: Array, trials: Array) -> bool:
-    """Whether some direction raises the likelihood for ever, completely or but for ties (Konis's linear program)."""
-    from scipy.optimize import linprog
-
-    signed = np.concatenate([design[hits > 0], -design[hits < trials]])
-    signed = signed / np.linalg.norm(signed, axis=-1, keepdims=True).clip(1e-300)
-    best = linprog(-signed.sum(axis=0), A_ub=-signed, b_ub=np.zeros(len(signed)), bounds=(-1, 1))
-    return best.fun is not None and -best.fun > 1e-6
-
-
-def _fit(design: Array, hits: Array, trials: Array) -> tuple[Array, Array]:
-    """The coefficients, and where they are Firth's."""
-    regular = ~np.isnan(inverse_root(information(design, trials))[:, 0, 0])
-    coefficients, firth = np.full((len(hits), design.shape[-1]), np.nan), np.zeros(len(hits), bool)
-
-    def refit(sets: Array, penalised: bool, steps: int) -> None:
-        if sets.any():
-            coefficients[sets] = _maximise(_rows(design, sets), hits[sets], trials[sets], penalised, steps)
-
-    # Along a separating direction Newton's steps never shrink, so convergence proves that there is none.
-    refit(regular, False, PLAIN_STEPS)
-    doubtful = regular & np.isnan(coefficients[:, 0])
-    known: dict[bytes, bool] = {}
-    for index in np.flatnonzero(doubtful):
-        rows = design if design.ndim == 2 else design[index]
-        pattern = rows.tobytes() + (hits[index] > 0).tobytes() + (hits[index] < trials[index]).tobytes()
-        if pattern not in known:
-            known[pattern] = separated(rows, hits[index], trials[index])
-        firth[index] = known[pattern]
-    refit(doubtful & ~firth, False, MOST_STEPS)
-    refit(firth, True, MOST_STEPS)
-    return coefficients, firth
-
-
-def _distinct_rows(design: Array) -> tuple[Array, Array]:
-    """One row of each kind, and each row's kind. Faster than `np.unique` along an axis."""
-    order = np.lexsort(design.T)
-    fresh = np.ones(len(design), bool)
-    fresh[1:] = (design[order[1:]] != design[order[:-1]]).any(axis=-1)
-    kinds = np.empty(len(design), np.intp)
-    kinds[order] = fresh.cumsum() - 1
-    return design[order[fresh]], kinds
-
-
-@quiet
-def logistic(design: Array, values: Array, weights: Array | None = None, clusters: Array | None = None) -> Fit:
-    """Values are 0 or 1, and the design includes the intercept. `r2` is McFadden's."""
-    problem = basis(design, values, weights)
-    batch, terms = problem.n.shape, problem.design.shape[-1]
-    shape = (problem.n.size, problem.values.shape[-1])
-    hits, trials = (problem.weights * problem.values).reshape(shape), problem.weights.reshape(shape)
-    if problem.design.ndim == 2:
-        rows, kinds = _distinct_rows(problem.design)
-        hits, trials = group_sums(hits, kinds, len(rows)), group_sums(trials, kinds, len(rows))
-    else:
-        rows = problem.design.reshape(*shape, terms)
-    coefficients, firth = _fit(rows, hits, trials)
-    odds = predicted(rows, coefficients)
-    root = inverse_root(information(rows, trials * _variance(odds))).reshape(*batch, terms, terms)
-    all_hits, n = hits.sum(axis=-1), trials.sum(axis=-1)
-    baseline = special.xlogy(all_hits, all_hits / n) + special.xlogy(n - all_hits, 1 - all_hits / n)
-    r2 = np.where(baseline < 0, 1 - _log_likelihood(odds, hits, trials) / baseline, np.nan).reshape(batch)
-    coefficients, firth = coefficients.reshape(*batch, terms), firth.reshape(batch)
-    parts = None
-    if clusters is not None:
-        odds = predicted(problem.design, coefficients)
-        parts = clustered(problem, root, _variance(odds), problem.values - special.expit(odds), clusters)
-    df = np.full(batch, np.inf)
-    return Fit(predicted(problem.back, coefficients), problem.back @ root, df, problem.n, r2, firth, parts)
+    def _dispersion(self, found: Fit, batch: Batch, combination: Array, sets: Array) -> Array:
+        """How many rows count as one. Rows without events leave no residuals, so the other rows must say."""
+        shape = (len(found.n), len(batch.units))
+        weights = np.broadcast_to(floats(1.0 if batch.weights is None else batch.weights), shape)[sets]
+        hits = np.nan_to_num(np.broadcast_to(batch["of"], shape)[sets]) * weights
+        design = np.nan_to_num(np.broadcast_to(self.design_matrix(batch.items), (*shape, len(combination)))[sets])
+        white = design @ found.root[sets]
+        odds = climb(white, predicted(design, found.coefficients[sets]), hits, weights)[1]
+        influence = predicted(white, combination @ found.root[sets])
+        signs = np.sign(influence) * (np.abs(influence) > 1e-7 * np.abs(influence).max(axis=-1, keepdims=True))
+        if not (informed := (signs**2 * weights * variance_at(odds)).sum(axis=-1) > 0.01).all():
+            signs[~informed] = 1  # the term's own rows are all separated
+        codes, units = codes_of(batch.units)
+        totals = group_sums(signs * (hits - weights * special.expit(odds)), codes, units)
+        expected, sizes = (signs**2 * weights * variance_at(odds)).sum(axis=-1), group_sums(weights, codes, units)
+        present = (sizes > 0).sum(axis=-1)
+        seen = np.square(totals).sum(axis=-1) / expected * present / np.maximum(present - len(combination), 1)
+        # Under complete separation nothing shows that a unit's rows are more than copies.
+        return np.where(expected > 0.01, seen, np.square(sizes).sum(axis=-1) / sizes.sum(axis=-1))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field
 
@@ -11,7 +11,7 @@ from audit.expressions.results import COUNT, DESCRIPTIVE, ESTIMATE, NOT_NEGATIVE
 from audit.lazy import np
 from audit.methods.contract import Names, Reducing, Resamples, Units, Want
 from audit.methods.numerics.arrangements import MOST_ARRANGEMENTS
-from audit.methods.numerics.permutations import permutation
+from audit.methods.numerics.permutations import Statistic, permutation
 from audit.methods.planning import Plan, Setup
 from audit.methods.samples import Data
 from audit.methods.traits import Traits
@@ -21,27 +21,30 @@ from audit.tables.columns import constant_within, group_ids
 
 class Permutation(Reducing):
     """A test that shuffles labels among units: exact up to 10^6 arrangements, else by the plus-one rule.
-    `between-means` is the sum of squared deviations of the labels' means from their mean. For the other two, `of` is a
-    category: `total-variation` is the mean, over `within` groups, of the mean distance between pairs of labels, and
-    `deviance` is the G statistic summed over them. `expected` is the statistic's mean over the arrangements."""
+    `between-means` is the sum of squared deviations of the labels' means from their mean. `studentised` gives that
+    `value` too, but its test weighs each mean by its own error, and so allows for unequal spreads. For the other two,
+    `of` is a category: `total-variation` is the mean, over `within` groups, of the mean distance between pairs of
+    labels, and `deviance` is the G statistic summed over them. `expected` is the mean `value` over the arrangements."""
 
     labels: Name = Field(description="The column whose values are shuffled.")
     within: Names = Field([], description="Labels move only among rows that agree on these columns.")
-    statistic: Literal["between-means", "total-variation", "deviance"] = Field(
-        "between-means", description="Large values count against the null hypothesis."
-    )
+    statistic: Statistic = Field("studentised", description="Large values count against the null hypothesis.")
     resamples: Resamples = Field(9999, description="Random arrangements, where there are too many to list.")
 
     gives = {"value": ESTIMATE.within(NOT_NEGATIVE), "p": P_VALUE, "expected": DESCRIPTIVE, "n": COUNT}
 
     @property
+    def of_means(self) -> bool:
+        return self.statistic in ("studentised", "between-means")
+
+    @property
     def treats_units(self) -> Units:  # type: ignore[override]
         """Categories have no mean, so a unit's rows move together instead."""
-        return "reduce" if self.statistic == "between-means" else "cluster"
+        return "reduce" if self.of_means else "cluster"
 
     @property
     def want(self) -> Want:
-        return "number" if self.statistic == "between-means" else "anything"
+        return "number" if self.of_means else "anything"
 
     @property
     def counts_trials(self) -> bool:
@@ -65,7 +68,7 @@ class Permutation(Reducing):
             yield Finding(("side",), "bad-side", "These statistics have no direction.", remedy)
 
     def attainable(self, result: str, plan: Plan) -> Range:
-        if result == "p" and self.statistic == "between-means" and plan.most_units <= 1000:
+        if result == "p" and self.of_means and plan.most_units <= 1000:
             return Range(self._least_p(plan), 1)
         return SHARE if (result, self.statistic) == ("value", "total-variation") else super().attainable(result, plan)
 
@@ -84,12 +87,12 @@ class Permutation(Reducing):
         labels, units = data.split(self.labels), data.units
         size = len(labels)
         strata = group_ids(map(data.split, self.within), size)[0]
-        if self.statistic != "between-means" and self.unit and set(self.unit) <= set(self.within):
+        if not self.of_means and self.unit and set(self.unit) <= set(self.within):
             # The unit is the block, so what moves inside it is the trial.
             trials = data.sample.source.units
             units = np.arange(size) if trials is None else trials[data.items.rows]
         units, count = group_ids([units], size)
-        if count < size and self.statistic == "between-means":
+        if count < size and self.of_means:
             if constant_within(labels, units, count):
                 data.undetermined("a unit lies in several `within` groups, where its one label cannot be shuffled")
             strata, count = group_ids([strata, units], size)[0], size

@@ -13,6 +13,7 @@ from audit.methods.contract import Reducing, Want
 from audit.methods.mean import means_of_groups
 from audit.methods.numerics.inference import tail
 from audit.methods.numerics.rates import binomial, rate, unit_rate
+from audit.methods.numerics.shares import highest_low, rate_of_units
 from audit.methods.planning import Plan
 from audit.methods.samples import Results, Sample, Setting
 from audit.methods.traits import Traits
@@ -29,8 +30,16 @@ class Proportion(Reducing):
 
 
 class Rate(Proportion):
-    """A proportion, with Wilson's interval. Over units of several records it has Student's t interval, cut to 0 and 1,
-    or Wilson's on the number of units if they are all alike."""
+    """A proportion: the mean of the units' own rates."""
+
+    revision = 2
+
+    interval: Literal["exact-wilson", "wilson"] = Field(
+        "exact-wilson",
+        description="`exact-wilson` has exact ends with up to 30 of either outcome, and Wilson's beyond. Over units "
+        "of several records it takes Korn and Graubard's effective size, and comes no nearer to 0 or 1 than if each "
+        "unit were one record. `wilson` gives such units Student's t interval, cut to 0 and 1, unless all are alike.",
+    )
 
     gives = {"value": _VALUE, "se": ERROR, "low": _LOW, "high": _HIGH, "n": COUNT}
 
@@ -45,16 +54,21 @@ class Rate(Proportion):
         if result in ("low", "high") and plain_count:
             z = NormalDist().inv_cdf(1 - tail(self.confidence, self.side))
             reach = z**2 / (plan.most_units + z**2)  # Wilson's interval for none or all
+            if self.interval == "exact-wilson" and plan.most_units:
+                reach = 1 - float(highest_low(plan.most_units, tail(self.confidence, self.side)))
             return Range(0, 1 - reach) if result == "low" else Range(reach, 1)
         return super().attainable(result, plan)
 
     def fit_groups(self, sample: Sample, setting: Setting) -> Results:
         if setting.estimate_only or setting.sequence:
             return means_of_groups(sample, setting)
+        if in_units := self.reduce == "mean" and sample.several.any():
+            sample.caveats.append(Caveat("rates-of-units"))
+        if self.interval == "exact-wilson":
+            return sample.across_groups(lambda x, weights: rate_of_units(x, weights, **setting.options)._asdict())
         wilson = sample.across_groups(lambda x, weights: rate(x, weights, **setting.options)._asdict())
-        if self.reduce != "mean" or not sample.several.any():
+        if not in_units:
             return wilson
-        sample.caveats.append(Caveat("rates-of-units"))
         student = sample.across_groups(lambda x, weights: unit_rate(x, weights, **setting.options)._asdict())
         return {name: np.where(sample.several, student[name], wilson[name]) for name in wilson}
 

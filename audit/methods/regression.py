@@ -1,6 +1,6 @@
 """What the regressions share: terms, contrasts, the design matrix and the results of a fit."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from pydantic import Field
 
@@ -9,6 +9,7 @@ from audit.expressions.results import ERROR, ESTIMATE, HIGH, LOW, P_VALUE, STATI
 from audit.expressions.syntax import ExpressionError, Node, parse
 from audit.lazy import np
 from audit.methods.contract import Input, Measured
+from audit.methods.numerics.inference import Estimate
 from audit.methods.numerics.least_squares import Fit
 from audit.methods.planning import Setup
 from audit.methods.samples import Group, Items
@@ -67,8 +68,10 @@ class Regression(Measured):
         design = np.stack(np.broadcast_arrays(*columns), axis=-1)
         return np.asarray(design[0] if len(design) == 1 else design)
 
-    def results_of(self, found: Fit, group: Group) -> dict[str, Array]:
-        """Each as (batch,). `fit` is 0 for the plain fit, and 1 for Firth's."""
+    def results_of(
+        self, found: Fit, group: Group, infer: Callable[[Array], Estimate] | None = None
+    ) -> dict[str, Array]:
+        """Each as (batch,). `fit` is 0 for the plain fit, and 1 for Firth's. `infer` replaces Wald's inference."""
         if found.clusters is not None and group.items.shares_units:
             group.caveat("clustered-errors")
         solved = ~np.isnan(found.coefficients).any(axis=-1)
@@ -78,8 +81,8 @@ class Regression(Measured):
         for name, combination in self.combinations().items():
             results[f"{name}.value"] = found.coefficients @ combination
             if not group.setting.estimate_only:
-                estimate = found.estimate(combination, **group.setting.options)._asdict()
-                results |= {f"{name}.{part}": estimate[part] for part in TERM_RESULTS}
+                estimate = infer(combination) if infer else found.estimate(combination, **group.setting.options)
+                results |= {f"{name}.{part}": getattr(estimate, part) for part in TERM_RESULTS}
         return results
 
 

@@ -74,6 +74,7 @@ class Setting(NamedTuple):
     side: Side
     estimate_only: bool = False  # a bootstrap draw from which no error, interval or test is taken
     sequence: Callable[..., Any] | None = None  # a sequential rule's replacement for the kernel of a mean or rate
+    interim: bool = False  # a look before the last, at which a significant result would stop the run
 
     @property
     def options(self) -> dict[str, Any]:

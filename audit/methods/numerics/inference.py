@@ -49,7 +49,7 @@ def opened(
     return low, high
 
 
-def _critical(df: Array, chance: float) -> Array:
+def critical(df: Array, chance: float) -> Array:
     # The quantile is slow, and a batch seldom has many different degrees of freedom.
     distinct, back = np.unique(df, return_inverse=True)
     return floats(-special.stdtrit(distinct, chance))[back].reshape(df.shape) if chance > 0 else df * np.inf
@@ -60,17 +60,10 @@ def student(value: Array, se: Array, df: Array, n: Array, confidence: float, sid
     """Student's interval and test. Data without any spread say nothing of their error, so they give neither."""
     df = floats(np.where((se > 0) & (df > 0) & np.isfinite(se), df, np.nan))
     z = np.where(np.isnan(df), np.nan, (value - null) / se)
-    reach = _critical(df, tail(confidence, side)) * se
+    reach = critical(df, tail(confidence, side)) * se
     low, high = opened(value - reach, value + reach, side)
     p = 2 * special.stdtr(df, -np.abs(z)) if side == "both" else special.stdtr(df, -z if side == "greater" else z)
     return Estimate.of(value=value, se=se, z=z, low=low, high=high, p=p, n=n, df=df)
-
-
-@quiet
-def margin_p(estimate: Estimate, low: float, high: float) -> Array:
-    """Two one-sided tests that the value lies between the margins. One infinite margin tests non-inferiority."""
-    nearest = np.minimum(estimate.value - low, high - estimate.value)
-    return floats(special.stdtr(estimate.df, -nearest / estimate.se))
 
 
 def percentile_interval(draws: Array, confidence: float = 0.95, side: Side = "both") -> tuple[Array, Array]:

@@ -38,13 +38,43 @@ class Clusters(NamedTuple):
         pulled = np.einsum("...gij,...gj->...gi", self.information, inflated)
         shared = np.square(pulled).sum(axis=-1)
         own = (inflated * pulled).sum(axis=-1) - shared
-        across = np.square(pulled.mT @ pulled).sum(axis=(-1, -2)) - np.square(shared).sum(axis=-1)
-        df = own.sum(axis=-1) ** 2 / (np.square(own).sum(axis=-1) + across)
-        se = np.sqrt(np.square((inflated * self.scores).sum(axis=-1)).sum(axis=-1))
-        # What rests on one cluster alone leaves no trace in the residuals, so its error cannot be estimated.
-        size = np.square(direction).sum(axis=-1)
-        se = np.where(se < 1e-8 * np.sqrt(size), 0.0, se)
-        return np.where(own.sum(axis=-1) > (1 - 1e-6) * size, se, np.nan), df
+        return _error(direction, (inflated * self.scores).sum(axis=-1), own, shared, pulled.mT @ pulled)
+
+    def jackknife(self, combination: Array) -> Array:
+        """The error from leaving out each cluster (CR3)."""
+        inflated = np.einsum("...gij,...j->...gi", self.inflation @ self.inflation, combination @ self.root)
+        return floats(np.linalg.norm((inflated * self.scores).sum(axis=-1), axis=-1))
+
+
+class Rows(NamedTuple):
+    """The same where each row is a cluster (HC2 and HC3), which needs no matrix for each."""
+
+    root: Array
+    white: Array  # (..., n, k): the design in those terms
+    weights: Array
+    leverage: Array
+    inflation: Array  # (1 - leverage) ** -0.5
+    residuals: Array
+
+    def error(self, combination: Array) -> tuple[Array, Array]:
+        direction = combination @ self.root
+        inflated = predicted(self.white, direction) * self.inflation
+        whole = self.weights * inflated**2
+        shared, products = whole * self.leverage, information(self.white, whole * self.weights)
+        return _error(direction, inflated * self.residuals, whole - shared, shared, products)
+
+    def jackknife(self, combination: Array) -> Array:
+        parts = predicted(self.white, combination @ self.root) * self.inflation**2 * self.residuals
+        return floats(np.linalg.norm(parts, axis=-1))
+
+
+def _error(direction: Array, parts: Array, own: Array, shared: Array, products: Array) -> tuple[Array, Array]:
+    across = np.square(products).sum(axis=(-1, -2)) - np.square(shared).sum(axis=-1)
+    df = own.sum(axis=-1) ** 2 / (np.square(own).sum(axis=-1) + across)
+    se, size = np.linalg.norm(parts, axis=-1), np.square(direction).sum(axis=-1)
+    se = np.where(se < 1e-8 * np.sqrt(size), 0.0, se)
+    # What rests on one cluster alone leaves no trace in the residuals, so its error cannot be estimated.
+    return np.where(own.sum(axis=-1) > (1 - 1e-6) * size, se, np.nan), df
 
 
 class Fit(NamedTuple):
@@ -54,7 +84,7 @@ class Fit(NamedTuple):
     n: Array
     r2: Array
     firth: Array
-    clusters: Clusters | None = None
+    clusters: Clusters | Rows | None = None
     spreads: tuple[Array, Array] | None = None  # the standard deviations of random intercepts and of residuals
 
     @quiet
@@ -122,17 +152,28 @@ def solved(root: Array, vector: Array) -> Array:
     return predicted(root, projected(root, vector))
 
 
-def clustered(problem: Basis, root: Array, variances: Array | float, residuals: Array, clusters: Array) -> Clusters:
+def _inflation(leverage: Array) -> Array:
+    return np.where(leverage < 1 - 1e-9, 1 / np.sqrt(1 - leverage), 0.0)
+
+
+def clustered(
+    problem: Basis, root: Array, variances: Array | float, residuals: Array, clusters: Array
+) -> Clusters | Rows:
     """`root` is the inverse root of the information, for rows of these variances under the model."""
     codes, groups = codes_of(clusters)
-    white = np.nan_to_num(problem.design @ root).mT  # (..., k, n)
+    white = np.nan_to_num(problem.design @ root)
+    if groups == len(codes):
+        weights = problem.weights * variances
+        leverage = np.nan_to_num(weights * np.einsum("...i,...i->...", white, white))
+        return Rows(problem.back @ root, white, weights, leverage, _inflation(leverage), problem.weights * residuals)
+    white = white.mT  # (..., k, n)
     weighted = white * (problem.weights * variances)[..., None, :]
     terms = range(white.shape[-2])
     parts = np.stack([group_sums(np.nan_to_num(weighted * white[..., [i], :]), codes, groups) for i in terms], axis=-2)
     parts = np.moveaxis(parts, -1, -3)
     scores = group_sums(white * (problem.weights * residuals)[..., None, :], codes, groups).mT
     sizes, axes = np.linalg.eigh(parts)
-    inflation = (axes * np.where(sizes < 1 - 1e-9, (1 - sizes) ** -0.5, 0.0)[..., None, :]) @ axes.mT
+    inflation = (axes * _inflation(sizes)[..., None, :]) @ axes.mT
     return Clusters(problem.back @ root, parts, inflation, scores)
 
 

@@ -24,10 +24,15 @@ def welch(
     confidence: float = 0.95,
     side: Side = "both",
     null: float = 0.0,
+    constant_side: bool = False,
 ) -> Estimate:
-    """The mean of `a` less the mean of `b`. `n` counts both."""
+    """The mean of `a` less the mean of `b`. `n` counts both.
+
+    A side without spread would pass for one without error, so there is then no test unless `constant_side` allows it.
+    """
     (a_n, a_mean, a_variance), (b_n, b_mean, b_variance) = moments(a, a_weights), moments(b, b_weights)
     variance = a_variance / a_n + b_variance / b_n
     share = a_variance / a_n / variance
     df = 1 / (share**2 / (a_n - 1) + (1 - share) ** 2 / (b_n - 1))
+    variance = variance if constant_side else variance * (np.minimum(a_variance, b_variance) > 0)
     return student(a_mean - b_mean, np.sqrt(variance), df, a_n + b_n, confidence, side, null)

@@ -12,12 +12,13 @@ from typing import Literal, NamedTuple
 from audit.lazy import np
 from audit.methods.numerics.arrangements import MOST_ARRANGEMENTS, MOST_WORDS, arrangement_count, combined, label_sums
 from audit.methods.numerics.distances import deviance_part, variation_part
-from audit.methods.numerics.strata import CategoryStratum, Stratum, chunks, drawn_parts, listed_parts
+from audit.methods.numerics.strata import CategoryStratum, SquaresStratum, Stratum, chunks, drawn_parts, listed_parts
 from audit.methods.numerics.summaries import count
-from audit.tables.arrays import Array, codes_of, data_sets, floats, group_sums, quiet, rows_by_group
+from audit.tables.arrays import ROUNDING, Array, codes_of, data_sets, floats, group_sums, quiet, rows_by_group
 from audit.tables.streams import Stream, shuffles
 
-Statistic = Literal["between-means", "total-variation", "deviance"]
+Statistic = Literal["studentised", "between-means", "total-variation", "deviance"]
+LEAST_SPREAD = 0.1  # each label gets this much of an observation with the spread of all, so that none has none
 _PARTS = {"total-variation": variation_part, "deviance": deviance_part}
 
 
@@ -35,6 +36,7 @@ class _Test(NamedTuple):
     counts: list[int]  # of each stratum's arrangements
     listed: Callable[[], Array]
     drawn: Callable[[Stream, int], Array]
+    shown: tuple[float, float] | None = None  # another statistic to report, and its mean over the arrangements
 
 
 def _of_strata(strata: list[Stratum], size: Callable[[Array], Array], bar: Callable[[float], float]) -> _Test:
@@ -59,6 +61,38 @@ def _between_means(values: Array, labels: Array, within: Array) -> _Test:
 
     strata = [Stratum(centred[rows], labels[rows], len(sizes)) for rows in rows_by_group(within)]
     return _of_strata(strata, size, lambda observed: max(observed**0.5 - slack, 0) ** 2)
+
+
+def _studentised(values: Array, labels: Array, within: Array) -> _Test:
+    """Welch and James's statistic, on deviations from the strata's means. It reports the plain one."""
+    sizes, groups = np.bincount(labels), rows_by_group(within)
+    centred = values - (np.bincount(within, values) / np.maximum(np.bincount(within), 1))[within]
+    spread = np.sqrt(np.mean(centred**2))
+    scaled = centred / spread if spread > ROUNDING * np.abs(values).max() else centred * 0
+
+    def size(sums: Array) -> Array:
+        totals, squares, n = sums[: len(sizes)], sums[len(sizes) :], sizes[:, None]
+        means = totals / n
+        precision = n * (n - 1 + LEAST_SPREAD) / (squares - totals * means + LEAST_SPREAD)
+        centre = (precision * means).sum(axis=0) / precision.sum(axis=0)
+        return floats((precision * (means - centre) ** 2).sum(axis=0))
+
+    strata: list[Stratum] = [SquaresStratum(scaled[rows], labels[rows], len(sizes)) for rows in groups]
+    slack = 1e-9 + 1e-13 * np.abs(values).max() / (spread or 1)
+    test = _of_strata(strata, size, lambda observed: max(observed**0.5 * (1 - slack) - slack, 0) ** 2)
+    return test._replace(shown=_between_means_and_mean(values - values.mean(), labels, groups))
+
+
+def _between_means_and_mean(centred: Array, labels: Array, groups: list[Array]) -> tuple[float, float]:
+    sizes = np.bincount(labels)
+    deviations = (np.eye(len(sizes)) - 1 / len(sizes)) / sizes
+    sums, covariance = np.zeros(len(sizes)), np.zeros((len(sizes), len(sizes)))
+    for rows in groups:
+        own = np.bincount(labels[rows], minlength=len(sizes))
+        sums += own * centred[rows].mean()
+        covariance += (np.diag(own) - np.outer(own, own) / len(rows)) * centred[rows].var(ddof=int(len(rows) > 1))
+    expected = np.square(deviations @ sums).sum() + np.trace(deviations @ covariance @ deviations.T)
+    return float(np.square(deviations @ np.bincount(labels, centred)).sum()), float(expected)
 
 
 def _slack(statistic: Statistic, n: int) -> float:
@@ -130,6 +164,8 @@ def _test(values: Array, labels: Array, within: Array, units: Array | None, stat
     labels, label_count = codes_of(labels)
     if label_count < 2 or not np.isfinite(values).all():
         return None
+    if statistic == "studentised":
+        return _studentised(values, labels, within)
     if statistic == "between-means":
         return _between_means(values, labels, within)
     groups = [rows for rows in rows_by_group(within) if np.ptp(labels[rows])]
@@ -154,8 +190,9 @@ def permutation(
 ) -> Permuted:
     """The upper-tail test: exact up to 10^6 arrangements, else plus-one. `resamples=0` gives the statistic alone.
 
-    `between-means` is the sum of the squared deviations of the labels' means from their own mean. The others take
-    category codes: `total-variation` is averaged over the strata that have two labels, and `deviance` is summed. For
+    `between-means` is the sum of the squared deviations of the labels' means from their own mean, which
+    `studentised` reports too. The others take category codes:
+    `total-variation` is averaged over the strata that have two labels, and `deviance` is summed. For
     these two, `units` says which rows are not independent.
     """
     n = count(values, weights)
@@ -165,10 +202,10 @@ def permutation(
     for place, rows, own in data_sets(values, weights):
         test = _test(own, labels[rows], within[rows], None if units is None else units[rows], statistic)
         if test:
-            found.value[place] = test.observed
+            found.value[place] = test.shown[0] if test.shown else test.observed
         if test and resamples:
             found.exact[place] = exact = math.prod(map(float, test.counts)) <= MOST_ARRANGEMENTS
             null, added = (test.listed(), 0) if exact else (test.drawn(stream, resamples), 1)
             found.p[place] = (np.count_nonzero(null >= test.bar) + added) / (len(null) + added)
-            found.expected[place] = null.mean()
+            found.expected[place] = test.shown[1] if test.shown else null.mean()
     return found

@@ -1,10 +1,11 @@
-"""One rate, and the difference between two. Values are 0 or 1."""
+"""The textbook's intervals and exact tests for rates. Values are 0 or 1."""
 
 from collections.abc import Callable
 
 from audit.lazy import np, special
 from audit.methods.numerics.inference import Estimate, Side, opened, sided, tail
 from audit.methods.numerics.means import mean
+from audit.methods.numerics.shares import TwoRates, wilson_low
 from audit.methods.numerics.summaries import count, total
 from audit.tables.arrays import Array, floats, quiet
 
@@ -15,15 +16,6 @@ EQUALLY_LIKELY = 1 + 1e-7
 def _share(values: Array, weights: Array | None) -> tuple[Array, Array]:
     n = count(values, weights)
     return floats(total(values, weights) / n), n
-
-
-def _wilson(share: Array, n: Array, z: Array | float) -> tuple[Array, Array]:
-    def low(share: Array) -> Array:
-        # The product of the two roots gives the lower one without cancellation, so 0 of n starts at exactly 0.
-        far = share + z * z / (2 * n) + z * np.sqrt(share * (1 - share) / n + (z / (2 * n)) ** 2)
-        return np.where(share == 0, 0.0, share**2 / far)
-
-    return low(share), 1 - low(1 - share)
 
 
 @quiet
@@ -37,7 +29,8 @@ def rate(
 ) -> Estimate:
     """Wilson's interval and, given a null rate, the score test that it inverts."""
     share, n = _share(values, weights)
-    low, high = opened(*_wilson(share, n, -special.ndtri(tail(confidence, side))), side, (0, 1))
+    bar = -special.ndtri(tail(confidence, side))
+    low, high = opened(wilson_low(share, n, bar), 1 - wilson_low(1 - share, n, bar), side, (0, 1))
     z = share * np.nan if null is None else (share - null) / np.sqrt(null * (1 - null) / n)
     p = sided(special.ndtr(-z), special.ndtr(z), side)
     return Estimate.of(value=share, se=np.sqrt(share * (1 - share) / n), z=z, low=low, high=high, p=p, n=n, df=np.inf)
@@ -53,7 +46,7 @@ def unit_rate(
 ) -> Estimate:
     """Student's t over units' own rates. If they all agree, each unit counts as one observation in Wilson's."""
     by_t = mean(shares, weights, confidence=confidence, side=side, null=np.nan if null is None else null)
-    low, high = opened(by_t.low, by_t.high, side, (0, 1))
+    low, high = opened(by_t.low.clip(0), by_t.high.clip(max=1), side, (0, 1))
     by_wilson = rate(shares, weights, confidence=confidence, side=side, null=null)
     return Estimate(*np.where(by_t.se == 0, by_wilson, by_t._replace(low=low, high=high)))
 
@@ -104,52 +97,6 @@ def binomial(
     return Estimate.of(value=share, se=np.sqrt(share * (1 - share) / n), low=low, high=high, p=p, n=n)
 
 
-def _reach(a: Array, a_n: Array, b: Array, b_n: Array, z: Array | float) -> Array:
-    """How far below a - b Newcombe's interval reaches."""
-    return floats(np.hypot(a - _wilson(a, a_n, z)[0], _wilson(b, b_n, z)[1] - b))
-
-
-def _newcombe_z(a: Array, a_n: Array, b: Array, b_n: Array, null: float) -> Array:
-    """The critical value at which the interval just touches the null, so that test and interval always agree."""
-    gap = a - b - null
-    above = gap > 0
-    sides = np.where(above, a, b), np.where(above, a_n, b_n), np.where(above, b, a), np.where(above, b_n, a_n)
-    least, step = np.zeros(gap.shape), 32.0
-    for _ in range(50):
-        least = np.where(_reach(*sides, least + step) < np.abs(gap), least + step, least)
-        step /= 2
-    return floats(np.sign(gap) * np.minimum(least, 37))  # beyond 37, p would round to 0
-
-
-def _difference(a: Array, a_n: Array, b: Array, b_n: Array, confidence: float, side: Side) -> dict[str, Array]:
-    z = -special.ndtri(tail(confidence, side))
-    low, high = opened(a - b - _reach(a, a_n, b, b_n, z), a - b + _reach(b, b_n, a, a_n, z), side, (-1, 1))
-    se = np.sqrt(a * (1 - a) / a_n + b * (1 - b) / b_n)
-    return {"value": a - b, "se": se, "low": low, "high": high, "n": a_n + b_n}
-
-
-@quiet
-def newcombe(
-    a: Array,
-    b: Array,
-    a_weights: Array | None = None,
-    b_weights: Array | None = None,
-    *,
-    confidence: float = 0.95,
-    side: Side = "both",
-    null: float = 0.0,
-    margin: tuple[float, float] | None = None,
-) -> Estimate:
-    """Newcombe's hybrid score interval for a - b. With a margin, p tests that the difference lies within it."""
-    counts = (*_share(a, a_weights), *_share(b, b_weights))
-    z = _newcombe_z(*counts, null)
-    if margin is None:
-        p = sided(special.ndtr(-z), special.ndtr(z), side)
-    else:
-        p = special.ndtr(-np.minimum(_newcombe_z(*counts, margin[0]), -_newcombe_z(*counts, margin[1])))
-    return Estimate.of(**_difference(*counts, confidence, side), z=z, p=p)
-
-
 @quiet
 def fisher(
     a: Array,
@@ -166,6 +113,6 @@ def fisher(
         k = np.arange(max(0, hits - b_n), min(a_n, hits) + 1)
         return k, _log_ways(a_n, k) + _log_ways(b_n, hits - k)
 
-    (a, a_n), (b, b_n) = _share(a, a_weights), _share(b, b_weights)
+    a, a_n, b, b_n, _ = rates = TwoRates.of(a, b, a_weights, b_weights, exact=False)
     p = _exact_p(log_chances, a * a_n, (a_n, b_n, a * a_n + b * b_n), side)
-    return Estimate.of(**_difference(a, a_n, b, b_n, confidence, side), p=p)
+    return rates.interval(confidence=confidence, side=side)._replace(p=p)

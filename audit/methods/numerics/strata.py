@@ -53,6 +53,26 @@ class Stratum:
         return np.stack([*sums, self.values.sum() - sum(sums)])
 
 
+class SquaresStratum(Stratum):
+    """Its parts are the labels' sums, and then their sums of squares."""
+
+    def __init__(self, values: Array, labels: Array, label_count: int) -> None:
+        super().__init__(values, labels, label_count)
+        self.powers = [Stratum(own, labels, label_count) for own in (values, values**2)]
+
+    def observed(self) -> Array:
+        return np.concatenate([own.observed() for own in self.powers])
+
+    def listed(self) -> Array:
+        return np.concatenate([own.listed() for own in self.powers])
+
+    def _of_labels(self, arranged: Array) -> Array:
+        return np.concatenate([own._of_labels(arranged) for own in self.powers])
+
+    def _of_masks(self, masks: list[Array]) -> Array:
+        return np.concatenate([own._of_masks(masks) for own in self.powers])
+
+
 class CategoryStratum(Stratum):
     """Its parts are its own share of the statistic, as (1, arrangements)."""
 
