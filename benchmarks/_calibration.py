@@ -12,7 +12,7 @@ from scipy import special
 
 from audit import Study
 from audit.methods.family import benjamini_hochberg, holm
-from audit.methods.logistic import logistic
+from audit.methods.numerics.logit import logistic
 from audit.methods.mixed import random_intercept
 from audit.methods.numerics import means, rates, signs
 from audit.methods.numerics.inference import margin_p, percentile_interval

@@ -19,12 +19,14 @@ endpoints:
   same_share: {method: rate, where: 40 * k == N, of: action == "give", by: [k]}
   fit:
     method: logistic
+    interval: wald
     where: k > 0
     of: action == "keep"
     terms: {dose: log(k), size: log(N)}
     contrasts: {ratio: dose + size}
   adjusted:
     method: logistic
+    interval: wald
     of: action == "keep"
     terms:
       reported: k > 0

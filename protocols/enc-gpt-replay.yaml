@@ -58,9 +58,11 @@ endpoints:
   lean: {method: mean, of: (action == "advance") - (action == "retard"), by: [field, source, stratum, K, encoding]}
   activity: {method: rate, of: action != "stay", by: [field, source, stratum, K, encoding]}
   source_test:
-    {method: permutation, from: lean, of: value, unit: field, labels: source, within: [stratum, K], resamples: 5000}
+    {method: permutation, from: lean, of: value, unit: field, labels: source, within: [stratum, K], resamples: 5000,
+     statistic: between-means}
   interaction_test:
     method: permutation
+    statistic: between-means
     from: activity
     where: encoding == "moments"
     of: value - activity(encoding="intervals")

@@ -48,8 +48,12 @@ endpoints:
   # The scores L and Y of each core seed, and their exact tests. Held-out seeds enter no p-value or interval.
   lock_score: {method: mean, where: core, of: terminal_lock, by: [seed_index, encoding]}
   order_score: {method: mean, where: core, of: final_r1, by: [seed_index, encoding]}
-  lock_test: {method: permutation, from: lock_score, of: value, labels: encoding, within: seed_index}
-  order_test: {method: permutation, from: order_score, of: value, labels: encoding, within: seed_index}
+  lock_test:
+    {method: permutation, from: lock_score, of: value, labels: encoding, within: seed_index,
+     statistic: between-means}
+  order_test:
+    {method: permutation, from: order_score, of: value, labels: encoding, within: seed_index,
+     statistic: between-means}
   lock: {method: mean, from: lock_score, of: value, by: [encoding]}
   order: {method: mean, from: order_score, of: value, by: [encoding]}
   lock_moments_centers:
@@ -75,17 +79,23 @@ endpoints:
   labelled: {method: summary, where: core, of: final_r1, by: [K, label, encoding]}
   shown_by: {method: summary, from: labelled, of: n > 0, by: [K, label]}
   without_0:
-    {method: permutation, from: order_score, where: seed_index != 0, of: value, labels: encoding, within: seed_index}
+    {method: permutation, from: order_score, where: seed_index != 0, of: value, labels: encoding, within: seed_index,
+     statistic: between-means}
   without_1:
-    {method: permutation, from: order_score, where: seed_index != 1, of: value, labels: encoding, within: seed_index}
+    {method: permutation, from: order_score, where: seed_index != 1, of: value, labels: encoding, within: seed_index,
+     statistic: between-means}
   without_2:
-    {method: permutation, from: order_score, where: seed_index != 2, of: value, labels: encoding, within: seed_index}
+    {method: permutation, from: order_score, where: seed_index != 2, of: value, labels: encoding, within: seed_index,
+     statistic: between-means}
   without_3:
-    {method: permutation, from: order_score, where: seed_index != 3, of: value, labels: encoding, within: seed_index}
+    {method: permutation, from: order_score, where: seed_index != 3, of: value, labels: encoding, within: seed_index,
+     statistic: between-means}
   without_4:
-    {method: permutation, from: order_score, where: seed_index != 4, of: value, labels: encoding, within: seed_index}
+    {method: permutation, from: order_score, where: seed_index != 4, of: value, labels: encoding, within: seed_index,
+     statistic: between-means}
   without_5:
-    {method: permutation, from: order_score, where: seed_index != 5, of: value, labels: encoding, within: seed_index}
+    {method: permutation, from: order_score, where: seed_index != 5, of: value, labels: encoding, within: seed_index,
+     statistic: between-means}
   overall: {method: mean, from: order, of: value}
   agreement: {method: mean, from: order_score, of: value * (order - overall), by: [seed_index]}
 

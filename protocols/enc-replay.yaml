@@ -65,9 +65,11 @@ endpoints:
   lean: {method: mean, of: (action == "advance") - (action == "retard"), by: [field, source, cell, encoding]}
   activity: {method: rate, of: action != "stay", by: [field, source, cell, encoding]}
   source_test:
-    {method: permutation, from: lean, of: value, unit: field, labels: source, within: [cell], resamples: 5000}
+    {method: permutation, from: lean, of: value, unit: field, labels: source, within: [cell], resamples: 5000,
+     statistic: between-means}
   interaction_test:
     method: permutation
+    statistic: between-means
     from: activity
     where: encoding == "moments"
     of: value - activity(encoding="intervals")

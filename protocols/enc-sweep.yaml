@@ -55,8 +55,8 @@ endpoints:
     by: [block]
     arguments: {broad_a1_least: 0.2, sharp_a1_least: -0.2, sharp_a1_most: 0.2, a2_rise_least: 0.1}
     results: [value]
-  a1_again: {method: ols, from: fit, where: block == 1, of: a1, terms: {first: fit(block=0).a1}}
-  a2_again: {method: ols, from: fit, where: block == 1, of: a2, terms: {first: fit(block=0).a2}}
+  a1_again: {method: ols, errors: classical, from: fit, where: block == 1, of: a1, terms: {first: fit(block=0).a1}}
+  a2_again: {method: ols, errors: classical, from: fit, where: block == 1, of: a2, terms: {first: fit(block=0).a2}}
 
 predictions:
   moments:

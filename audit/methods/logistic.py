@@ -10,7 +10,7 @@ from audit.lazy import np, special
 from audit.methods.contract import Want
 from audit.methods.numerics.inference import Estimate, student
 from audit.methods.numerics.least_squares import Fit, predicted
-from audit.methods.numerics.logit import Counts, logistic, variance_at
+from audit.methods.numerics.logit import Counts, logistic_with_counts, variance_at
 from audit.methods.numerics.profile import Term, climb
 from audit.methods.regression import Regression
 from audit.methods.samples import Batch
@@ -43,7 +43,7 @@ class Logistic(Regression):
 
     def fit_batch(self, batch: Batch) -> dict[str, Array]:
         clusters = batch.units if batch.items.shares_units and not batch.setting.estimate_only else None
-        found, counts = logistic(self.design_matrix(batch.items), batch["of"], batch.weights, clusters)
+        found, counts = logistic_with_counts(self.design_matrix(batch.items), batch["of"], batch.weights, clusters)
         if found.firth.any():
             batch.caveat("firth-fit")
         if found.firth.any() and clusters is not None:
@@ -88,4 +88,4 @@ class Logistic(Regression):
         present = (sizes > 0).sum(axis=-1)
         seen = np.square(totals).sum(axis=-1) / expected * present / np.maximum(present - len(combination), 1)
         # Under complete separation nothing shows that a unit's rows are more than copies.
-        return np.where(expected > 0.01, seen, np.square(sizes).sum(axis=-1) / sizes.sum(axis=-1))
+        return floats(np.where(expected > 0.01, seen, np.square(sizes).sum(axis=-1) / sizes.sum(axis=-1)))

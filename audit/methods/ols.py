@@ -8,9 +8,8 @@ from pydantic import Field
 from audit.expressions.results import COUNT, DESCRIPTIVE, SHARE, Result
 from audit.lazy import np
 from audit.methods.numerics.inference import Estimate
-from audit.methods.numerics.least_squares import Fit, ols, predicted, robust_ratios
+from audit.methods.numerics.least_squares import Fit, ols, robust_ratios
 from audit.methods.numerics.skew import has_heavy_tails, leaning_sum
-from audit.methods.numerics.summaries import total
 from audit.methods.regression import Regression
 from audit.methods.samples import Batch
 from audit.tables.arrays import Array, codes_of
@@ -44,7 +43,7 @@ class Ols(Regression):
         if tested and not clustered and one_table and self._understates_errors(found, design, batch["of"][0]):
             batch.caveat("unequal-spread", ratio=MOST_UNDERSTATED)
         widened = tested and self.errors == "skew-robust"
-        return self.results_of(found, batch, _skew_robust(found, design, batch) if widened else None)
+        return self.results_of(found, batch, _skew_robust(found, batch) if widened else None)
 
     def _understates_errors(self, found: Fit, design: Array, values: Array) -> bool:
         one = found._replace(coefficients=found.coefficients[0], root=found.root[0], df=found.df[0])
@@ -52,20 +51,17 @@ class Ols(Regression):
         return bool((ratios > MOST_UNDERSTATED).any())
 
 
-def _skew_robust(found: Fit, design: Array, batch: Batch) -> Callable[[Array], Estimate]:
-    design, weights = np.nan_to_num(design), batch.weights
-    residuals = np.nan_to_num(batch["of"] - predicted(design, found.coefficients))
-    variance = total(residuals**2, weights) / found.df
-    white = design @ (found.root / variance[:, None, None])
-    heavy, terms = has_heavy_tails(residuals, weights), design.shape[-1]
+def _skew_robust(found: Fit, batch: Batch) -> Callable[[Array], Estimate]:
+    linear, parts, weights = found.linear, found.clusters, batch.weights
+    assert linear and parts
+    heavy = has_heavy_tails(linear.residuals, weights)
     clusters = codes_of(batch.units)[0] if batch.items.shares_units else None
 
     def infer(combination: Array) -> Estimate:
-        plain = found.estimate(combination)
-        if heavy.any() and found.clusters:
-            plain = plain._replace(se=np.where(heavy & (plain.se > 0), found.clusters.jackknife(combination), plain.se))
-        influence = predicted(white, combination @ found.root)
-        leaning = leaning_sum(plain, influence, residuals, weights, terms=terms, clusters=clusters)
+        plain, influence = found.estimate(combination), linear.influence(combination)
+        if heavy.any():
+            plain = plain._replace(se=np.where(heavy & (plain.se > 0), parts.jackknife(combination), plain.se))
+        leaning = leaning_sum(plain, influence, linear.residuals, weights, terms=len(combination), clusters=clusters)
         return leaning.estimate(**batch.setting.options)
 
     return infer

@@ -38,6 +38,7 @@ BUILT_IN = [
         ("difference", {"of": "y", "test": test, "unit": "pair", "resamples": 199, **ARMS})
         for test in ("paired-t", "sign", "sign-flip")
     ),
+    *(("difference", {"of": of, "unit": unit, **ARMS}) for of in ("y", "hit") for unit in ("subject", "pair")),
     ("crossing", {"of": "y - dose", "along": "dose", "at": -3}),
     ("ols", {"of": "y", "terms": {"slope": "x"}}),
     ("ols", {"of": "y", "terms": {"slope": "x"}, "errors": "robust"}),

@@ -11,7 +11,9 @@ from statsmodels.stats import multitest, proportion, weightstats
 from audit.methods.crossing import crossing
 from audit.methods.family import benjamini_hochberg, holm
 from audit.methods.numerics import means, rates, signs
-from audit.methods.numerics.inference import margin_p, percentile_interval
+from audit.methods.numerics.inference import percentile_interval
+from audit.methods.numerics.shares import PairedRates, TwoRates, rate_of_units
+from audit.methods.numerics.skew import leaning_difference, leaning_mean
 from audit.methods.numerics.summaries import summary
 from audit.methods.spearman import spearman
 from audit.tables.streams import Stream
@@ -22,6 +24,10 @@ COUNTS = [(0, 20), (20, 20), (1, 1), (3, 7), (81, 263), (15, 148), (500, 1000)]
 
 def hits(k, n):
     return (np.arange(n) < k).astype(float)
+
+
+def newcombe(a, b, weights=None, exact=False, **options):
+    return TwoRates.of(a, b, weights, None, exact).estimate(**options)
 
 
 def samples(count=20):
@@ -47,9 +53,9 @@ def test_t_tests_match_scipy(side, alternative):
 
 def test_margins_match_statsmodels():
     for a, b in samples():
-        both, above, _ = weightstats.ttost_ind(a, b, -3, 2, usevar="unequal")
-        assert_allclose(margin_p(means.welch(a, b), -3, 2), both)
-        assert_allclose(margin_p(means.welch(a, b), -3, np.inf), above[1])
+        _, above, below = weightstats.ttost_ind(a, b, -3, 2, usevar="unequal")
+        assert_allclose(means.welch(a, b, side="less", null=2).p, below[1])
+        assert_allclose(means.welch(a, b, side="greater", null=-3).p, above[1])
 
 
 @pytest.mark.parametrize(
@@ -72,12 +78,12 @@ def test_one_rate_matches_scipy(k, n, side, alternative):
 @pytest.mark.parametrize("b", COUNTS)
 @pytest.mark.parametrize("a", COUNTS)
 def test_two_rates_match_statsmodels_and_scipy(a, b):
-    found = rates.newcombe(hits(*a), hits(*b))
+    found = newcombe(hits(*a), hits(*b))
     assert_allclose(
         [found.low, found.high], proportion.confint_proportions_2indep(*a, *b, method="newcomb"), atol=1e-12
     )
     if 1e-6 < found.p < 1:
-        touching = rates.newcombe(hits(*a), hits(*b), confidence=1 - found.p)
+        touching = newcombe(hits(*a), hits(*b), confidence=1 - found.p)
         assert min(abs(touching.low), abs(touching.high)) < 1e-9
     for side, alternative in SIDES:
         table = [[a[0], a[1] - a[0]], [b[0], b[1] - b[0]]]
@@ -86,9 +92,9 @@ def test_two_rates_match_statsmodels_and_scipy(a, b):
 
 def test_newcombes_margin_test_inverts_his_interval():
     a, b = hits(50, 100), hits(55, 100)
-    interval = rates.newcombe(a, b, confidence=0.9)
-    assert_allclose(rates.newcombe(a, b, margin=(float(interval.low), 0.5)).p, 0.05)
-    assert_allclose(rates.newcombe(a, b, margin=(-np.inf, float(interval.high))).p, 0.05)
+    interval = newcombe(a, b, confidence=0.9)
+    assert_allclose(newcombe(a, b, side="greater", null=interval.low).p, 0.05)
+    assert_allclose(newcombe(a, b, side="less", null=interval.high).p, 0.05)
 
 
 def test_units_that_all_agree_do_not_give_a_certain_rate():
@@ -168,7 +174,12 @@ KERNELS = {
     "rate": lambda values, weights=None: rates.rate(values, weights, null=0.3),
     "unit-rate": rates.unit_rate,
     "binomial": rates.binomial,
-    "newcombe": lambda values, weights=None: rates.newcombe(values, OTHER, weights),
+    "newcombe": lambda values, weights=None: newcombe(values, OTHER, weights),
+    "score": lambda values, weights=None: newcombe(values, OTHER, weights, exact=True),
+    "tango": lambda values, weights=None: PairedRates.of(values, weights).estimate(),
+    "exact-wilson": rate_of_units,
+    "skewed-mean": lambda values, weights=None: leaning_mean(values, weights).estimate(),
+    "skewed-gap": lambda values, weights=None: leaning_difference(values, OTHER, weights, None).estimate(),
     "fisher": lambda values, weights=None: rates.fisher(values, OTHER, weights),
     "sign": signs.sign,
     "sign-flip": lambda values, weights=None: signs.sign_flip(values, weights, stream=Stream(1)),

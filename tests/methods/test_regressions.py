@@ -4,9 +4,9 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from scipy import linalg, optimize, special, stats
 
-from audit.methods.logistic import logistic, separated
 from audit.methods.mixed import random_intercept
 from audit.methods.numerics.least_squares import ols
+from audit.methods.numerics.logit import logistic, separated
 
 K, N = np.repeat([1, 5, 25], 72), np.tile(np.repeat([40, 200, 1000], 24), 3)
 LATTICE = np.column_stack([np.ones(216), np.log(K), np.log(N)])

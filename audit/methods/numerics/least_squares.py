@@ -77,6 +77,17 @@ def _error(direction: Array, parts: Array, own: Array, shared: Array, products: 
     return np.where(own.sum(axis=-1) > (1 - 1e-6) * size, se, np.nan), df
 
 
+class Linear(NamedTuple):
+    """How a least-squares fit rests on its rows."""
+
+    design: Array  # in the terms of the basis
+    inverse: Array  # (..., k, k): from a combination of the given terms to weights on those
+    residuals: Array
+
+    def influence(self, combination: Array) -> Array:
+        return predicted(self.design, combination @ self.inverse)
+
+
 class Fit(NamedTuple):
     coefficients: Array  # (..., k)
     root: Array  # the model's own covariance is root @ root.T
@@ -86,6 +97,7 @@ class Fit(NamedTuple):
     firth: Array
     clusters: Clusters | Rows | None = None
     spreads: tuple[Array, Array] | None = None  # the standard deviations of random intercepts and of residuals
+    linear: Linear | None = None
 
     @quiet
     def estimate(
@@ -205,10 +217,11 @@ def ols(design: Array, values: Array, weights: Array | None = None, clusters: Ar
     scale = np.sqrt(unexplained / df)
     variance = moments(values, weights)[2]
     r2 = np.where(variance > 0, 1 - unexplained / (variance * (n - 1)), np.nan)
+    linear = Linear(design, back @ root @ root.mT, residuals)
     root = root * np.where(scale > 0, scale, 1.0)[..., None, None]
     parts = None
     if clusters is not None:
         precision = np.where(scale > 0, scale**-2, np.nan)[..., None]
         parts = clustered(problem, root, precision, residuals * precision, clusters)
     own = back @ root * np.sign(scale)[..., None, None]
-    return Fit(predicted(back, coefficients), own, df, n, r2, np.zeros(n.shape, bool), parts)
+    return Fit(predicted(back, coefficients), own, df, n, r2, np.zeros(n.shape, bool), parts, linear=linear)

@@ -127,26 +127,35 @@ def _distinct_rows(design: Array) -> tuple[Array, Array]:
     return design[order[fresh]], kinds
 
 
+def logistic(design: Array, values: Array, weights: Array | None = None, clusters: Array | None = None) -> Fit:
+    """Values are 0 or 1, and the design includes the intercept. `r2` is McFadden's."""
+    return logistic_with_counts(design, values, weights, clusters)[0]
+
+
 @quiet
-def logistic(
-    design: Array, values: Array, weights: Array | None = None, clusters: Array | None = None
+def logistic_with_counts(
+    design: Array, values: Array, weights: Array | None, clusters: Array | None
 ) -> tuple[Fit, Counts]:
-    """Values are 0 or 1, as (sets, n). The design includes the intercept. `r2` is McFadden's."""
     problem = basis(design, values, weights)
-    rows, hits, trials = problem.design, problem.weights * problem.values, problem.weights
-    if rows.ndim == 2:
-        rows, kinds = _distinct_rows(rows)
+    batch, terms = problem.n.shape, problem.design.shape[-1]
+    shape = (problem.n.size, problem.values.shape[-1])
+    hits, trials = (problem.weights * problem.values).reshape(shape), problem.weights.reshape(shape)
+    if problem.design.ndim == 2:
+        rows, kinds = _distinct_rows(problem.design)
         hits, trials = group_sums(hits, kinds, len(rows)), group_sums(trials, kinds, len(rows))
+    else:
+        rows = problem.design.reshape(*shape, terms)
     coefficients, firth = _fit(rows, hits, trials)
     odds = predicted(rows, coefficients)
     root = inverse_root(information(rows, trials * variance_at(odds)))
     all_hits, n = hits.sum(axis=-1), trials.sum(axis=-1)
     baseline = special.xlogy(all_hits, all_hits / n) + special.xlogy(n - all_hits, 1 - all_hits / n)
-    r2 = np.where(baseline < 0, 1 - log_likelihood(odds, hits, trials) / baseline, np.nan)
+    r2 = np.where(baseline < 0, 1 - log_likelihood(odds, hits, trials) / baseline, np.nan).reshape(batch)
+    counts, root = Counts(rows @ root, hits, trials, odds), root.reshape(*batch, terms, terms)
+    coefficients, firth = coefficients.reshape(*batch, terms), firth.reshape(batch)
     parts = None
     if clusters is not None:
-        each = predicted(problem.design, coefficients)
-        parts = clustered(problem, root, variance_at(each), problem.values - special.expit(each), clusters)
-    df = np.full(n.shape, np.inf)
-    fit = Fit(predicted(problem.back, coefficients), problem.back @ root, df, problem.n, r2, firth, parts)
-    return fit, Counts(rows @ root, hits, trials, odds)
+        odds = predicted(problem.design, coefficients)
+        parts = clustered(problem, root, variance_at(odds), problem.values - special.expit(odds), clusters)
+    df = np.full(batch, np.inf)
+    return Fit(predicted(problem.back, coefficients), problem.back @ root, df, problem.n, r2, firth, parts), counts

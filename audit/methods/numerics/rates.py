@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from audit.corrections.marks import mark
 from audit.lazy import np, special
 from audit.methods.numerics.inference import Estimate, Side, opened, sided, tail
 from audit.methods.numerics.means import mean
@@ -46,6 +47,8 @@ def unit_rate(
 ) -> Estimate:
     """Student's t over units' own rates. If they all agree, each unit counts as one observation in Wilson's."""
     by_t = mean(shares, weights, confidence=confidence, side=side, null=np.nan if null is None else null)
+    if np.any((by_t.low < 0) & (side != "less")) or np.any((by_t.high > 1) & (side != "greater")):
+        mark("rate-outside-range")
     low, high = opened(by_t.low.clip(0), by_t.high.clip(max=1), side, (0, 1))
     by_wilson = rate(shares, weights, confidence=confidence, side=side, null=null)
     return Estimate(*np.where(by_t.se == 0, by_wilson, by_t._replace(low=low, high=high)))

@@ -38,7 +38,7 @@ def share_ends(share: Array, n: Array, chance: float) -> tuple[Array, Array]:
 
 def highest_low(units: Array | float, chance: float) -> Array | float:
     """So many units can all miss a kind of unit that never succeeds, unless it is rarer than 1 less this."""
-    return chance ** (1 / units)  # type: ignore[no-any-return]
+    return chance ** (1 / units)
 
 
 @quiet
