@@ -1,14 +1,14 @@
 """Logistic regression."""
 
 from functools import partial
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
 from audit.expressions.results import COUNT, DESCRIPTIVE, SHARE, Result
 from audit.lazy import np, special
 from audit.methods.contract import Want
-from audit.methods.numerics.inference import Estimate, student
+from audit.methods.numerics.inference import Estimate
 from audit.methods.numerics.least_squares import Fit, predicted
 from audit.methods.numerics.logit import Counts, logistic_with_counts, variance_at
 from audit.methods.numerics.profile import Term, climb
@@ -42,50 +42,59 @@ class Logistic(Regression):
         return super().traits._replace(bounds_constant_data=True)
 
     def fit_batch(self, batch: Batch) -> dict[str, Array]:
-        clusters = batch.units if batch.items.shares_units and not batch.setting.estimate_only else None
-        found, counts = logistic_with_counts(self.design_matrix(batch.items), batch["of"], batch.weights, clusters)
+        design, weights, shared = self.design_matrix(batch.items), batch.weights, batch.items.shares_units
+        clusters = batch.units if shared and not batch.setting.estimate_only else None
+        found, counts = logistic_with_counts(design, batch["of"], weights, clusters)
         if found.firth.any():
             batch.caveat("firth-fit")
-        if found.firth.any() and clusters is not None:
+        if found.firth.any() and shared:
+            # Copies of separated rows would pass for evidence, so all rows weigh less by one and the same factor.
             batch.caveat("separated-units")
-        return self.results_of(found, batch, partial(self._estimate, found, counts, batch))
+            n, effect, sets = found.n, np.ones(found.n.shape), np.flatnonzero(found.firth)
+            effect[sets] = _Rows(design, batch, None if weights is None else weights > 0).dispersion(found, sets)
+            weights = (np.ones(len(batch.units)) if weights is None else weights) / effect[:, None]
+            found, counts = logistic_with_counts(design, batch["of"], weights, clusters)
+            found = found._replace(n=n)
+        if self.interval == "wald":
+            return self.results_of(found, batch)
+        return self.results_of(found, batch, partial(_profiled, found, counts, _Rows(design, batch, weights)))
 
-    def _estimate(self, found: Fit, counts: Counts, batch: Batch, combination: Array) -> Estimate:
-        wald = found.estimate(combination, **batch.setting.options)
-        term, effect = Term(counts, combination @ found.root), np.ones(found.n.shape)
-        if found.clusters is not None:
-            effect = np.maximum(effect, (wald.se / term.se) ** 2)
-        unsafe = found.firth | term.is_skewed(effect) if self.interval == "profile" else found.firth
-        if not len(sets := np.flatnonzero(unsafe & ~np.isnan(wald.df))):
-            return wald
-        term, effect, own = term.take(sets), effect[sets], Estimate(*(part[sets] for part in wald))
-        if found.clusters is not None:
-            effect = np.maximum(effect, self._dispersion(found, batch, combination, sets))
-        if self.interval == "profile":
-            batch.caveat("profile-likelihood")
-            own = term.profiled(own, effect, **batch.setting.options)
-        else:
-            own = student(own.value, term.se * np.sqrt(effect), own.df, own.n, batch.confidence, batch.side, 0)
-        merged = np.array(wald)
-        merged[:, sets] = own
-        return Estimate(*merged)
 
-    def _dispersion(self, found: Fit, batch: Batch, combination: Array, sets: Array) -> Array:
-        """How many rows count as one. Rows without events leave no residuals, so the other rows must say."""
-        shape = (len(found.n), len(batch.units))
-        weights = np.broadcast_to(floats(1.0 if batch.weights is None else batch.weights), shape)[sets]
-        hits = np.nan_to_num(np.broadcast_to(batch["of"], shape)[sets]) * weights
-        design = np.nan_to_num(np.broadcast_to(self.design_matrix(batch.items), (*shape, len(combination)))[sets])
-        white = design @ found.root[sets]
+class _Rows(NamedTuple):
+    design: Array
+    batch: Batch
+    weights: Array | None
+
+    def dispersion(self, found: Fit, sets: Array, combination: Array | None = None) -> Array:
+        """How many rows count as one, for the whole fit or for a term. Rows that are separated do not show it."""
+        shape, terms = (len(found.n), len(self.batch.units)), self.design.shape[-1]
+        weights = np.broadcast_to(floats(1.0 if self.weights is None else self.weights), shape)[sets]
+        hits = np.nan_to_num(np.broadcast_to(self.batch["of"], shape)[sets]) * weights
+        design = np.nan_to_num(np.broadcast_to(self.design, (*shape, terms))[sets])
+        white, signs = design @ found.root[sets], np.ones(hits.shape)
         odds = climb(white, predicted(design, found.coefficients[sets]), hits, weights)[1]
-        influence = predicted(white, combination @ found.root[sets])
-        signs = np.sign(influence) * (np.abs(influence) > 1e-7 * np.abs(influence).max(axis=-1, keepdims=True))
-        if not (informed := (signs**2 * weights * variance_at(odds)).sum(axis=-1) > 0.01).all():
-            signs[~informed] = 1  # the term's own rows are all separated
-        codes, units = codes_of(batch.units)
+        if combination is not None:
+            influence = predicted(white, combination @ found.root[sets])
+            signs = np.sign(influence) * (np.abs(influence) > 1e-7 * np.abs(influence).max(axis=-1, keepdims=True))
+        codes, units = codes_of(self.batch.units)
         totals = group_sums(signs * (hits - weights * special.expit(odds)), codes, units)
         expected, sizes = (signs**2 * weights * variance_at(odds)).sum(axis=-1), group_sums(weights, codes, units)
         present = (sizes > 0).sum(axis=-1)
-        seen = np.square(totals).sum(axis=-1) / expected * present / np.maximum(present - len(combination), 1)
+        seen = np.square(totals).sum(axis=-1) / expected * present / np.maximum(present - terms, 1)
         # Under complete separation nothing shows that a unit's rows are more than copies.
-        return floats(np.where(expected > 0.01, seen, np.square(sizes).sum(axis=-1) / sizes.sum(axis=-1)))
+        copies = np.square(sizes).sum(axis=-1) / sizes.sum(axis=-1) if combination is None else 1
+        return floats(np.maximum(np.where(expected > 1e-4, seen, copies), 1))
+
+
+def _profiled(found: Fit, counts: Counts, rows: _Rows, combination: Array) -> Estimate:
+    options = rows.batch.setting.options
+    wald, term = found.estimate(combination, **options), Term(counts, combination @ found.root)
+    effect = np.maximum(1, (wald.se / term.se) ** 2)
+    if not len(sets := np.flatnonzero((found.firth | term.is_skewed(effect)) & ~np.isnan(wald.df))):
+        return wald
+    rows.batch.caveat("profile-likelihood")
+    if found.clusters is not None:
+        effect[sets] = np.maximum(effect[sets], rows.dispersion(found, sets, combination))
+    results = np.array(wald)
+    results[:, sets] = term.take(sets).profiled(Estimate(*results[:, sets]), effect[sets], **options)
+    return Estimate(*results)

@@ -53,7 +53,8 @@ class Ols(Regression):
 
 def _skew_robust(found: Fit, batch: Batch) -> Callable[[Array], Estimate]:
     linear, parts, weights = found.linear, found.clusters, batch.weights
-    assert linear and parts
+    assert linear
+    assert parts
     heavy = has_heavy_tails(linear.residuals, weights)
     clusters = codes_of(batch.units)[0] if batch.items.shares_units else None
 

@@ -6,7 +6,7 @@ from audit.judge.context import Context
 from audit.judge.verdicts import judge
 from audit.protocol.model import Protocol
 from audit.protocol.parsing import parse
-from audit.protocol.typecheck import analysis_findings
+from audit.protocol.typecheck import analysis_findings, with_defaults
 from audit.tables.records import read_records
 
 TYPES = {bool: "bool", int: "int", float: "float", str: "str"}
@@ -42,7 +42,7 @@ def checked(rows, endpoints, criteria=("True",), **keys):
     found = {k: TYPES[type(v)] for row in rows[:1000] for k, v in row.items() if v is not None and k not in given}
     protocol = protocol_of(endpoints, criteria, **keys | {"columns": found | keys.get("columns", {})})
     assert list(analysis_findings(protocol)) == []
-    return protocol
+    return with_defaults(protocol)
 
 
 def judged(rows, endpoints, criteria=("True",), context=None, **keys):

@@ -117,7 +117,7 @@ def test_too_many_failed_draws_leave_no_interval():
 
 def test_draws_that_never_vary_give_no_false_certainty():
     rows = rows_of(hit=[True] * 20)
-    assert results(rows, {"method": "rate", "of": "hit", "bootstrap": 100})["low"] == approx(1 - 0.1611, abs=1e-4)
+    assert results(rows, {"method": "rate", "of": "hit", "bootstrap": 100})["low"] == approx(0.025 ** (1 / 20))
     assert results(rows, {"method": "mean", "of": "hit", "bootstrap": 100})["low"] is None
 
 

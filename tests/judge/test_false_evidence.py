@@ -83,7 +83,8 @@ def test_paired_trials_count_one_by_one_and_err_together():
 
 @pytest.mark.parametrize("how", ["sum", "max"])
 def test_records_are_reduced_within_a_trial_before_pairs_are_averaged(how):
-    trials, found = getattr(ROUNDS, how)(axis=2), results(CURVES, {"method": "mean", "of": "y", "reduce": how}, **PAIRS)
+    trials = getattr(ROUNDS, how)(axis=2)
+    found = results(CURVES, {"method": "mean", "of": "y", "reduce": how, "interval": "t"}, **PAIRS)
     assert (found["low"], found["high"]) == approx(stats.ttest_1samp(trials.mean(axis=0), 0).confidence_interval())
 
 
@@ -272,7 +273,11 @@ def test_a_diagnostic_that_cannot_fail_is_warned_of(rule, warned):
 def test_classical_errors_that_understate_are_named_in_the_verdict(spread):
     x = np.repeat([1, 0], [6, 24])
     y = np.resize([-1.0, 1.0], 30) * np.where(x, spread, 1)
-    found = outcome(rows_of(x=x, y=y), {"fit": {"method": "ols", "of": "y", "terms": {"x": "x"}}}, "fit.x.se > 0")
+    found = outcome(
+        rows_of(x=x, y=y),
+        {"fit": {"method": "ols", "of": "y", "terms": {"x": "x"}, "errors": "classical"}},
+        "fit.x.se > 0",
+    )
     fit = sm.OLS(y, sm.add_constant(x)).fit()
     assert found.observed["fit.x.se"] == approx(fit.bse[1])
     assert ("differ in spread" in found.explanation) == (fit.HC2_se[1] > 1.5 * fit.bse[1])
@@ -318,7 +323,7 @@ def test_other_constant_differences_have_no_interval_and_say_why(values, shift):
     ("endpoint", "result", "cause"),
     [
         ({"method": "mean", "of": "1"}, "low", "all 6 values are the same"),
-        ({**WELCH, "of": "1"}, "p", "the values on each side are the same"),
+        ({**WELCH, "of": "1"}, "p", "all values on a side are the same"),
         ({"method": "ols", "of": "2 * site", "terms": {"x": "site"}}, "x.p", "the fit leaves no error"),
     ],
 )

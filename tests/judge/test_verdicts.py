@@ -110,9 +110,13 @@ EVERY_METHOD = {
     "command": {"method": "command", "run": ["own"], "results": ["value"]},
     **{
         test.replace("-", "_"): {"method": "difference", "test": test, "margin": 1, **BETWEEN}
-        for test in ("welch", "paired-t", "sign", "sign-flip")
+        for test in ("welch", "paired-t", "sign-flip", "skew-robust")
     },
-    **{test: {"method": "difference", "test": test, **BETWEEN, "of": "x > 0"} for test in ("newcombe", "fisher")},
+    "sign": {"method": "difference", "test": "sign", **BETWEEN},
+    **{
+        test: {"method": "difference", "test": test, **BETWEEN, "of": "x > 0"}
+        for test in ("newcombe", "fisher", "score")
+    },
     "each": {"method": "difference", "test": "paired-t", "of": "x", "by": ["arm"]},
     "family": {"method": "family", "from": "each"},
     "named": {"method": "family", "tests": {"a": "welch.p", "b": "sign.p"}},

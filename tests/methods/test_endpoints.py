@@ -34,7 +34,7 @@ def interval(row, prefix=""):
 def test_means_of_groups_of_unequal_size():
     groups = RANDOM.integers(0, 9, 60)
     values = RANDOM.normal(size=60)
-    endpoint = {"method": "mean", "of": "x", "by": ["g"], "confidence": 0.9}
+    endpoint = {"method": "mean", "of": "x", "by": ["g"], "confidence": 0.9, "interval": "t"}
     rows = judged(rows_of(g=groups, x=values), {"it": endpoint}).endpoints["it"].rows
     assert [row["g"] for row in rows] == list(range(9))
     for row in rows:
@@ -45,7 +45,7 @@ def test_means_of_groups_of_unequal_size():
 
 def test_rate_and_binomial():
     hits = int((Y > 0).sum())
-    assert interval(results(ROWS, {"method": "rate", "of": "y > 0"})) == approx(
+    assert interval(results(ROWS, {"method": "rate", "of": "y > 0", "interval": "wilson"})) == approx(
         proportion_confint(hits, 24, method="wilson")
     )
     found, exact = results(ROWS, {"method": "binomial", "of": "y > 0", "chance": 0.3}), stats.binomtest(hits, 24, 0.3)
@@ -61,9 +61,9 @@ def test_units_are_reduced_first(how):
 
 
 @pytest.mark.parametrize("how", ["any", "all"])
-def test_units_reduced_to_truth_values_get_wilsons_interval(how):
+def test_units_reduced_to_truth_values_count_once(how):
     found = results(ROWS, {"method": "rate", "of": "y > 0", "unit": "item", "reduce": how})
-    assert interval(found) == approx(proportion_confint(getattr(np, how)([A > 0, B > 0], 0).sum(), 12, method="wilson"))
+    assert interval(found) == approx(proportion_confint(getattr(np, how)([A > 0, B > 0], 0).sum(), 12, method="beta"))
 
 
 @pytest.mark.parametrize("side", SIDES)
@@ -111,11 +111,11 @@ def test_a_unit_with_one_side_of_its_pair_is_missing():
 def test_regressions():
     design = np.column_stack([np.ones(24), X, ARM == "a"])
     terms = {"terms": {"x": "x", "a": 'arm == "a"'}, "contrasts": {"gap": "(x - 2 * a) / 2"}}
-    for method, of, model in (
-        ("ols", "y", sm.OLS(Y, design)),
-        ("logistic", "y > 0", sm.GLM(Y > 0, design, sm.families.Binomial())),
+    for keys, model in (
+        ({"method": "ols", "of": "y", "errors": "classical"}, sm.OLS(Y, design)),
+        ({"method": "logistic", "of": "y > 0", "interval": "wald"}, sm.GLM(Y > 0, design, sm.families.Binomial())),
     ):
-        found, fit = results(ROWS, {"method": method, "of": of, **terms}), model.fit()
+        found, fit = results(ROWS, keys | terms), model.fit()
         assert (found["x.value"], found["a.se"], found["a.p"]) == approx(
             (fit.params[1], fit.bse[2], fit.pvalues[2]), 1e-4
         )

@@ -104,7 +104,9 @@ def leaning_sum(
         parts = group_sums(parts if weights is None else parts * weights, clusters, int(clusters.max()) + 1)
     own, pooled = _skewness(parts, weights if clusters is None else None), shape * _skewness(influence, weights)
     left, right = (np.maximum(sign * UNDERSTATED * own, sign * pooled).clip(0) * doubted for sign in (-1, 1))
-    return Leaning(plain._replace(se=np.where(doubted, np.maximum(plain.se, pooled_se), plain.se)), left, right)
+    return Leaning(
+        plain._replace(se=np.where(doubted & (plain.se > 0), np.maximum(plain.se, pooled_se), plain.se)), left, right
+    )
 
 
 @quiet
