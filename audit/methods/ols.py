@@ -55,13 +55,13 @@ def _skew_robust(found: Fit, batch: Batch) -> Callable[[Array], Estimate]:
     linear, parts, weights = found.linear, found.clusters, batch.weights
     assert linear
     assert parts
-    heavy = has_heavy_tails(linear.residuals, weights)
+    heavy, perfect = has_heavy_tails(linear.residuals, weights), ~found.root.any(axis=(-1, -2))
     clusters = codes_of(batch.units)[0] if batch.items.shares_units else None
 
     def infer(combination: Array) -> Estimate:
         plain, influence = found.estimate(combination), linear.influence(combination)
-        if heavy.any():
-            plain = plain._replace(se=np.where(heavy & (plain.se > 0), parts.jackknife(combination), plain.se))
+        se = np.where(heavy & (plain.se > 0), parts.jackknife(combination), plain.se) if heavy.any() else plain.se
+        plain = plain._replace(se=np.where(perfect, 0.0, se))
         leaning = leaning_sum(plain, influence, linear.residuals, weights, terms=len(combination), clusters=clusters)
         return leaning.estimate(**batch.setting.options)
 

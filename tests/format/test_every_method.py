@@ -161,7 +161,9 @@ FINISHED = {
 
 # The only departures from the literals above: for each erratum, what today's code gives instead.
 # A key is a run and either a prediction or a result.
-DEPARTURES = {}
+DEPARTURES = {
+    "rate-outside-range": {(run, "sites.low"): 0 for run in ("unjudged", "interrupted", "never-run")},
+}
 
 
 def today(run, release):
