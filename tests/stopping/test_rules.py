@@ -43,7 +43,7 @@ def test_a_run_stops_at_the_first_crossing_with_a_repeated_interval(lab):
 
 
 def test_every_other_endpoint_is_adjusted_too_unless_filed_as_unrelated(lab):
-    level = {"method": "mean", "of": "score"}
+    level = {"method": "mean", "of": "score", "interval": "t"}
     stopping = TEST | {"unadjusted": ["plain"]}
     verdicts = lab.judge(draft(lab, stopping, effect=0.6, endpoints={"wide": level, "plain": level}))
     wide, plain = (verdicts.endpoints[name].rows[0] for name in ("wide", "plain"))

@@ -33,7 +33,9 @@ def test_a_draft_like_a_pilot(lab):
         "q_if": "int",
     }
     assert (draft["unit"], draft["foreknowledge"]) == ("participant", "related")
-    assert not any(value in (lab.root / "protocols/survey.yaml").read_text() for value in ("example.org", "Cheap", "007"))
+    assert not any(
+        value in (lab.root / "protocols/survey.yaml").read_text() for value in ("example.org", "Cheap", "007")
+    )
 
 
 def test_a_draft_like_a_header(lab):
