@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.timing import AUDIT, ROOT, Row, audit, cost, peak_megabytes, run, scratch_study
 
 INSPECT = "inspect-ai==0.3.299"
-CALLS, CONNECTIONS, LATENCY = 2000, 64, 0.05
+CALLS, CONVERSATIONS, CONNECTIONS, LATENCY = 2000, 1000, 64, 0.05
 
 PROTOCOL = """\
 format: 1
@@ -42,15 +42,47 @@ def society(seed, model, **_):
         answers = model.ask([f"{rules}{[rng.getrandbits(9) for _ in range(24)]}" for _ in range(17)])
     return {"action": answers[0]}
 """
+AGENTS += """
+
+def conversation(seed, model, **_):
+    messages = [{"role": "user", "content": f"{seed}. {open('prompt.jinja', encoding='utf-8').read()}"}]
+    for _ in range(3):
+        reply = model.chat(messages)
+        messages += [reply.message, {"role": "user", "content": "Go on."}]
+    return {"action": "give" if "give" in reply.text else "keep"}
+"""
+EVALUATION = """\
+format: 1
+id: calls
+title: Judged items
+foreknowledge: none
+design: {items: {file: items.jsonl, id: id}}
+acquire:
+  probe:
+    model: MODEL
+    prompt: "{{ item.question }}"
+    score:
+      correct: {match: includes, target: gold}
+      grade: {judge: MODEL, prompt: "{{ item.question }} {{ reply }} Is it {{ item.gold }}?", answer: action}
+    concurrency: 64
+columns: {correct: bool, grade: [give, keep]}
+endpoints:
+  right: {method: rate, of: correct}
+predictions:
+  right: {claim: It is right., criteria: {mostly: right > 0.5}}
+"""
 INSPECT_TASK = """\
 import sys
 
 from inspect_ai import Task, eval
 from inspect_ai.dataset import Sample
-from inspect_ai.scorer import includes
+from inspect_ai.scorer import includes, model_graded_qa
+from inspect_ai.solver import generate, user_message
 
-url, calls, connections, prompt = sys.argv[1:]
-task = Task([Sample(f"{number}. {prompt}", target="give") for number in range(int(calls))], scorer=includes())
+url, calls, connections, prompt, kind = sys.argv[1:]
+samples = [Sample(f"{number}. {prompt}", target="give") for number in range(int(calls))]
+more = [user_message("Go on."), generate()] * 2 if kind == "turns" else []
+task = Task(samples, solver=[generate(), *more], scorer=model_graded_qa() if kind == "judged" else includes())
 (log,) = eval(
     task, model="openai-api/local/echo", model_base_url=url, model_args={"api_key": "unused"},
     max_connections=int(connections), display="none",
@@ -63,7 +95,7 @@ SCRIPTED = "{provider: scripted, function: agents.py:reply}"
 
 async def serve():
     """Kept bare, so that the server takes little of the processor from the client being measured."""
-    message = {"role": "assistant", "content": '{"action": "give"}'}
+    message = {"role": "assistant", "content": '{"action": "give"}\nGRADE: C'}
     reply = {"id": "1", "object": "chat.completion", "created": 0, "model": "echo"}
     reply["choices"] = [{"index": 0, "message": message, "finish_reason": "stop"}]
     reply["usage"] = {"prompt_tokens": 90, "completion_tokens": 6, "total_tokens": 96}
@@ -104,6 +136,18 @@ def filed(replicates, model, source="prompt: prompt.jinja"):
         yield study
 
 
+@contextmanager
+def filed_evaluation(count, model):
+    with scratch_study() as study:
+        with (study / "items.jsonl").open("w", encoding="utf-8") as items:
+            for number in range(count):
+                print(json.dumps({"id": number, "question": f"{number}. {TEMPLATE}", "gold": "give"}), file=items)
+        (study / "calls.yaml").write_text(EVALUATION.replace("MODEL", model), encoding="utf-8")
+        (study / "agents.py").write_text(AGENTS, encoding="utf-8")
+        audit(study, "file", "calls.yaml")
+        yield study
+
+
 def inspect_python():
     """An environment of its own, made once and kept."""
     folder = Path(tempfile.gettempdir(), f"audit-bench-{INSPECT.replace('==', '-')}")
@@ -116,25 +160,59 @@ def inspect_python():
     return python
 
 
-def against_inspect():
-    python = inspect_python()
+def served(url):
+    return f'{{provider: openai, name: echo, base_url: "{url}"}}'
 
-    def ours(calls):
-        with filed(calls, f'{{provider: openai, name: echo, base_url: "{url}"}}') as study:
-            return cost(lambda: audit(study, "run", "calls"))
 
-    def theirs(calls):
-        with tempfile.TemporaryDirectory() as folder:
-            return cost(lambda: run(python, "-c", INSPECT_TASK, url, calls, CONNECTIONS, TEMPLATE, cwd=folder))
+def ours(filing):
+    with filing as study:
+        return cost(lambda: audit(study, "run", "calls"))
 
-    with loopback_server() as url:
-        (our_start, their_start), (we, they) = ((ours(calls), theirs(calls)) for calls in (1, CALLS))
-        job = f"{CALLS:,} model calls, {CONNECTIONS} at once, on a 50 ms server"
-        yield Row(job, we.wall, "inspect-ai", they.wall, 10, "s")
-        rest = we.wall - our_start.wall, they.wall - their_start.wall
-        yield Row("The same, less a run of one call", rest[0], "inspect-ai", rest[1], 10, "s")
-        yield Row("The same, whole, in processor time", we.cpu, "inspect-ai", they.cpu)
-        yield Row("Ten times as many", ours(10 * CALLS).wall, unit="s")
+
+def theirs(url, count, kind):
+    command = inspect_python(), "-c", INSPECT_TASK, url, count, CONNECTIONS, TEMPLATE, kind
+    with tempfile.TemporaryDirectory() as folder:
+        return cost(lambda: run(*command, cwd=folder))
+
+
+def single_calls(url):
+    our_start, we = (ours(filed(count, served(url))) for count in (1, CALLS))
+    their_start, they = (theirs(url, count, "plain") for count in (1, CALLS))
+    job = f"{CALLS:,} model calls, {CONNECTIONS} at once, on a 50 ms server"
+    yield Row(job, we.wall, "inspect-ai", they.wall, 10, "s")
+    yield Row(
+        "The same, less a run of one call",
+        we.wall - our_start.wall,
+        "inspect-ai",
+        they.wall - their_start.wall,
+        10,
+        "s",
+    )
+    yield Row("The same, whole, in processor time", we.cpu, "inspect-ai", they.cpu)
+    yield Row("Ten times as many", ours(filed(10 * CALLS, served(url))).wall, unit="s")
+
+
+def compared(job, we, they, target):
+    yield Row(job, we.wall, "inspect-ai", they.wall, target, "s")
+    yield Row("The same, in processor time", we.cpu, "inspect-ai", they.cpu)
+
+
+def judged(url):
+    we = ours(filed_evaluation(CALLS, served(url)))
+    yield from compared(f"{CALLS:,} items with a judge", we, theirs(url, CALLS, "judged"), 15)
+
+
+def conversations(url):
+    we = ours(filed(CONVERSATIONS, served(url), "trial: agents.py:conversation"))
+    yield from compared(f"{CONVERSATIONS:,} conversations of three turns", we, theirs(url, CONVERSATIONS, "turns"), 10)
+
+
+def item_memory():
+    peaks = []
+    for count in (10_000, 100_000):
+        with filed_evaluation(count, SCRIPTED) as study:
+            peaks.append(peak_megabytes(*AUDIT, "run", "calls", cwd=study))
+    yield Row("Peak memory of 100,000 judged items", peaks[1], "10,000 items", peaks[0], 1 / 1.25, "MB")
 
 
 def scripted(job, replicates, source):
@@ -147,7 +225,10 @@ def scripted(job, replicates, source):
 
 
 def measure():
-    yield from against_inspect()
+    with loopback_server() as url:
+        for comparison in (single_calls, judged, conversations):
+            yield from comparison(url)
+    yield from item_memory()
     yield from scripted("in closed loops", 72, "trial: agents.py:society")
     yield from scripted("from a template", 122_400, "prompt: prompt.jinja")
 

@@ -22,11 +22,17 @@ from audit.sources.probe.summary import losses
 Compute = Callable[[str, str, dict[str, Any]], Any]
 
 
+def new_scores(protocol: Protocol) -> dict[str, Score]:
+    """Of a protocol that reuses a run."""
+    scores: dict[str, Score] = dict(protocol.acquire.members())["score"]
+    return scores
+
+
 def scores_of(protocol: Protocol) -> dict[str, Score]:
     """Those in force: the acquiring probe's, and over them those of each reuse since."""
     if not protocol.origin:
         return probe_of(protocol).score
-    return scores_of(protocol.origin) | dict(protocol.acquire.members()).get("score", {})
+    return scores_of(protocol.origin) | new_scores(protocol)
 
 
 class Rescoring:
@@ -34,9 +40,9 @@ class Rescoring:
 
     def __init__(self, protocol: Protocol, records: Path, folder: Path) -> None:
         self._protocol, self._records, self._folder = protocol, records, folder
-        self._new: dict[str, Score] = dict(protocol.acquire.members())["score"]
+        self._new = new_scores(protocol)
         self._asked = probe_of(protocol.acquirer)
-        keys = dict(self._asked.members()) | {"score": scores_of(protocol), "attempts": 1}
+        keys: dict[str, Any] = dict(self._asked.members()) | {"score": scores_of(protocol), "attempts": 1}
         self._reader = Reader(Probe.model_construct(**keys), protocol.columns)
         self._endings: dict[str, Counter[str]] = defaultdict(Counter)
         self._replies: Counter[str] = Counter()

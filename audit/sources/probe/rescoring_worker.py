@@ -14,7 +14,7 @@ from audit.runner.executor import Job
 from audit.runner.frozen_code import UnpinnedCodeError, enter, load_function, user_traceback
 from audit.runner.record import RecordEncoder
 from audit.runner.seeding import SeededCalls
-from audit.sources.probe.rescoring import Rescoring
+from audit.sources.probe.rescoring import Rescoring, new_scores
 from audit.sources.probe.script import scoring
 
 
@@ -32,12 +32,12 @@ def rescore(job: Job, records: Path, target: Path, calls: dict[str, Any] | None)
         raise InputError(
             "scoring-failed", f"The replies could not be scored.\n{problem}", f"Mend it, and {job.how_to_change}."
         )
-    return dict(account)
+    return dict(account or {})
 
 
 def _write(job: Job, folder: Path, records: Path, target: Path, calls: dict[str, Any] | None) -> dict[str, Any]:
     protocol, copy = job.protocol, job.copy.resolve()
-    rescoring, scores = Rescoring(protocol, records, folder), dict(protocol.acquire.members())["score"]
+    rescoring, scores = Rescoring(protocol, records, folder), new_scores(protocol)
     pinned = {name: score.function for name, score in scores.items() if score.function}
     check_guard = enter(copy, job.study, (function.path for function in pinned.values()))
     functions = {name: scoring(load_function(copy, function)) for name, function in pinned.items()}

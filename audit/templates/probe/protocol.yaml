@@ -15,10 +15,10 @@ acquire:
     model: {provider: scripted, function: "@NAME@_agent.py:reply"}
     prompt: "@NAME@_prompt.jinja"   # see samples with `audit check FILE --prompts 2`
     answer: choice             # the key of the reply's JSON object, and the column that it fills
-    attempts: 3                # after these, an unreadable answer is missing; it is never defaulted
+    attempts: 1                # an unreadable answer is missing; it is never defaulted
 
 columns: {choice: [accept, decline]}
-missing: drop                  # leave out missing answers, and report how many
+missing: drop                  # inconclusive if over a fifth of the answers is lost, or unevenly
 stopping: {max_calls: 144}     # never exceeded
 
 endpoints:
