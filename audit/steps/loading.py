@@ -75,4 +75,5 @@ def _inherit(data: dict[str, Any], origin: Protocol) -> None:
     inherited = origin.design.model_dump(include={"factors", "replicates", "paired"}, exclude_none=True)
     data["design"] = {**own, **inherited, "constants": {**origin.constants, **own.get("constants", {})}}
     given = {*origin.design.names, *(() if origin.imported else ("replicate", "seed"))}
-    data["columns"] = {name: kind for name, kind in origin.record_columns.items() if name not in given}
+    scored = {name: kind for name, kind in data.get("columns", {}).items() if name in data["acquire"].get("score", ())}
+    data["columns"] = {name: kind for name, kind in origin.record_columns.items() if name not in given} | scored

@@ -193,3 +193,35 @@ def test_progress_shows_the_cost_and_no_score(lab, server, monkeypatch):
     shown = lab.audit("run", "ask").output
     assert any(" of 20 trials, cost 0.00" in line and line.endswith("s left") for line in shown.splitlines())
     assert "correct" not in shown
+
+
+def test_reuse_scores_the_journal_anew_without_a_call(lab, server):
+    server.behave = troubled
+    lab.judge(write(lab, server, {"correct": CORRECT}, {"correct": "bool"}))
+    server.stop()
+    lab.write("marks.py", "def length(text):\n    return len(text)\n")
+    again = {key: value for key, value in drafts.draft().items() if key != "design"} | {
+        "id": "again",
+        "acquire": {
+            "reuse": "ask",
+            "score": {"correct": {"match": "number", "target": "gold"}, "length": "marks.py:length"},
+        },
+        "columns": {"length": "int"},
+        "endpoints": {"give": {"method": "mean", "of": "correct"}},
+    }
+    judged = lab.judge(lab.write("again.yaml", json.dumps(again)))
+    assert judged.standing == "post-hoc"
+    assert by_model(lab, "correct", "again")["small"] == [False] * 4 + [True] * 6
+    assert by_model(lab, "length", "again")["small"][:5] == [None, None, None, 6, 9]
+    counts = [each.facts for each in judged.predictions["gives"].caveats if each.code == "unusable-replies"]
+    assert counts[1] == {"model": "small", "replies": 10, "unreadable": 0, "refused": 1, "cut_off": 2}
+    assert found(lab) == {}
+
+    def flip(close):
+        if "repeats" in close:
+            rewrite_records(
+                lab, close, lambda lines: [line.replace(b'"correct":false', b'"correct":true') for line in lines]
+            )
+
+    forge(lab, close=flip, adjudication=None)
+    assert found(lab) == {"verdicts": {"reuse-differs"}}
