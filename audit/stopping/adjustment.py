@@ -38,6 +38,11 @@ class Adjustment:
     look: int  # counted from 1
     critical: float | None = None  # a z to test at instead, for the futility bound
 
+    @property
+    def interim(self) -> bool:
+        """Whether a significant result would end the run before its last look."""
+        return self.critical is None and self.look < len(look_sizes(self.protocol.acquirer))
+
     def _plain(self, name: str) -> bool:
         return name in self.protocol.stopping.unadjusted or self.sequence(name) is not None
 
