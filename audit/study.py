@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from audit.scale.explaining import Explanation
     from audit.scale.forecast import Forecast
     from audit.scale.retrodiction import Brief
+    from audit.seals.sealing import Sealed
     from audit.steps.filing import Checked, Receipt
     from audit.steps.importing import Imported
     from audit.steps.noting import Noted
@@ -137,6 +138,14 @@ class Study:
         from audit.scale.retrodiction import record_contamination
 
         return record_contamination(self.root, about, statement, recognised, self._path(brief) if brief else None)
+
+    def seal(
+        self, name: str, file: File, *, looks: int = 1, holdout: float | None = None, by: str | None = None
+    ) -> Sealed:
+        """Let only `looks` protocols read a file; or split it, whole groups of `by` at a time, and seal one share."""
+        from audit.seals.sealing import seal
+
+        return seal(self.root, name, self._path(file), looks=looks, holdout=holdout, by=by)
 
     def file(self, file: File, *, amend: str | None = None, rationale: File | None = None) -> Receipt:
         """Freeze a protocol and commit it. `amend` is the reason for a new revision."""

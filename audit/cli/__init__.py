@@ -17,6 +17,7 @@ SECTIONS = {
         "schema": "Print the protocol's JSON Schema.",
     },
     "Do": {
+        "seal": "Limit how many protocols may read a test set.",
         "file": "Freeze a protocol and its code, and commit.",
         "run": "Acquire a filed protocol's data, or resume.",
         "import": "Take in data gathered elsewhere.",

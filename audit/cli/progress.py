@@ -1,5 +1,6 @@
 """A progress bar with the time left, on a terminal; elsewhere, a line now and then."""
 
+import math
 import sys
 import time
 from typing import TYPE_CHECKING
@@ -20,6 +21,7 @@ class ProgressBar(Observer):
         self._bar: Progress | None = None
         self._first: tuple[float, int] | None = None
         self._shown = 0.0
+        self._wait_shown = float("inf")
         self._cost = ""
 
     def message(self, text: str) -> None:
@@ -27,6 +29,15 @@ class ProgressBar(Observer):
 
     def spent(self, cost: float) -> None:
         self._cost = f"cost {cost:,.4f}"
+
+    def waiting(self, what: str, seconds: float) -> None:
+        line = f"Waiting for {what}: {math.ceil(seconds):,} s"
+        if sys.stderr.isatty():
+            sys.stderr.write(f"\r{line if seconds else '':60}\r")
+            sys.stderr.flush()
+        elif 0 < seconds < self._wait_shown / 2:
+            self._wait_shown = seconds
+            say(line, err=True)
 
     def progress(self, done: int, total: int) -> None:
         now = time.monotonic()

@@ -36,6 +36,8 @@ def command(as_json: bool) -> None:
         say(f"({counted(len(earlier), 'earlier protocol')} not shown; `--json` has all.)")
     for protocol in status.protocols[-_MOST_SHOWN:]:
         _say_protocol(protocol)
+    for seal in status.seals:
+        say(str(seal))
     if status.drafts:
         say(f"Unfiled drafts: {', '.join(status.drafts)}")
     if not status.protocols:

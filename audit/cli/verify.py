@@ -41,6 +41,8 @@ def show(found: "Verification") -> None:
         before = f", before the ledger started {', '.join(filing.before)}" if filing.before else ""
         after = f"; not witnessed before {', '.join(filing.after)}" if filing.after else ""
         say(f"{filing.protocol} was filed by {filing.time}{before}{after}.", indent=13)
+    for order in found.beacons:
+        say(str(order), indent=13)
     if not found.ok:
         say(
             f"{counted(len(found.faults), 'fault')} found." if found.faults else "--strict needs every section checked."

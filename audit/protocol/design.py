@@ -5,9 +5,9 @@ import itertools
 import math
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, NonNegativeInt, PlainValidator
 
 from audit.protocol.base import Count, Level, Link, Model, Name, Scalar, as_list
 
@@ -18,6 +18,14 @@ Levels = Annotated[list[Scalar], Field(min_length=1)]
 Block = dict[Name, Annotated[Levels, BeforeValidator(as_list, json_schema_input_type=Levels | Scalar)]]
 
 
+def _seed(value: object) -> int | str:
+    if value == "beacon":
+        return "beacon"
+    if isinstance(value, int) and not isinstance(value, bool) and value >= 0:
+        return int(value)
+    raise ValueError("Expected a whole number of 0 or more, or `beacon`.")
+
+
 class Design(Model):
     factors: Annotated[list[Block], BeforeValidator(as_list, json_schema_input_type=list[Block] | Block)] = Field(
         [{}], min_length=1, description="Factors and their levels, crossed; or a list of such mappings."
@@ -26,8 +34,11 @@ class Design(Model):
         {}, description="Values that every trial gets and that expressions can use."
     )
     replicates: Count | None = Field(None, description="Trials per cell; the most, under a sequential rule.")
-    seed: Annotated[int, Field(ge=0)] | None = Field(
-        None, description="The root of all seeds. The default comes from the protocol's hash."
+    seed: (
+        Annotated[int | str, PlainValidator(_seed, json_schema_input_type=NonNegativeInt | Literal["beacon"])] | None
+    ) = Field(None, description="The root of all seeds, or `beacon`. The default comes from the protocol's hash.")
+    beacon_wait: Annotated[int, Field(ge=1, le=366 * 86400)] | None = Field(
+        None, description="Seconds from filing to the beacon's round: time to get a timestamp. Without it, a minute."
     )
     paired: list[Name] = Field([], description="Factors across which a replicate keeps its seed.")
 

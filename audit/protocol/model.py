@@ -167,7 +167,8 @@ class Protocol(Model):
 
     @property
     def root_seed(self) -> int:
-        return int(self._digest[:12], 16) if self.design.seed is None else self.design.seed
+        """Under `seed: beacon` this serves only for resampling, and the trials' root is in the run's start."""
+        return self.design.seed if isinstance(self.design.seed, int) else int(self._digest[:12], 16)
 
     @property
     def linked(self) -> dict[Place, str]:

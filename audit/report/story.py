@@ -6,7 +6,8 @@ from msgspec import Struct
 
 from audit.corrections.in_force import predictions_in_force
 from audit.display.table import Table, Tabular
-from audit.store.entries import Adjudication, Close, Correction, Entry, Filing, Note, Progress, Start
+from audit.display.text import counted
+from audit.store.entries import Adjudication, Close, Correction, Entry, Filing, Look, Note, Progress, Seal, Start
 from audit.store.ledger import Ledger
 
 _LONGEST_DIFF = 200
@@ -81,6 +82,11 @@ def _summary(ledger: Ledger, entry: Entry, name: str) -> str:
         subject = " ".join(filter(None, (name, entry.prediction, entry.criterion)))
         codes = f" [{', '.join(entry.codes)}]" if entry.codes else ""
         return f"Note on {subject} ({entry.type}){codes}: {entry.text}"
+    if isinstance(entry, Seal):
+        part = f", {entry.holdout.rows[1]:,} of {sum(entry.holdout.rows):,} rows" if entry.holdout else ""
+        return f"Sealed {entry.name}{part}, for {counted(entry.looks, 'look')}"
+    if isinstance(entry, Look):
+        return f"{name} took a look at sealed {ledger.looks.seals[entry.seal].name}"
     return "Got a timestamp over everything before this"
 
 

@@ -23,6 +23,9 @@ class Observer:
     def progress(self, done: int, total: int) -> None:
         pass
 
+    def waiting(self, what: str, seconds: float) -> None:
+        """Told about once a second before the run can start, and last with 0."""
+
 
 @contextmanager
 def _interruptions() -> Iterator[threading.Event]:

@@ -2,12 +2,16 @@
 
 import os
 import re
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from audit.beacon.chain import seed_from
+from audit.beacon.waiting import signature_for
 from audit.errors import RefusalError
 from audit.runner.environment import environment
+from audit.seals.gate import take_looks
 from audit.store import gate, layout
 from audit.store.entries import Progress, Start
 from audit.store.git import Repository
@@ -73,7 +77,15 @@ def require_whole_history(writer: Writer) -> None:
     gate.require_nothing_lost(History(writer.repository).lost(set(writer.ledger.entries)))
 
 
-def start_run(writer: Writer, admission: gate.Admission, protocol: "Protocol", again: str | None) -> Run:
+def start_run(
+    writer: Writer,
+    admission: gate.Admission,
+    protocol: "Protocol",
+    again: str | None,
+    *,
+    files: Sequence[Path] = (),
+    signature: str | None = None,
+) -> Run:
     """Append the start of a new run. The caller has asked `gate.open_run`, and commits."""
     import secrets
 
@@ -87,11 +99,14 @@ def start_run(writer: Writer, admission: gate.Admission, protocol: "Protocol", a
         )
     for needed, prediction in protocol.stopping.stages:
         gate.require_stage(protocol.id, needed, prediction, ledger.runs_of(needed))
+    signature = signature_for(ledger, admission.filed, signature)
+    take_looks(writer, admission.filed, files)
     earlier = [run for run in ledger.runs_of(protocol.id) if not run.false_start]
     start = Start(
         filing=admission.filed.digest,
         attempt=len(earlier) + 1,
-        seed=protocol.root_seed,
+        seed=seed_from(admission.filed.entry, signature) if signature else protocol.root_seed,
+        signature=signature,
         nonce=secrets.token_hex(8),
         environment=writer.add_object(environment()),
         again=again if earlier else None,

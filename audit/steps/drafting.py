@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from audit.beacon.drawing import beacon_findings
 from audit.errors import InputError, Problem, suggest
 from audit.protocol.base import Finding, Link, walk
 from audit.protocol.design import Trials
@@ -16,6 +17,7 @@ from audit.protocol.validate import protocol_findings
 from audit.protocol.yaml_reader import LARGEST_DOCUMENT, Document
 from audit.runner.executor import Job
 from audit.scale import checklists
+from audit.seals.gate import require_unsealed, seal_findings
 from audit.sources.contract import source_of
 from audit.steps.links import look_up_today
 from audit.steps.loading import load_protocol, placed, take_from_earlier_runs
@@ -79,6 +81,7 @@ def read_draft(root: Path, path: Path, ledger: Ledger | None = None, *, filing: 
     if all(finding.warning for finding in pins.findings):
         document.problems += source_of(protocol).check_files(protocol, pins.files)
     findings = [*pins.findings, *_relations(ledger, written, protocol, filing)]
+    findings += [*seal_findings(ledger, protocol.id, pins.files, pins.inputs), *beacon_findings(protocol)]
     warnings = checked([*protocol_findings(protocol), *findings])
     if (completed := with_defaults(protocol)) is not protocol:
         protocol, warnings = completed, checked([*protocol_findings(completed), *findings])
@@ -111,5 +114,6 @@ def draft_job(root: Path, draft: Draft) -> Iterator[Job]:
     from audit.runner.private_copy import copy_of
 
     protocol = draft.protocol
+    require_unsealed(Ledger.read(root), (root / path for path in draft.inputs))
     with copy_of(root, draft.pins, draft.inputs) as copy:
         yield Job(protocol, Trials(protocol.design, protocol.root_seed), copy, root, copy)

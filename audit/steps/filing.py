@@ -4,6 +4,7 @@ from pathlib import Path
 
 import msgspec
 
+from audit.beacon.drawing import fix_round
 from audit.corrections import components
 from audit.display.table import Tabular
 from audit.errors import InputError, Problem, RefusalError
@@ -18,7 +19,7 @@ from audit.steps.drafting import Draft, draft_job, read_draft
 from audit.steps.links import WAITS
 from audit.steps.status import next_command
 from audit.store import gate, layout
-from audit.store.entries import Claim, Filing, Reference, to_json
+from audit.store.entries import Claim, Draw, Filing, Reference, to_json
 from audit.store.git import Repository, require_identity
 from audit.store.ledger import Filed, Ledger
 from audit.store.writer import Writer, writing
@@ -41,6 +42,7 @@ class Receipt(Checked, kw_only=True):
     revision: int
     new: bool  # False if exactly this was filed already
     next: str | None
+    beacon: Draw | None = None
 
 
 def described(draft: Draft) -> Checked:
@@ -93,12 +95,14 @@ def file_protocol(root: Path, path: Path, amend: str | None = None, rationale: P
             with run_lock(repository, name):
                 if earlier:
                     _revise(writer, earlier, filing, amend)
+                filing.beacon = fix_round(ledger, draft.protocol.design, filing)
                 writer.put(layout.protocol_path(name), draft.content)
                 remember_draft(repository, writer.append(filing), path)
                 writer.commit(f"{'amend' if earlier else 'file'} {name}")
         about = msgspec.structs.asdict(described(draft))
         entry, revision = ledger.filings[name].digest, len(ledger.revisions[name])
-        return Receipt(**about, entry=entry, revision=revision, new=new, next=next_command(ledger, name))
+        step, beacon = next_command(ledger, name), ledger.filings[name].entry.beacon
+        return Receipt(**about, entry=entry, revision=revision, new=new, next=step, beacon=beacon)
 
 
 def _filing(writer: Writer, draft: Draft, rationale: Path | None) -> Filing:

@@ -17,7 +17,9 @@ from audit.protocol.model import Protocol
 from audit.protocol.patterns import with_patterns_written_out
 from audit.protocol.typecheck import analysis_findings
 from audit.runner.sitting import Observer
-from audit.sources.external.keys import file_columns, size_problem
+from audit.seals.gate import take_looks
+from audit.sources.external.folders import data_files
+from audit.sources.external.keys import file_columns, options_of, size_problem
 from audit.sources.external.records import Condition, Intake, cell_counts, read_tables, require_new, write_records
 from audit.steps.admission import admit, require_intact, start_run
 from audit.steps.closing import close_run, pause_run
@@ -70,7 +72,10 @@ def import_files(
         resumed = gate.open_run(name, runs, again)
         protocol = load_protocol(writer.ledger, resumed.filed if resumed else admission.filed)
         correct_stages(writer, protocol.stopping.after)
-        run = resumed or start_run(writer, admission, protocol, again)
+        paths = _paths(files, protocol) if writer.ledger.looks.seals else []
+        run = resumed or start_run(writer, admission, protocol, again, files=paths)
+        if resumed:
+            take_looks(writer, run.filed, paths)
         intake = read_tables(protocol, files, notation, where_for(protocol), (observer or Observer()).progress)
         protocol, fitted = _settled(protocol, intake)
         records = Path(folder, layout.RECORDS)
@@ -104,6 +109,11 @@ def _settled(protocol: Protocol, intake: Intake) -> tuple[Protocol, list[str]]:
         remedy = "Nothing was recorded. Narrow the pattern with `audit file --amend REASON`."
         raise InputError("bad-pattern", f"The columns that fit the patterns cannot be used: {problems[0]}", remedy)
     return settled, fitted
+
+
+def _paths(files: Sequence[Any], protocol: Protocol) -> list[Path]:
+    named, options = [file for file in files if isinstance(file, Path)], options_of(protocol)
+    return [path for one in named for path in (data_files(one, options, Counter()) if one.is_dir() else [one])]
 
 
 def where_for(protocol: Protocol) -> Condition:

@@ -4,11 +4,13 @@ import shutil
 import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from audit.beacon.waiting import with_round
 from audit.corrections.recording import correct_stages
 from audit.errors import AuditError, BrokenOffError, InputError
 from audit.protocol.design import Trials
@@ -34,17 +36,22 @@ from audit.store.ledger import Run
 from audit.store.writer import Writer, writing
 
 
-def run_protocol(
+def run_protocol(root: Path, name: str, *, observer: Observer | None, **options: Any) -> RunStatus:
+    observer = observer or Observer()
+    return with_round(partial(_run, root, name, observer=observer, **options), observer)
+
+
+def _run(
     root: Path,
     name: str,
+    signature: str | None,
     *,
     workers: int | None,
     as_filed: bool,
     again: str | None,
     scheduler: str | None,
-    observer: Observer | None,
+    observer: Observer,
 ) -> RunStatus:
-    observer = observer or Observer()
     with ExitStack() as stack:
         with writing(root) as writer:
             ledger, repository = writer.ledger, writer.repository
@@ -69,7 +76,7 @@ def run_protocol(
                 observer.message(f"{draft} has changed since it was filed. What runs is {layout.protocol_path(name)}.")
             require_packages(protocol)
             correct_stages(writer, protocol.stopping.after)
-            run = resumed or start_run(writer, admission, protocol, again)
+            run = resumed or start_run(writer, admission, protocol, again, signature=signature)
             if filed.entry.reuses:
                 return _reuse(writer, run, protocol, ledger.started[filed.entry.reuses])
             if resumed:

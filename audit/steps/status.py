@@ -12,6 +12,7 @@ from audit import __version__
 from audit.corrections import errata
 from audit.corrections.in_force import predictions_in_force
 from audit.display.table import Table, Tabular
+from audit.seals.looks import SealStatus
 from audit.steps.reverted import require_nothing_reverted
 from audit.store import layout
 from audit.store.entries import Standing
@@ -52,10 +53,14 @@ class ProtocolStatus(Struct, kw_only=True):
     next: str | None  # the command that would move it on
 
 
+_FromEntries = tuple[list[ProtocolStatus], list[SealStatus]]
+
+
 class Status(Tabular, kw_only=True):
     protocols: list[ProtocolStatus]
     drafts: list[str]
     entries: int
+    seals: list[SealStatus] = []
 
     def table(self) -> Table:
         rows: list[list[Any]] = []
@@ -107,16 +112,18 @@ def status(root: Path) -> Status:
     key = layout.sha256(
         " ".join([__version__, *(each.id for each in errata.built_in()), *names]).encode(errors="replace")
     )
-    protocols = _cached(cache, key) if cache else None
-    if protocols is None:
-        protocols = _protocols(Ledger.read(root).sound())
+    found = _cached(cache, key) if cache else None
+    if found is None:
+        ledger = Ledger.read(root).sound()
+        found = _protocols(ledger), list(map(ledger.looks.status, ledger.looks.seals))
         if cache and names == entry_names(root):
             with suppress(OSError):
-                cache.write_bytes(msgspec.msgpack.encode((key, protocols)))
+                cache.write_bytes(msgspec.msgpack.encode((key, found)))
+    protocols, seals = found
     filed = {f"{protocol.id}.yaml" for protocol in protocols}
     files = os.listdir(root / "protocols") if (root / "protocols").is_dir() else []
     drafts = sorted(f"protocols/{name}" for name in files if name.endswith(".yaml") and name not in filed)
-    return Status(protocols=protocols, drafts=drafts, entries=len(names))
+    return Status(protocols=protocols, drafts=drafts, entries=len(names), seals=seals)
 
 
 def _protocols(ledger: Ledger) -> list[ProtocolStatus]:
@@ -132,9 +139,9 @@ def _protocols(ledger: Ledger) -> list[ProtocolStatus]:
     ]
 
 
-def _cached(file: Path, key: str) -> list[ProtocolStatus] | None:
+def _cached(file: Path, key: str) -> _FromEntries | None:
     try:
-        stored_key, protocols = msgspec.msgpack.decode(file.read_bytes(), type=tuple[str, list[ProtocolStatus]])
+        stored_key, found = msgspec.msgpack.decode(file.read_bytes(), type=tuple[str, _FromEntries])
     except (OSError, msgspec.DecodeError):
         return None
-    return protocols if stored_key == key else None
+    return found if stored_key == key else None

@@ -60,6 +60,23 @@ class LinkedValue(Part, kw_only=True):
     value: Any
 
 
+class Chain(Part, kw_only=True):
+    """A drand beacon that signs each round by itself, on G1."""
+
+    key: Annotated[str, Meta(pattern=r"\A[0-9a-f]{192}\Z")]
+    genesis: Annotated[int, Meta(ge=0, lt=1 << 36)]  # seconds since 1970
+    period: Annotated[int, Meta(ge=1, lt=1 << 20)]
+
+
+class Draw(Part, kw_only=True):
+    """The round that a filing takes its seeds from."""
+
+    chain: Chain
+    round: Annotated[int, Meta(ge=1, lt=1 << 53)]
+    wait: int  # seconds
+    given_up: int = 0  # other rounds, which earlier revisions had fixed
+
+
 class Filing(Entry, kw_only=True):
     protocol: ProtocolName
     title: str
@@ -76,6 +93,12 @@ class Filing(Entry, kw_only=True):
     reuses: EntryDigest | None = None  # the start of the run to analyse again
     links: list[LinkedValue] = []
     rationale: Digest | None = None  # a rehearsal's summary
+    beacon: Draw | None = None
+
+    @property
+    def reads(self) -> list[str]:
+        """The digests of the files that its runs are given. Reading a sealed one takes a look."""
+        return [*self.inputs.values(), *self.pins.values()]
 
     @property
     def waits_for_import(self) -> bool:
@@ -94,6 +117,7 @@ class Start(Entry, kw_only=True):
     nonce: str  # keeps two branches' runs apart
     environment: Digest
     again: str | None = None
+    signature: str | None = None  # of the filing's beacon round
     components: dict[str, Used] = {}  # those of the first sitting, which may be killed before it records them
 
 
@@ -166,11 +190,40 @@ class Witness(Entry, kw_only=True):
     token: Digest
 
 
+class Holdout(Part, kw_only=True):
+    source: Digest  # the file that was split; also the seed
+    share: float
+    by: str | None = None
+    development: Digest
+    rows: tuple[int, int]  # for development, and sealed
+
+
+class Seal(Entry, kw_only=True):
+    name: ProtocolName
+    sha256: Digest
+    also: list[Digest] = []  # the same with other line endings, and the file that it was split from
+    looks: Annotated[int, Meta(ge=1)]
+    holdout: Holdout | None = None
+
+    @property
+    def digests(self) -> list[str]:
+        return [self.sha256, *self.also]
+
+
+class Look(Entry, kw_only=True):
+    """A protocol is about to read a sealed file."""
+
+    about: EntryDigest  # a filing
+    seal: EntryDigest
+
+
 class _Header(Struct):
     format: int
 
 
-_DECODER = msgspec.json.Decoder(Filing | Start | Progress | Close | Adjudication | Correction | Note | Witness)
+_DECODER = msgspec.json.Decoder(
+    Filing | Start | Progress | Close | Adjudication | Correction | Note | Witness | Seal | Look
+)
 
 
 def to_json(value: Any) -> bytes:

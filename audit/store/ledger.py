@@ -10,9 +10,11 @@ from typing import Any, NamedTuple, Self
 
 import msgspec
 
+from audit.beacon.chain import beacon_labels
 from audit.errors import InputError, Problem, RefusalError, suggest
+from audit.seals.looks import Looks
 from audit.store import layout, parts
-from audit.store.entries import Adjudication, Close, Correction, Entry, Filing, Note, Progress, Start
+from audit.store.entries import Adjudication, Close, Correction, Entry, Filing, Look, Note, Progress, Seal, Start
 from audit.store.graph import RESTORE, in_order, read_entries
 from audit.store.judgement import Judgement, Verdict, verdict_in_force
 
@@ -80,7 +82,16 @@ class Run:
         """What must be shown beside every result, such as `scripted`."""
         sources = (self.ledger.runs.get(self.ledger.name_of(link.adjudication)) for link in self.filed.entry.links)
         scripted = [run.name for run in sources if run and run.latest and "scripted" in run.latest.labels]
-        own = [*(self.latest.labels if self.latest else []), *[TOO_LARGE] * self.too_large]
+        acquired = self.acquired
+        read = [*self.filed.entry.reads, *(self.latest.sources if self.latest else ())]
+        own = [
+            *(self.latest.labels if self.latest else ()),
+            *[TOO_LARGE] * self.too_large,
+            *beacon_labels(acquired.filed.entry.beacon, acquired.start.attempt),
+            *self.ledger.looks.labels(self.filed.digest, read),
+        ]
+        if acquired is not self:
+            own += [label for label in acquired.labels if label not in own]
         return (
             own if "scripted" in own else [*own, *(f"uses a value from the scripted run {name}" for name in scripted)]
         )
@@ -181,11 +192,14 @@ class Ledger:
             self._joins.add(digest)
         self._heads.add(digest)
         self.__dict__.pop("runs", None)
+        self.__dict__.pop("looks", None)
         if not self._gather(digest, entry):
             problem = "This entry refers to one that is missing, of another kind, or not before it."
             self.faults.append(Problem("bad-reference", problem, RESTORE, layout.entry_path(digest)))
 
     def _gather(self, digest: str, entry: Entry) -> bool:
+        if isinstance(entry, Look):
+            return self._refers(digest, entry.about, Filing) and self._refers(digest, entry.seal, Seal)
         if isinstance(entry, Note):
             if not self._refers(digest, entry.about, Filing, Start):
                 return False
@@ -307,6 +321,11 @@ class Ledger:
         for protocol in self._runs_of:
             self.runs_of(protocol)
         return {run.name: run for run in self.started.values()}
+
+    @cached_property
+    def looks(self) -> Looks:
+        """At sealed files."""
+        return Looks(self.entries)
 
     def run(self, name: str) -> Run:
         if name in self.runs:

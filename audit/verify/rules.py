@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 
 from audit.display.text import counted
 from audit.errors import Problem
+from audit.seals.checks import seal_faults
 from audit.store import layout
 from audit.store.entries import Adjudication, Close, Correction, Filing, Progress, Start
 from audit.store.ledger import Ledger, Run
@@ -28,6 +29,7 @@ def check_graph(ledger: Ledger) -> Section:
     rules = _Rules(ledger)
     for digest in ledger.entries:
         faults += [Problem(*breach, NOT_OURS, layout.entry_path(digest)) for breach in rules.breaches(digest)]
+    faults += seal_faults(ledger)
     return Section.of(summary, faults, list(_rival_closes(ledger)))
 
 

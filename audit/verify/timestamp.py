@@ -10,9 +10,9 @@ from cryptography import x509
 from audit.errors import InputError
 from audit.verify.checksums.manifest import read_limited
 from audit.verify.signed_data import check_signature, normalised
+from audit.web import fetch
 
 LARGEST_REPLY = 1 << 20
-_PATIENCE = 30
 _ALGORITHMS = {
     "2.16.840.1.101.3.4.2.1": "sha256",
     "2.16.840.1.101.3.4.2.2": "sha384",
@@ -81,27 +81,10 @@ def request_timestamp(url: str, message: bytes) -> Timestamp:
 
 
 def _post(url: str, body: bytes) -> bytes:
-    import urllib.request as web
-    from http.client import HTTPException
-
     if not url.lower().startswith(("http://", "https://")):
         raise InputError("bad-url", "The URL must start with http:// or https://.", "Give an RFC 3161 service's URL.")
-    # No handler for redirects: the request goes where the user said, and nowhere else.
-    opener = web.OpenerDirector()
-    for handler in (
-        web.ProxyHandler,
-        web.HTTPHandler,
-        web.HTTPSHandler,
-        web.HTTPErrorProcessor,
-        web.HTTPDefaultErrorHandler,
-    ):
-        opener.add_handler(handler())
     try:
-        request = web.Request(url, body, {"Content-Type": "application/timestamp-query"})
-        with opener.open(request, timeout=_PATIENCE) as response:
-            return bytes(response.read(LARGEST_REPLY + 1))
-    except (OSError, HTTPException, ValueError) as error:
-        # Other errors can quote the URL, which may hold a password.
-        reason = error if isinstance(error, OSError) else "the URL or the reply is malformed"
-        problem = f"The timestamp authority gave no timestamp: {reason}."
+        return fetch(url, LARGEST_REPLY, body, "application/timestamp-query")
+    except OSError as error:
+        problem = f"The timestamp authority gave no timestamp: {error}."
         raise InputError("witness-failed", problem, "Nothing was recorded. Check the URL, and try again.") from None

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Set
 from contextlib import contextmanager
 
+from audit.beacon.checks import draw_breaches, seed_breaches
 from audit.corrections.components import UnavailableError
 from audit.corrections.in_force import predictions_in_force
 from audit.corrections.reviewing import review
@@ -44,6 +45,7 @@ class _Recomputation:
                     continue
                 with self._blaming(filed.digest):
                     protocol, defaults = checked_protocol(ledger, filed)
+                    self._add(filed.digest, draw_breaches(ledger, filed, protocol))
                     self._caveats += [f"{name}: {caveat}" for caveat in defaults]
                     for run in ledger.runs_of(name):
                         if run.filed.digest == filed.digest:
@@ -105,7 +107,9 @@ class _Recomputation:
                 self._add(run.adjudication_digest, self._verdict_breaches(run, protocol))
 
     def _start_breaches(self, run: Run, protocol: Protocol) -> Iterator[Breach]:
-        if run.start.seed != protocol.root_seed:
+        if run.filed.entry.beacon:
+            yield from seed_breaches(run)
+        elif run.start.seed != protocol.root_seed:
             yield "wrong-seed", f"Run {run.name} has the seed {run.start.seed}, and its filing {protocol.root_seed}."
         for needed, prediction in protocol.stopping.stages:
             gate.require_stage(protocol.id, needed, prediction, as_of(self._ledger, run.digest).runs_of(needed))

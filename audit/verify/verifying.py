@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from audit.beacon.checks import BeaconOrder, orders
 from audit.display.table import Table, Tabular
 from audit.errors import InputError, Problem
 from audit.store import layout
@@ -23,6 +24,7 @@ class Verification(Tabular, kw_only=True):
     verdicts: Section
     witnesses: Section
     witnessed: list[WitnessedFiling] = []
+    beacons: list[BeaconOrder] = []
 
     @property
     def sections(self) -> dict[str, Section]:
@@ -89,12 +91,14 @@ def _verify(root: Path, checkpoint: Path | None, roots: Sequence[Path], hashes_o
         from audit.verify.verdicts import check_verdicts
 
         verdicts = check_verdicts(ledger, damaged)
+    ok = not any(section.faults for section in (hashes, graph, history, verdicts, witnesses))
     return Verification(
-        ok=not any(section.faults for section in (hashes, graph, history, verdicts, witnesses)),
+        ok=ok,
         hashes=hashes,
         graph=graph,
         history=history,
         verdicts=verdicts,
         witnesses=witnesses,
         witnessed=witnessed.filings(),
+        beacons=orders(ledger, witnessed.existed_by, sound=ok),
     )

@@ -34,7 +34,7 @@ class Witnesses:
         self._shown: list[str] = []
         self._trusted: list[tuple[str, str]] = []  # a time, and the witness entry
         self._unknown_signers: list[str] = []
-        self._signatures = 0
+        self._dated: list[tuple[str, list[str]]] = []  # a trusted time, and the heads that existed by then
         self._roots = []
         if roots:
             from audit.verify.timestamp import read_roots
@@ -69,6 +69,15 @@ class Witnesses:
                         WitnessedFiling(protocol=protocol, filing=filed.digest, time=time, before=before, after=after)
                     )
         return found
+
+    def existed_by(self, digest: str) -> str | None:
+        """The earliest trusted timestamp over an entry, whether the ledger or the reader holds it."""
+        covering = (
+            time
+            for time, heads in self._dated
+            if any(head == digest or self._ledger.precedes(digest, head) for head in heads)
+        )
+        return min(covering, default=None)
 
     def _check_held(self, path: Path) -> None:
         data = read_limited(path, _LARGEST_CHECKPOINT_FILE)
@@ -136,7 +145,7 @@ class Witnesses:
             elif self._roots and (algorithm := stamp.unsupported()):
                 self._unchecked.append(f"Who signed {file}: it uses {algorithm}, which audit cannot trace to a root.")
             elif self._roots and stamp.signed_under(self._roots):
-                self._signatures += 1
+                self._dated.append((stamp.time, heads))
                 return stamp.time
             else:
                 self._unknown_signers.append(file)
@@ -147,7 +156,7 @@ class Witnesses:
     def _report_unknown_signers(self) -> None:
         remedy = "Give the authority's root certificate, and any intermediate that it leaves out, with --roots."
         # A study may use several authorities, and a reader may know only one of them.
-        if self._roots and not self._signatures:
+        if self._roots and not self._dated:
             problem = "The signer of this timestamp leads to none of your roots."
             self._faults += [Problem("timestamp-untrusted", problem, remedy, file) for file in self._unknown_signers]
         elif self._unknown_signers:

@@ -1,0 +1,1 @@
+"""Seeds from a drand beacon, which did not exist at filing."""

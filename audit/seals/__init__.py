@@ -1,0 +1,1 @@
+"""Sealed files: test sets that only so many protocols may read."""
