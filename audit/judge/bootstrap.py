@@ -1,6 +1,6 @@
 """The chained percentile bootstrap. A draw is a weight for each unit, carried through every endpoint up the chain."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from audit.caveats import Caveat
 from audit.expressions import operators
 from audit.expressions.results import beside
 from audit.expressions.syntax import names_in, parse
+from audit.judge.clusters import clustering_columns, crossed
 from audit.judge.dependence import Lineage
 from audit.judge.estimator import Estimator
 from audit.methods.contract import Method
@@ -43,14 +44,20 @@ _INFLATED = (
 _REGROUPED = "a bootstrap cannot follow groups that depend on results"
 
 
+class Population(NamedTuple):
+    owners: Array  # each record's unit
+    sizes: Array  # of the strata into which the units fall in order
+    what: str
+
+
 class Bootstrap:
-    """The draws for one endpoint in one data set."""
+    """The draws for some endpoints in one data set. Intervals are those of the last."""
 
     @classmethod
     def intervals(cls, engine: Estimator, name: str) -> Table:
         table = engine.tables[name]
         batch = max(table.batch, engine.records.batch)
-        found = [cls(engine, name, index).run() for index in range(batch)]
+        found = [cls(engine, [name], index).run() for index in range(batch)]
         results = dict(table.results)
         for result in found[0][0]:
             columns = [ends[result] for ends, _ in found]
@@ -60,9 +67,9 @@ class Bootstrap:
             results[result] = Column(np.concatenate([column.data for column in columns]), faults=faults)
         return replace(table, results=results, caveats=[*table.caveats, found[0][1]])
 
-    def __init__(self, engine: Estimator, name: str, index: int) -> None:
-        self.engine, self.name = engine, name
-        self.endpoints = {other: engine.protocol.endpoints[other] for other in engine.chain([name])}
+    def __init__(self, engine: Estimator, names: Sequence[str], index: int) -> None:
+        self.engine, self.names, self.name = engine, names, names[-1]
+        self.endpoints = {other: engine.protocol.endpoints[other] for other in engine.chain(names)}
         self.records = engine.records.data_set(index)
         self.tables = {other: engine.tables[other].data_set(index) for other in self.endpoints}
         scope = replace(engine.scope, endpoints=self.tables)
@@ -89,11 +96,26 @@ class Bootstrap:
         self.inflated = False  # whether the draws vary the rows between which a distance is taken
         self.in_full = opaque or bool(roles - {"estimate", "count"})
 
+    @property
+    def clusters(self) -> list[str]:
+        """The columns on which any endpoint of the chain is clustered."""
+        each = (clustering_columns(self.engine, self.endpoints[name], own) for name, own in self.samples.items())
+        return list(dict.fromkeys(column for columns in each for column in columns))
+
     def run(self) -> tuple[dict[str, Column], Caveat]:
+        ends, caveat = self._ends(None)
+        if not (clusters := self.clusters):
+            return ends, caveat
+        endpoint, table = self.endpoints[self.name], self.tables[self.name]
+        drawn = [(ends, caveat), *(self._ends([column]) for column in clusters)]
+        own, *ways = (replace(table, results={**table.results, **each}) for each, _ in drawn)
+        return dict(crossed(endpoint, own, ways, own, list(ends))), drawn[1][1]
+
+    def _ends(self, unit: list[str] | None) -> tuple[dict[str, Column], Caveat]:
         endpoint, table = self.endpoints[self.name], self.tables[self.name]
         count = endpoint.bootstrap or 0
         try:
-            draws, faults, caveat = self._draws(count)
+            draws, faults, caveat = self._draws(self.population(unit), count)
         except VariesError:
             draws = {result: np.full((count, table.size), np.nan) for result in endpoint.estimates}
             faults, caveat = {_REGROUPED: np.ones((1, table.size), bool)}, Caveat("bootstrap-regrouped")
@@ -155,9 +177,8 @@ class Bootstrap:
                 implied = sampled
             name = endpoint.source
 
-    def _population(self) -> tuple[Array, Array, str]:
-        """Each record's unit, and the sizes of the strata into which the units fall in order."""
-        records, unit = self.records, self._unit()
+    def population(self, unit: list[str] | None) -> Population:
+        records, unit = self.records, self._unit() if unit is None else unit
         if not set(unit) <= set(records.keys):
             raise VariesError
         used = np.zeros(records.size, bool)
@@ -175,7 +196,7 @@ class Bootstrap:
         order = np.argsort(strata, kind="stable")
         owners[rows] = members(order, count)[ids]
         what = "trials" if unit == self.engine.trial_columns() else "units of " + " and ".join(f"`{n}`" for n in unit)
-        return owners, np.bincount(strata), what if unit else "records"
+        return Population(owners, np.bincount(strata), what if unit else "records")
 
     def _strata(self, unit: list[str], rows: Array, ids: Array, count: int) -> Array:
         """The cells that the chain compares, divided by other factors unless that leaves a unit alone."""
@@ -193,33 +214,40 @@ class Bootstrap:
                     strata = finer
         return strata
 
-    def _draws(self, count: int) -> tuple[dict[str, Array], Mapping[str, Array], Caveat]:
-        owners, sizes, what = self._population()
-        lonely, base = np.repeat(sizes == 1, sizes), self.tables[self.name]
+    def redrawn(self, population: Population, count: int) -> Iterator[tuple[int, Mapping[str, Table]]]:
+        """The chain's tables in batches of draws, each with its size."""
+        owners, sizes, _ = population
         redraws = Redraws(Stream(self.engine.protocol.root_seed, self.name, "bootstrap"), sizes)
+        self.layouts, lonely, step = {}, np.repeat(sizes == 1, sizes), 1
+        while count and redraws.units:
+            weights = redraws.draw(min(step, count))
+            yield len(weights), self._redrawn(weights, owners, lonely)
+            # The first draw shows how much memory each one takes.
+            count, step = count - len(weights), max(1, CHUNK // max(self.widest, redraws.units))
+
+    def _draws(self, population: Population, count: int) -> tuple[dict[str, Array], Mapping[str, Array], Caveat]:
+        base, total = self.tables[self.name], int(population.sizes.sum())
         draws = {result: np.full((count, base.size), np.nan) for result in self.endpoints[self.name].estimates}
         faults: dict[str, Array] = {}
-        start, step = 0, 1
-        while start < count and redraws.units:
-            weights = redraws.draw(min(step, count - start))
-            table = self._redrawn(weights, owners, lonely)
+        start = 0
+        for step, tables in self.redrawn(population, count):
+            table = tables[self.name]
             ours, theirs = matches(base.keys, table.keys, (base.size, table.size))
             for result, found in draws.items():
                 column = numeric(table.results[result]).take(theirs)
                 found[start : start + step, ours] = np.where(np.isfinite(column.data), column.data, np.nan)
                 if _LONELY in column.faults:
                     faults[_LONELY] = np.isin(np.arange(base.size), ours[column.faults[_LONELY][0]])[None]
-            # The first draw shows how much memory each one takes.
-            start, step = start + step, max(1, CHUNK // max(self.widest, redraws.units))
-        caveat = Caveat.of("bootstrap", units=redraws.units, unit=what)
-        if behind := self._units_behind(self.name, owners):
+            start += step
+        caveat = Caveat.of("bootstrap", units=total, unit=population.what)
+        if behind := self._units_behind(self.name, population.owners):
             units = np.bincount(behind.rows, minlength=base.size)
             faults[_FEW] = (units < FEWEST_UNITS)[None] & ~any_fault(faults)
-            if 0 < (fewest := units.min(where=units > 0, initial=redraws.units)) < redraws.units:
+            if 0 < (fewest := units.min(where=units > 0, initial=total)) < total:
                 caveat = Caveat.of("bootstrap-of-fewer", fewest=int(fewest), **caveat.facts)
         return draws, faults, caveat
 
-    def _redrawn(self, weights: Array, of_records: Array, lonely: Array) -> Table:
+    def _redrawn(self, weights: Array, of_records: Array, lonely: Array) -> dict[str, Table]:
         """An endpoint whose groups each lie inside one unit stays as it is, and passes its units' weights on."""
         engine, tables, changed = self.engine, dict(self.tables), set[str]()
         scope = replace(engine.scope, endpoints=tables)
@@ -232,7 +260,7 @@ class Bootstrap:
                 if fresh or name not in self.layouts:
                     self.layouts[name] = _layout(sample, owners, lonely)
                 layout = self.layouts[name]
-                if layout.groups is not None and name != self.name and not endpoint.traits.spans_groups:
+                if layout.groups is not None and name not in self.names and not endpoint.traits.spans_groups:
                     if fresh or endpoint.settings:
                         tables[name] = engine.estimate(name, sample, scope)
                         changed.add(name)
@@ -251,9 +279,9 @@ class Bootstrap:
                 sample = engine.sample(endpoint, engine.source(endpoint, scope), scope)
                 self.widest = max(self.widest, sample.source.size)
             self.inflated |= endpoint.traits.is_distance
-            tables[name] = engine.estimate(name, sample, scope, name == self.name or not self.in_full)
+            tables[name] = engine.estimate(name, sample, scope, name in self.names or not self.in_full)
             changed.add(name)
-        return tables[self.name]
+        return tables
 
     def _names_endpoints(self, endpoint: Method, source: Table) -> bool:
         """Whether its rows depend on other endpoints, and so on the draw."""

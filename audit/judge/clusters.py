@@ -59,6 +59,9 @@ def clustering_columns(engine: Estimator, endpoint: Method, sample: Sample) -> l
 def widened(engine: Estimator, name: str, sample: Sample, own: Table, columns: Sequence[str]) -> Table:
     endpoint = engine.protocol.endpoints[name]
     tested = [result for result, declared in endpoint.own_results.items() if declared.inferential]
+    counts = {column: len(np.unique(sample.source.columns[column].fixed[sample.used])) for column in columns}
+    caveat = Caveat.of("clusters", clusters=[f"{count:,} of `{column}`" for column, count in counts.items()])
+    own = replace(own, caveats=[*own.caveats, *[caveat] * bool(tested or endpoint.bootstrap)])
     if not (tested and len(sample.used)):
         return own
 
@@ -85,9 +88,7 @@ def widened(engine: Estimator, name: str, sample: Sample, own: Table, columns: S
         ways = [*ways, own]
         shared = refitted([column for column in (*unit, *columns) if column in sample.source.columns])
     results = crossed(endpoint, own, ways, shared, tested)
-    counts = {column: len(np.unique(sample.source.columns[column].fixed[sample.used])) for column in columns}
-    caveat = Caveat.of("clusters", clusters=[f"{count:,} of `{column}`" for column, count in counts.items()])
-    return replace(own, results={**own.results, **results}, caveats=[*own.caveats, caveat])
+    return replace(own, results={**own.results, **results})
 
 
 def _tails(endpoint: Method, table: Table, result: str) -> int:

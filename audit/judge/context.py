@@ -1,6 +1,6 @@
 """What a judgement depends on besides the protocol and the records."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
@@ -20,3 +20,4 @@ class Context:
     caveats: Sequence[Caveat] = ()  # of the records' source, for every verdict
     call: Call = _unavailable  # runs a custom endpoint on some requests, and returns one mapping for each
     read: Callable[[str], bytes] = _unavailable  # a pinned file's frozen bytes
+    trial_code: Callable[[], Mapping[str, bytes]] = dict  # the pinned files under which the records were acquired

@@ -10,7 +10,8 @@ from audit.expressions.results import beside
 from audit.judge.no_spread import is_no_spread
 from audit.methods.contract import Method
 from audit.methods.samples import Sample
-from audit.tables.arrays import Array
+from audit.protocol.model import Protocol
+from audit.tables.arrays import Array, group_sums
 from audit.tables.columns import Column, Table, group_ids, members, merged
 
 
@@ -56,9 +57,28 @@ def without_shared_trials(endpoint: Method, table: Table, sample: Sample, trials
         f"the rows of `{endpoint.source}` share trials or units; analyse the records, take `low` and `high` from a "
         "`bootstrap`, or give a `unit`"
     )
-    faults = {cause: _repeats(endpoint, sample, *trials.among(sample))}
+    return without_repeats(endpoint, table, sample, trials, cause)
+
+
+def without_repeats(endpoint: Method, table: Table, sample: Sample, owners: Lineage, cause: str) -> Table:
+    faults = {cause: _repeats(endpoint, sample, *owners.among(sample))}
     results = {name: c.spoiled(faults) if table.declared[name].inferential else c for name, c in table.results.items()}
     return replace(table, results=results)
+
+
+def copied_trials(protocol: Protocol, sample: Sample) -> Lineage | None:
+    """The rows of those cells whose trials all gave the endpoint the same values, each with its cell."""
+    records, rows = sample.source, sample.used
+    cells, count = group_ids((records.keys[name].fixed[rows] for name in protocol.design.names), len(rows))
+    trials, total = group_ids([cells, records.keys["replicate"].fixed[rows]], len(rows))
+    read = [values[0, sample.item_of_row] for values in sample.items.inputs.values()]
+    read = read or [np.nan_to_num(records.keys[name].fixed[rows]) for name in protocol.columns]
+    cell = cells[members(trials, total)]
+    alike = np.bincount(cell, minlength=count) > 1
+    for values in (np.ones(len(rows)), *read, *map(np.square, read)):
+        sums = group_sums(values, trials, total)
+        alike[cell[sums != sums[members(cell, count)][cell]]] = False
+    return Lineage(rows[alike[cells]], cells[alike[cells]]) if alike.any() else None
 
 
 def pooled_pairs(endpoint: Method, sample: Sample) -> Array:

@@ -18,7 +18,7 @@ from audit.methods.samples import Results, Sample, Setting
 from audit.protocol.model import Protocol
 from audit.stopping.adjustment import Adjustment
 from audit.tables.arrays import Array, quiet
-from audit.tables.columns import Column, Table, column_of, group_ids, numeric
+from audit.tables.columns import Column, Table, any_fault, column_of, group_ids, numeric
 
 
 class Estimator:
@@ -38,7 +38,10 @@ class Estimator:
         records = self.expected.derived(records)
         rules = {name: self.scope.leaving_out(rule, records) for name, rule in protocol.exclude.items()}
         self.excluded = {name: int((rule.data[0] == 1).sum()) for name, rule in rules.items()}
-        included = operators.negate(operators.logical("or", list(rules.values()))) if rules else None
+        self.undecided = {name: int(_is_blank(rule)[0].sum()) for name, rule in rules.items()}
+        # A rule excludes only where it is true. A broken computation still leaves its record without an answer.
+        decided = [replace(rule, data=np.where(_is_blank(rule), 0.0, rule.data)) for rule in rules.values()]
+        included = operators.negate(operators.logical("or", decided)) if rules else None
         self.records = replace(records, included=included)
         if self.trial_columns():
             units = self._numbered(self.trial_columns())
@@ -83,9 +86,13 @@ class Estimator:
             return Table(len(tests), {"test": column_of(list(endpoint.gathered))}, {"p": p})
         return scope.endpoints[endpoint.source] if endpoint.source else self.records
 
-    def sample(self, endpoint: Method, source: Table, scope: Scope) -> Sample:
+    def with_trial_spelt_out(self, endpoint: Method, source: Table) -> Method:
         if endpoint.unit == ["trial"] and "trial" not in source.columns:
-            endpoint = endpoint.model_copy(update={"unit": self.trial_columns(joining_pairs=False) or ["record"]})
+            return endpoint.model_copy(update={"unit": self.trial_columns(joining_pairs=False) or ["record"]})
+        return endpoint
+
+    def sample(self, endpoint: Method, source: Table, scope: Scope) -> Sample:
+        endpoint = self.with_trial_spelt_out(endpoint, source)
         drop = self.protocol.drops(endpoint)
         groups, points = self.expected.groups(endpoint, source, scope), self.expected.points(endpoint, source, scope)
         return draw_sample(endpoint, source, groups, points, scope, drop)
@@ -133,6 +140,10 @@ class Estimator:
     def confidence(self, name: str) -> float:
         endpoint = self.protocol.endpoints[name]
         return self.adjust.confidence(name, endpoint.confidence, endpoint.side) if self.adjust else endpoint.confidence
+
+
+def _is_blank(column: Column) -> Array:
+    return np.asarray(np.isnan(column.data) & ~any_fault(column.faults))
 
 
 def _completed(endpoint: Method, found: Results, sample: Sample) -> dict[str, Column]:

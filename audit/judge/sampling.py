@@ -27,7 +27,7 @@ from audit.tables.columns import (
 )
 
 
-class _Rows(NamedTuple):
+class Rows(NamedTuple):
     """The rows that pass `where` and `exclude` in some data set, and what the endpoint reads on them."""
 
     places: Array  # in the source
@@ -53,7 +53,7 @@ def draw_sample(
     endpoint: Method, table: Table, planned: Sequence[Table], points: Sequence[Table], scope: Scope, drop: bool
 ) -> Sample:
     """`planned` has the keys of groups that keep their rows even when empty, and `points` those of a curve's points."""
-    rows = _read(endpoint, table, scope)
+    rows = read_rows(endpoint, table, scope)
     losses = _losses(rows, drop)
     groups, group, faults = _grouped(rows, losses.faults, planned)
     items, shared = _items(endpoint, table, rows, losses.present)
@@ -99,7 +99,7 @@ def over_pairs(sample: Sample) -> Sample:
     )
 
 
-def _read(endpoint: Method, table: Table, scope: Scope) -> _Rows:
+def read_rows(endpoint: Method, table: Table, scope: Scope) -> Rows:
     keep, columns = _kept(endpoint, table, scope), table.columns
     possible = keep.data != 0 if table.weight is None else (keep.data != 0) & (table.weight > 0)
     places = np.flatnonzero(possible.any(axis=0))
@@ -115,7 +115,7 @@ def _read(endpoint: Method, table: Table, scope: Scope) -> _Rows:
     needed = {f"`{endpoint.inputs[name].source}`": column for name, column in inputs.items()}
     needed |= {f"`{name}`": column for name, column in named.items()}
     needed["the answer to `where` or `exclude`"] = keep.take(chosen)
-    return _Rows(places, chosen, possible[:, chosen], inputs, by, splits, unit, needed)
+    return Rows(places, chosen, possible[:, chosen], inputs, by, splits, unit, needed)
 
 
 def _kept(endpoint: Method, table: Table, scope: Scope) -> Column:
@@ -148,7 +148,7 @@ def _input(endpoint: Method, item: Input, table: Table, scope: Scope) -> Column:
     return column.spoiled(faults)
 
 
-def _losses(rows: _Rows, drop: bool) -> _Losses:
+def _losses(rows: Rows, drop: bool) -> _Losses:
     """A missing value is dropped or is a fault. The trace of a broken computation is always a fault."""
     needed, possible = rows.needed, rows.possible
     gaps = merged([{what: np.isnan(column.data) & possible for what, column in needed.items()}])
@@ -166,7 +166,7 @@ def _keyed(columns: Iterable[Column], size: int) -> Array:
     return reduce(np.logical_and, (~np.isnan(column.fixed) for column in columns), np.ones(size, bool))
 
 
-def _grouped(rows: _Rows, faults: Faults, planned: Sequence[Table]) -> tuple[Table, Array, dict[str, Array]]:
+def _grouped(rows: Rows, faults: Faults, planned: Sequence[Table]) -> tuple[Table, Array, dict[str, Array]]:
     """The result's keys, each row's group, and the faults of each group."""
     keyed = _keyed(rows.by.values(), len(rows.places))
     groups, group, by_design = _groups(rows.by, keyed, planned)
@@ -182,12 +182,12 @@ def _grouped(rows: _Rows, faults: Faults, planned: Sequence[Table]) -> tuple[Tab
     return groups, group, shared
 
 
-def _points(axis: str, rows: _Rows, planned: Sequence[Table]) -> Table:
+def _points(axis: str, rows: Rows, planned: Sequence[Table]) -> Table:
     keys = {**rows.by, axis: rows.splits[axis]}
     return _groups(keys, _keyed(keys.values(), len(rows.places)), planned)[0]
 
 
-def _items(endpoint: Method, table: Table, rows: _Rows, present: Array) -> tuple[Items, bool]:
+def _items(endpoint: Method, table: Table, rows: Rows, present: Array) -> tuple[Items, bool]:
     """The rows with their units, and whether any can share one."""
     weights = present.astype(float) if table.weight is None else present * table.weight[:, rows.chosen]
     if rows.unit:

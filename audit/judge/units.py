@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from audit.caveats import Caveat
 from audit.methods.contract import Method
-from audit.methods.samples import Items
+from audit.methods.samples import Items, Sample
 from audit.tables.arrays import Array, group_sums
 from audit.tables.columns import Faults, constant_within, group_ids, members, merged
 
@@ -74,6 +75,15 @@ def _reduced(how: str, values: Array, weights: Array, ids: Array, total: Array) 
     rank = {"min": 0, "median": 0.5, "max": 1}[how] * (total - 1)
     places = np.searchsorted(reached, before + np.stack([np.floor(rank), np.ceil(rank)]), side="right")
     return np.asarray(values.ravel()[order][places.clip(max=len(order) - 1)].mean(axis=0).reshape(len(values), -1))
+
+
+def what_was_reduced(endpoint: Method, sample: Sample) -> list[Caveat]:
+    """Units of unequal size give another estimate than their records would, so the reader is told."""
+    if not (sample.several.any() and endpoint.unit):
+        return []
+    sizes, unit = np.bincount(sample.item_of_row), " and ".join(f"`{name}`" for name in endpoint.unit)
+    code = "reduced-unequal-units" if sizes.min() < sizes.max() else "reduced-units"
+    return [Caveat.of(code, unit=unit, reduce=endpoint.reduction, fewest=int(sizes.min()), most=int(sizes.max()))]
 
 
 def inherited_units(units: Array, group: Array, groups: int) -> Array | None:

@@ -1,6 +1,6 @@
 """What a protocol must know of its source and its sections. `Source` and `Section` add what they do."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, ClassVar, get_args
 
 from audit import registry
@@ -50,6 +50,15 @@ class SourceKeys(Component):
     def refilled(self) -> Mapping[str, str]:
         """Columns that a later attempt can fill, each with a condition on the records where the first one failed."""
         return {}
+
+    @property
+    def can_leave_gaps(self) -> bool:
+        """Whether a missing value is to be expected in its records."""
+        return True
+
+    def ignores_seed(self, pinned: Callable[[], Mapping[str, bytes]]) -> bool:
+        """Whether its pinned files show that every trial of a cell must give the same records."""
+        return False
 
     @property
     def hashed(self) -> bool:

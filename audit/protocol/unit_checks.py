@@ -3,17 +3,18 @@
 from collections.abc import Iterator, Mapping
 
 from audit.expressions.results import INFERENTIAL
-from audit.expressions.syntax import Node, references
+from audit.expressions.syntax import Node, names_in, references
 from audit.methods.contract import Method
 from audit.methods.roles import Roles
 from audit.protocol.base import Finding
 from audit.protocol.model import Protocol
+from audit.stopping.inference_checks import sources
 
 
 def borrowed_estimates(protocol: Protocol, roles: Roles, name: str) -> list[Node]:
     """Results of other endpoints inside this one's outcome, whose error its own would leave out."""
     endpoint, names = protocol.endpoints[name], list(protocol.endpoints)
-    if endpoint.traits.relays:
+    if endpoint.traits.relays or endpoint.traits.runs_study_code:
         return []
     own = roles.results.get(endpoint.source or "", {})
     hidden = {*own, *protocol.endpoints[endpoint.source].by} if endpoint.source else {*protocol.record_columns}
@@ -88,6 +89,7 @@ def unit_findings(protocol: Protocol) -> Iterator[Finding]:
             remedy = "Compare the two in one `difference`, or take `low` and `high` from a `bootstrap`."
             yield Finding((*at, "of"), "borrowed-error", problem, remedy, warning=True)
     yield from _cluster_findings(protocol)
+    yield from _gap_findings(protocol)
 
 
 def _cluster_findings(protocol: Protocol) -> Iterator[Finding]:
@@ -106,3 +108,29 @@ def _cluster_findings(protocol: Protocol) -> Iterator[Finding]:
         elif compared := [column for column in endpoint.cluster if column in endpoint.sides]:
             problem = f"`{name}` compares the levels of `{compared[0]}`, so each side would be a single cluster."
             yield Finding(at, "bad-cluster", problem, "Name the column whose levels were sampled, such as the site.")
+
+
+def _gap_findings(protocol: Protocol) -> Iterator[Finding]:
+    """Unless the protocol has chosen a rule for missing values, even the default one."""
+    if "missing" in protocol.model_fields_set or not protocol.acquirer.acquire.can_leave_gaps:
+        return
+    strict = {name for name, endpoint in protocol.endpoints.items() if not (endpoint.missing or endpoint.source)}
+    at_risk = {
+        f"`{at[1]}`": None
+        for at, rule in protocol.conditions.items()
+        if at[0] == "predictions"
+        for name in names_in(rule)
+        if name in protocol.endpoints and strict & sources(protocol, name)
+    }
+    if at_risk:
+        problem = f"One missing value would leave {', '.join(at_risk)} without an answer."
+        remedy = "Give `missing: drop` to leave out a few, or `missing: undetermined` if that is what you mean."
+        yield Finding(("columns",), "one-missing-value", problem, remedy, warning=True)
+
+
+def seed_findings(protocol: Protocol, pinned: Mapping[str, bytes]) -> Iterator[Finding]:
+    repeats = (protocol.design.replicates or 1) > 1
+    if repeats and _tested(protocol, Roles(protocol.endpoints)) and protocol.acquire.ignores_seed(lambda: pinned):
+        problem = "The trial never uses its `seed`, so the replicates of a cell will be one observation."
+        remedy = "Seed its generator with `seed`. If it is deterministic, judge bare values, with no interval or test."
+        yield Finding(("acquire",), "seed-ignored", problem, remedy, warning=True)

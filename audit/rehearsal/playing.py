@@ -69,11 +69,12 @@ def _judged(
     outside = np.array([stop == CAPPED or bool(why_outside(stop)) for stop in stops]) | (count < least) | (count > most)
     found["stop",] = stops
     if protocol.sections:
-        looked = replace(context, looks=[{}] * look)
+        looked = [replace(context, looks=[{"decision": stop}] * look) for stop in stops]
         return found | _joined(
-            [_audited(protocol, records.data_set(run), looked, own) for run, own in enumerate(outside)]
+            [_audited(protocol, records.data_set(run), looked[run], own) for run, own in enumerate(outside)]
         )
-    for name, own in decide(Engine(protocol, records, context, adjustment_at(protocol, look)), outside).items():
+    engine = Engine(protocol, records, context, adjustment_at(protocol, look))
+    for name, own in decide(engine, outside, look, stops).items():
         found["verdict", name] = own.verdicts
         found |= {
             (group, name, label): truth for group, truths in own.truths.items() for label, truth in truths.items()

@@ -1,5 +1,6 @@
 """The sources that run the study's own code in worker processes: `python` and `command`."""
 
+from collections.abc import Callable, Mapping
 from importlib.util import find_spec
 from typing import Any, Literal
 
@@ -10,6 +11,7 @@ from audit.protocol.base import Command, Count, Function, Positive
 from audit.protocol.model import Protocol
 from audit.runner.executor import Executor, Job, TrialCode
 from audit.sources.contract import Source
+from audit.sources.seed_use import function_ignores_seed, program_ignores_seed
 
 
 class PinnedTrials(Source):
@@ -19,6 +21,10 @@ class PinnedTrials(Source):
     @property
     def code(self) -> TrialCode:
         raise NotImplementedError
+
+    @property
+    def can_leave_gaps(self) -> bool:
+        return self.on_error == "missing"
 
     def executor(self, job: Job) -> Executor:
         from audit.runner.pool import PoolExecutor
@@ -51,6 +57,9 @@ class PythonSource(PinnedTrials):
     def code(self) -> TrialCode:
         return TrialCode(function=str(self.python), timeout=self.timeout, on_error=self.on_error)
 
+    def ignores_seed(self, pinned: Callable[[], Mapping[str, bytes]]) -> bool:
+        return function_ignores_seed(self.python.path, self.python.name, pinned())
+
 
 class CommandSource(PinnedTrials):
     command: Command = Field(description="Gets the factors, constants and `seed` as JSON, and prints each record.")
@@ -59,3 +68,6 @@ class CommandSource(PinnedTrials):
     @property
     def code(self) -> TrialCode:
         return TrialCode(command=list(self.command), batch=self.batch, timeout=self.timeout, on_error=self.on_error)
+
+    def ignores_seed(self, pinned: Callable[[], Mapping[str, bytes]]) -> bool:
+        return not any("{seed}" in word for word in self.command) and program_ignores_seed(pinned())

@@ -26,10 +26,11 @@ def context_for(run: Run, call: Call) -> Context:
         looks=acquired.looks if acquired else (),
         call=call,
         read=lambda path: run.ledger.read_object(run.filed.entry.pins[path]),
+        trial_code=lambda: {path: run.ledger.read_object(d) for path, d in run.acquired.filed.entry.pins.items()},
     )
 
 
-def judge_run(run: Run, protocol: Protocol, call: Call) -> Judgement:
+def judge_run(run: Run, protocol: Protocol, call: Call, *, firmly: bool = False) -> Judgement:
     """Compute the judgement of a closed run whose files have been checked."""
     from audit.judge.verdicts import judge
     from audit.tables.records import read_records
@@ -37,7 +38,7 @@ def judge_run(run: Run, protocol: Protocol, call: Call) -> Judgement:
     assert run.close is not None
     records = read_records(run.records if layout.RECORDS in run.close.files else b"", protocol)
     caveats = source_of(protocol).caveats(protocol, run.close)
-    return judge(protocol, records, replace(context_for(run, call), caveats=caveats))
+    return judge(protocol, records, replace(context_for(run, call), caveats=caveats), firmly=firmly)
 
 
 def played_back(ledger: Ledger, adjudication: Adjudication) -> Call:

@@ -27,6 +27,7 @@ class Outcome(Struct, kw_only=True):
     rule: str
     observed: dict[str, Any] = {}  # each reference in the rule, as written, and its value or series
     explanation: str = ""  # the figures in one line: which bound broke, or why there is no answer
+    holds_in: float | None = None  # for a criterion on bare estimates: the share of redraws in which it holds
 
 
 class PredictionVerdict(Struct, kw_only=True):

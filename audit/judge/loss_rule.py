@@ -1,0 +1,214 @@
+"""A prediction is inconclusive if it loses too many of its records, or loses them unevenly."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+
+import numpy as np
+
+from audit.caveats import Caveat
+from audit.corrections.marks import mark
+from audit.expressions import operators
+from audit.expressions.kinds import fixed_value
+from audit.expressions.syntax import Node, names_in, references
+from audit.judge.estimator import Estimator
+from audit.judge.loss import Counts, Tally, counted, joined
+from audit.judge.sampling import Rows, read_rows
+from audit.methods.contract import Method
+from audit.protocol.model import Prediction
+from audit.tables.arrays import Array, group_sums, quiet
+from audit.tables.columns import Column, Table, group_ids, members
+
+MOST_LOST = 0.2
+BY_CHANCE = 0.05  # over all the comparisons of one prediction
+GROUPS_SHOWN = 8
+
+
+@dataclass
+class _Use:
+    """What a prediction does with the rows of one endpoint."""
+
+    kept: set[str] = field(default_factory=set)  # keys for which it has separate results
+    compared: set[str] = field(default_factory=set)  # keys whose levels a later endpoint compares
+    selections: list[Node] = field(default_factory=list)
+    whole: bool = False  # whether something besides those selections reads it
+
+
+@dataclass
+class Loss:
+    counts: list[Caveat]  # of the first data set
+    reasons: dict[Caveat, Array]  # why it is inconclusive, and in which data sets
+
+
+def loss_of(engine: Estimator, prediction: Prediction) -> Loss:
+    protocol = engine.protocol
+    rules = [*prediction.criteria.values(), *prediction.requires.values(), *prediction.inconclusive_if.values()]
+    uses = _uses(engine, rules)
+    losing = [name for name in uses if _can_lose(engine, protocol.endpoints[name])]
+    tallies = {name: _tallies(engine, name, uses[name]) for name in losing}
+    found = [(name, counted(each)) for name, own in tallies.items() for each in own if each.lost.any()]
+    judged = {name: tallies[name][0] for name in _uses(engine, list(prediction.criteria.values())) if name in tallies}
+    found += _across_endpoints(engine, judged)
+    tests = sum((~np.isnan(counts.p)).sum(axis=1) for name, counts in found)
+    loss = Loss([], {})
+
+    def doubt(caveat: Caveat, applies: Array) -> None:
+        if applies.any():
+            mark("loss-ignored")
+        loss.reasons[caveat] = loss.reasons.get(caveat, False) | applies
+
+    for name, counts in found:
+        if (accepted := protocol.accepted_loss(protocol.endpoints[name])) is not None:
+            doubt(Caveat.of("loss-above-filed", endpoint=name, share=accepted), counts.worst_of_groups > accepted)
+        else:
+            doubt(Caveat.of("heavy-loss", endpoint=name), counts.worst_of_strata > MOST_LOST)
+            least = np.fmin.reduce(counts.p, axis=1, initial=1)
+            doubt(Caveat.of("uneven-loss", endpoint=name), least * np.maximum(tests, 1) < BY_CHANCE)
+    for name, counts in found:
+        # The count over all groups says nothing that the count for each does not.
+        finer = any(
+            other == name and set(counts.keys) < set(own.keys) and own.lost[0].sum() >= counts.lost[0].sum()
+            for other, own in found
+        )
+        if counts.lost[0].any() and not finer:
+            loss.counts.append(Caveat.of("records-lost", endpoint=name, lost=counts.described(GROUPS_SHOWN)))
+    return replace(loss, counts=list(dict.fromkeys(loss.counts)))
+
+
+def _can_lose(engine: Estimator, endpoint: Method) -> bool:
+    refills = not endpoint.source and bool(engine.protocol.acquirer.acquire.refilled)
+    return not endpoint.traits.relays and (engine.protocol.drops(endpoint) or refills)
+
+
+def _predictors(endpoint: Method) -> set[str]:
+    return {name for item in endpoint.inputs.values() if not item.outcome for name in names_in(item.source)}
+
+
+def _uses(engine: Estimator, rules: Sequence[str]) -> dict[str, _Use]:
+    endpoints = engine.protocol.endpoints
+    named = [node for rule in rules for node in references(rule) if node.value[0] in endpoints]
+    uses = {name: _Use() for name in engine.chain([node.value[0] for node in named])}
+    for node in named:
+        uses[node.value[0]].selections.append(node)
+        uses[node.value[0]].kept.update(engine.tables[node.value[0]].keys)
+    for name, use in reversed(uses.items()):
+        endpoint = endpoints[name]
+        for earlier in engine.uses(name):
+            keys = set(engine.tables[earlier].keys)
+            uses[earlier].whole = True
+            if earlier == endpoint.source:
+                uses[earlier].kept |= keys if endpoint.traits.relays else keys & use.kept
+                uses[earlier].compared |= keys & {*use.compared, *endpoint.sides, *_predictors(endpoint)}
+    return uses
+
+
+def _selected(engine: Estimator, use: _Use, rows: Rows) -> Array:
+    """(1, rows): those behind the results that the prediction names."""
+
+    def among(key: str, argument: Node) -> Array:
+        levels = fixed_value(argument, engine.protocol.constants)
+        hits = (
+            operators.has_level(rows.by[key], x).data != 0 for x in (levels if isinstance(levels, list) else [levels])
+        )
+        return np.asarray(reduce(np.logical_or, hits))
+
+    everything = np.ones((1, len(rows.places)), bool)
+    chosen = (
+        reduce(
+            np.logical_and,
+            (among(*each) for each in zip(n.keys, n.args, strict=True) if each[0] in rows.by),
+            everything,
+        )
+        for n in use.selections
+    )
+    return everything if use.whole else reduce(np.logical_or, chosen)
+
+
+def _refilled(engine: Estimator, endpoint: Method, source: Table) -> Array:
+    """(batch or 1, rows): where a value that the endpoint reads came only from a later attempt."""
+    found = np.zeros((1, source.size), bool)
+    if endpoint.source:
+        return found
+    read = {*endpoint.by, *endpoint.splits.values(), *endpoint.whole_columns(source)}
+    read.update(name for expression in endpoint.expressions for name in names_in(expression))
+    for name, expression in reversed(engine.protocol.derive.items()):
+        read.update(names_in(expression) if name in read else ())
+    for column, condition in engine.protocol.acquirer.acquire.refilled.items():
+        if column in read:
+            found = found | (engine.scope.rows(condition, source).data == 1)
+    return found
+
+
+@quiet
+def _tallies(engine: Estimator, name: str, use: _Use) -> list[Tally]:
+    """First all its records, and then those of each comparison that is made of them."""
+    endpoint = engine.protocol.endpoints[name]
+    source = engine.source(endpoint, engine.scope)
+    endpoint = engine.with_trial_spelt_out(endpoint, source)
+    rows = read_rows(endpoint, source, engine.scope)
+    present = rows.possible & _selected(engine, use, rows)
+    lost = _refilled(engine, endpoint, source)[:, rows.chosen]
+    if engine.protocol.drops(endpoint):
+        lost = reduce(np.logical_or, (np.isnan(column.data) for column in rows.needed.values()), lost)
+    lost = lost & present
+    pairs = endpoint.compared and endpoint.treats_units == "reduce" and not endpoint.counts_trials
+    if not (lost.any() or pairs):
+        return [Tally(present, lost, rows.places, {}, {})]
+    units = rows.places if source.units is None or endpoint.unit else source.units[rows.chosen]
+    units = group_ids((key.fixed for key in rows.unit.values()), len(units))[0] if rows.unit else units
+    clusters = source.columns[endpoint.cluster[0]].fixed[rows.chosen] if endpoint.cluster else units
+    kept = {key: column for key, column in rows.by.items() if key in use.kept}
+    every = Tally(present, lost, clusters, kept, {})
+    found = [every._replace(strata={}), every]
+    if sides := {key: rows.splits[key] for key in endpoint.sides}:
+        found.append(every._replace(groups=sides))
+    if pairs and engine.protocol.drops(endpoint):
+        found[-1] = _with_absent_halves(found[-1], group_ids([*(k.fixed for k in rows.by.values()), units], len(units)))
+    for key, item in endpoint.inputs.items():
+        if not item.outcome:
+            found.append(_by_predictor(every, item.source, rows.inputs[key]))
+    later = {key: column for key, column in rows.by.items() if key in use.compared - use.kept}
+    if later or len(found) == 2:
+        found.append(every._replace(groups=later) if later else every._replace(strata={}, groups=kept))
+    return found
+
+
+def _with_absent_halves(tally: Tally, pairs: tuple[Array, int]) -> Tally:
+    """A pair that has no record on one side has lost one there."""
+    ((name, side),), (pair, count) = tally.groups.items(), pairs
+    levels = np.unique(side.fixed[~np.isnan(side.fixed)])
+    if len(levels) != 2:
+        return tally
+    has = [group_sums(tally.present & (side.fixed == level), pair, count) > 0 for level in levels]
+    absent = np.concatenate([has[1] & ~has[0], has[0] & ~has[1]], axis=1)
+    wanted = np.flatnonzero(absent.any(axis=0))
+    longer = tally.take(np.concatenate([np.arange(len(pair)), np.tile(members(pair, count), 2)[wanted]]))
+    present, lost = (
+        np.concatenate([own, np.broadcast_to(absent[:, wanted], (len(own), len(wanted)))], axis=1)
+        for own in np.broadcast_arrays(tally.present, tally.lost)
+    )
+    sides = replace(side, data=np.concatenate([side.fixed, levels.repeat(count)[wanted]])[None], faults={})
+    return longer._replace(present=present, lost=lost, groups={name: sides})
+
+
+def _by_predictor(tally: Tally, source: str, values: Column) -> Tally:
+    """Its levels, or the records on either side of its mean."""
+    if values.labels is not None:
+        return tally._replace(groups={source: values})
+    known = tally.present & ~np.isnan(values.data)
+    mean = np.where(known, values.data, 0).sum(axis=1, keepdims=True) / known.sum(axis=1, keepdims=True)
+    halves = [known & (values.data <= mean), known & (values.data > mean)]
+    parts = [tally._replace(present=half, lost=tally.lost & half) for half in halves]
+    return joined(parts, [f"lower `{source}`", f"higher `{source}`"])
+
+
+def _across_endpoints(engine: Estimator, tallies: dict[str, Tally]) -> Iterator[tuple[str, Counts]]:
+    """Endpoints that measure the same thing on the same source, each under its own `where`, are groups too."""
+    alike: dict[tuple[str | None, ...], dict[str | None, str]] = {}
+    for name in tallies:
+        endpoint = engine.protocol.endpoints[name]
+        if endpoint.where and engine.protocol.accepted_loss(endpoint) is None:
+            alike.setdefault((endpoint.source, *sorted(endpoint.outcomes(()))), {}).setdefault(endpoint.where, name)
+    for names in (list(by_where.values()) for by_where in alike.values()):
+        if len(names) > 1 and (losing := [name for name in names if tallies[name].lost.any()]):
+            yield losing[0], counted(joined([tallies[name] for name in names], [f"`{name}`" for name in names]))

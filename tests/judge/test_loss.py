@@ -1,0 +1,100 @@
+"""Missing values and exclusions."""
+
+import numpy as np
+import pytest
+
+from audit.protocol.unit_checks import unit_findings
+from tests.judge.helpers import checked, judged, rows_of
+from tests.judge.worlds import verdicts_of
+
+GAP = {"method": "difference", "of": "y", "between": {"t": [1, 0]}, "test": "welch"}
+MEAN = {"method": "mean", "of": "y"}
+T = np.arange(200) // 100
+COMPARISONS = [
+    ({"gap": GAP}, "gap.low > 0"),
+    ({"fit": {"method": "ols", "of": "y", "terms": {"x": "t"}}}, "fit.x.low > 0"),
+    ({"each": MEAN | {"by": "t"}}, "each(t=1).low > each(t=0).high"),
+    ({"a": MEAN | {"where": "t == 1"}, "b": MEAN | {"where": "t == 0"}}, "a.low > b.high"),
+    ({"each": MEAN | {"by": ["t", "person"]}, "gap": GAP | {"from": "each", "of": "value"}}, "gap.low > 0"),
+]
+
+
+def losing(control, treated):
+    y = (np.random.default_rng(0).normal(size=200) + 2 * T).tolist()
+    y[:control], y[100 : 100 + treated] = [None] * control, [None] * treated
+    return rows_of(t=T, y=y, person=np.arange(200))
+
+
+def claim(rows, endpoints, rule, missing="drop", **keys):
+    return judged(rows, endpoints, [rule], missing=missing, **keys).predictions["claim"]
+
+
+@pytest.mark.parametrize(("endpoints", "rule"), COMPARISONS)
+@pytest.mark.parametrize(
+    ("lost", "missing", "verdict"),
+    [
+        ((0, 12), "drop", "inconclusive"),
+        ((9, 12), "drop", "held"),
+        ((20, 20), "drop", "held"),
+        ((21, 21), "drop", "inconclusive"),
+        ((0, 40), {"drop": 0.4}, "held"),
+        ((0, 41), {"drop": 0.4}, "inconclusive"),
+    ],
+)
+def test_the_loss_rule_holds_however_groups_are_compared(endpoints, rule, lost, missing, verdict):
+    assert claim(losing(*lost), endpoints, rule, missing).verdict == verdict
+
+
+def test_each_groups_loss_stands_beside_the_verdict():
+    found = claim(losing(3, 5), {"gap": GAP}, "gap.low > 0")
+    assert list(map(str, found.caveats)) == ["Records lost to `gap`: 3 of 100 at t=0, 5 of 100 at t=1."]
+    assert claim(losing(0, 0), {"gap": GAP}, "gap.low > 0").caveats == []
+
+
+def test_a_group_that_the_prediction_does_not_name_costs_it_nothing():
+    endpoints = {"each": MEAN | {"by": "t"}}
+    assert claim(losing(60, 0), endpoints, "each(t=1).low > 1").verdict == "held"
+    assert claim(losing(0, 30), endpoints, "each(t=1).low > 1").verdict == "inconclusive"
+
+
+def test_a_person_who_leaves_counts_once():
+    rows = [row | {"person": row["person"] // 10} for row in losing(0, 20)]
+    assert claim(rows, {"gap": GAP}, "gap.low > 0", unit="person").verdict == "held"
+    spread = [row | {"person": row["person"] % 10 + 10 * row["t"]} for row in losing(0, 20)]
+    assert claim(spread, {"gap": GAP}, "gap.low > 0", unit="person").verdict == "inconclusive"
+
+
+def test_half_a_pair_that_has_no_row_is_lost():
+    def verdict(absent):
+        rows = [row | {"person": row["person"] % 100} for row in losing(0, absent) if row["y"] is not None]
+        return claim(rows, {"gap": GAP | {"test": "paired-t"}}, "gap.low > 0", unit="person").verdict
+
+    assert (verdict(2), verdict(15)) == ("held", "inconclusive")
+
+
+@pytest.mark.parametrize(("endpoints", "rule"), COMPARISONS[:4])
+def test_a_batch_is_judged_as_its_data_sets_are_and_even_loss_is_seldom_doubted(endpoints, rule):
+    rng = np.random.default_rng(1)
+    y = np.where(rng.random((1000, 200)) < 0.1, np.nan, rng.normal(size=(1000, 200)) + 2 * T)
+    verdicts = verdicts_of({"t": T, "y": y}, endpoints, rule, missing="drop")
+    assert 0 < (verdicts != "held").mean() < 0.05
+    for index in [0, 1, *np.flatnonzero(verdicts != "held")[:2]]:
+        rows = rows_of(t=T, y=[None if np.isnan(value) else value for value in y[index].tolist()])
+        assert claim(rows, endpoints, rule).verdict == verdicts[index]
+
+
+@pytest.mark.parametrize("missing", ["drop", "undetermined"])
+def test_a_rule_excludes_only_where_it_is_true(missing):
+    rows = rows_of(y=[1.0, 2.0, 6.0, 100.0], problem=[None, None, "slow", "crash"])
+    found = judged(rows, {"it": MEAN}, exclude={"crashed": 'problem == "crash"'}, missing=missing)
+    assert (found.endpoints["it"].rows[0]["value"], found.endpoints["it"].dropped) == (3, 0)
+    assert found.excluded == {"crashed": 1}
+    assert "2 by `crashed`" in str(found.endpoints["it"].caveats[0])
+
+
+def test_check_says_when_one_missing_value_would_leave_no_answer():
+    def warned(**keys):
+        return [each.code for each in unit_findings(checked(losing(0, 0), {"gap": GAP}, ["gap > 0"], **keys))]
+
+    assert warned() == ["one-missing-value"]
+    assert warned(missing="drop") == warned(missing="undetermined") == []
