@@ -43,7 +43,9 @@ class Counts(NamedTuple):
     def described(self, most: int) -> list[str]:
         """In the first data set, the groups that lost the largest shares, in their own order."""
         share = self.lost[0] / np.maximum(self.records[0], 1)
-        shown = np.sort(np.argsort(-share, kind="stable")[:most])
+        shown = np.sort(
+            np.argsort(-share, kind="stable")[: most if len(share) <= most else min(most, (share > 0).sum())]
+        )
         levels = {name: key.take(shown).values() for name, key in self.keys.items()}
         labels = [
             " and ".join(f"{name}={own[i]}" if name else own[i] for name, own in levels.items())
@@ -53,7 +55,8 @@ class Counts(NamedTuple):
             f"{self.lost[0, group]:,.0f} of {self.records[0, group]:,.0f}" + (f" at {label}" if label else "")
             for group, label in zip(shown, labels, strict=True)
         ]
-        return found + [f"no larger a share in {len(share) - most:,} more groups"] * (len(share) > most)
+        rest = "no larger a share" if np.delete(share, shown).any() else "none"
+        return found + [f"{rest} in the other {len(share) - len(shown):,}"] * (len(share) > len(shown))
 
 
 def joined(parts: Sequence[Tally], names: Sequence[str]) -> Tally:

@@ -64,15 +64,22 @@ def loss_of(engine: Estimator, prediction: Prediction) -> Loss:
             doubt(Caveat.of("heavy-loss", endpoint=name), counts.worst_of_strata > MOST_LOST)
             least = np.fmin.reduce(counts.p, axis=1, initial=1)
             doubt(Caveat.of("uneven-loss", endpoint=name), least * np.maximum(tests, 1) < BY_CHANCE)
-    for name, counts in found:
-        # The count over all groups says nothing that the count for each does not.
-        finer = any(
-            other == name and set(counts.keys) < set(own.keys) and own.lost[0].sum() >= counts.lost[0].sum()
-            for other, own in found
-        )
-        if counts.lost[0].any() and not finer:
-            loss.counts.append(Caveat.of("records-lost", endpoint=name, lost=counts.described(GROUPS_SHOWN)))
-    return replace(loss, counts=list(dict.fromkeys(loss.counts)))
+    return replace(loss, counts=_reported(found))
+
+
+def _reported(found: Sequence[tuple[str, Counts]]) -> list[Caveat]:
+    """For each endpoint, its total and its most uneven comparison. Endpoints that lost alike share a line."""
+    lines: dict[tuple[int, int, tuple[str, ...]], list[str]] = {}
+    for name in dict.fromkeys(name for name, _ in found):
+        total, *comparisons = (counts for other, counts in found if other == name)
+        uneven = min(reversed(comparisons), key=lambda own: np.fmin.reduce(own.p[0], initial=2), default=total)
+        if lost := int(total.lost[0].sum()):
+            groups = tuple(uneven.described(GROUPS_SHOWN)) if uneven.keys else ()
+            lines.setdefault((lost, int(total.records[0].sum()), groups), []).append(name)
+    return [
+        Caveat.of("records-lost", endpoints=names, lost=lost, records=records, groups=list(groups) or "in one group")
+        for (lost, records, groups), names in lines.items()
+    ]
 
 
 def _can_lose(engine: Estimator, endpoint: Method) -> bool:

@@ -47,7 +47,7 @@ def test_the_loss_rule_holds_however_groups_are_compared(endpoints, rule, lost, 
 
 def test_each_groups_loss_stands_beside_the_verdict():
     found = claim(losing(3, 5), {"gap": GAP}, "gap.low > 0")
-    assert list(map(str, found.caveats)) == ["Records lost to `gap`: 3 of 100 at t=0, 5 of 100 at t=1."]
+    assert list(map(str, found.caveats)) == ["8 of 200 records are lost to gap: 3 of 100 at t=0, 5 of 100 at t=1."]
     assert claim(losing(0, 0), {"gap": GAP}, "gap.low > 0").caveats == []
 
 
