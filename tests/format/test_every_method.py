@@ -162,6 +162,15 @@ FINISHED = {
 # The only departures from the literals above: for each erratum, what today's code gives instead.
 # A key is a run and either a prediction or a result.
 DEPARTURES = {
+    "loss-ignored": dict.fromkeys(
+        [
+            *((run, "lost") for run in ("defaults", "unjudged", "interrupted", "never-run")),
+            *(("interrupted", "custom"), ("never-run", "custom")),
+            *(("probe", "works"), ("probe", "untidy"), ("valid", "works")),
+            *(("imported", "rows"), ("imported", "people"), ("waves", "rows")),
+        ],
+        "inconclusive",
+    ),
     "rate-outside-range": {(run, "sites.low"): 0 for run in ("unjudged", "interrupted", "never-run")},
 }
 

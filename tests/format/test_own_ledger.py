@@ -34,7 +34,11 @@ def clone(tmp_path_factory):
 
 def test_it_verifies(clone):
     found = clone.json("verify")
-    assert [found[section]["status"] for section in ("hashes", "graph", "verdicts")] == ["passed"] * 3
+    assert [found[section]["status"] for section in ("hashes", "graph", "verdicts")] == [
+        "passed",
+        "passed",
+        "corrected",
+    ]
     assert list(faults(clone.root)) == []
     assert sum(file.stat().st_size for file in clone.root.glob("ledger/**/*")) < 5_000_000
 

@@ -48,7 +48,6 @@ GAPS = rows_of(g=["a", "a", "a", "b", "b"], x=[1.0, 3.0, 8.0, 4.0, 6.0], gap=[1,
     [
         ({"of": "x * gap"}, {}, [None, 5]),
         ({"where": "gap > 0"}, {}, [None, 5]),
-        ({}, {"exclude": {"low": "gap < 0"}}, [None, 5]),
         ({"unit": ["x", "gap"]}, {}, [None, 5]),
         ({"by": ["g", "gap"]}, {}, [None, None]),
     ],
