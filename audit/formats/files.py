@@ -69,7 +69,7 @@ class DataFile:
         except (LookupError, UnicodeError):
             problem = f"`{self.encoding}` is not a text encoding."
             raise TableError("unknown-encoding", problem, "Try cp1252 or utf-16.") from None
-        self.is_text = not _CONTROL.search(self.opening)
+        self.is_text = len(_CONTROL.findall(self.opening)) * 50 <= len(self.opening)
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:

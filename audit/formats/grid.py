@@ -8,7 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from audit.formats.cells import Cells, Column, Doubt, TableError
-from audit.formats.names import Wanted
+from audit.formats.names import Wanted, fold
 from audit.formats.notes import Row, is_blank, under_table
 
 HEADER_WITHIN = 100
@@ -21,8 +21,8 @@ class Layout(NamedTuple):
     names: tuple[str, ...]
     height: int = 1  # rows of header
     aliases: tuple[tuple[str, int], ...] = ()  # other names, each with its column's index
-    footer: str | None = None  # a first cell that marks a row of the tool's own
-    appendix: str | None = None  # a first cell that ends the table
+    footer: str | None = None  # in lower case, what marks a row of the tool's own
+    appendix: str | None = None  # in lower case, what marks the row that ends the table
     shortest: int | None = None  # the fewest cells in a row, if the tool omits empty ones at the end
 
 
@@ -75,7 +75,7 @@ def read_table(grid: Grid, layout: Layout, wanted: Wanted) -> Iterator[Cells]:
     rows = _Tidier(grid, layout)
     rows.left_out.update({"above the header": layout.at, "extra header": layout.height - 1})
     plain = Plain(len(layout.names), rows.key, rows.marks - {""}, sorted({rows.key, *places}))
-    for piece, last in grid.pieces(layout.at + layout.height, None if layout.appendix else plain):
+    for piece, last in grid.pieces(layout.at + layout.height, None if layout.appendix or layout.footer else plain):
         columns: dict[str, Column]
         if isinstance(piece, pl.DataFrame):
             numbers: Sequence[int] = rows.count(piece)
@@ -125,19 +125,24 @@ def _named(header: Sequence[str]) -> int:
     return next((at + 1 for at in reversed(range(len(header))) if header[at].strip()), 0)
 
 
+def _says(row: Row, text: str) -> bool:
+    """Whether this is the row's first cell, or all that it holds."""
+    return any(len(own) < 2 * len(text) + len(row) and fold(own) == text for own in (*row[:1], "".join(row)))
+
+
 class _Tidier:
     """Goes through the rows under a header, and keeps the records."""
 
     def __init__(self, grid: Grid, layout: Layout) -> None:
         self._layout, self._separator = layout, grid.separator
         self._named = _named(layout.names)
-        self._headers = [row[: self._named] for row in grid.top[layout.at : layout.at + layout.height]]
+        self._headers = [row[: self._named] for row in grid.top[layout.at : layout.at + layout.height] if row]
         self._number = layout.at + layout.height
         self._width: int | None = None
         self._ended = False
         self.key = next((at for at, cell in enumerate(layout.names) if cell.strip()), 0)
         firsts = [row[self.key].strip() for row in self._headers if len(row) > self.key]
-        self.marks = {"", layout.footer or "", layout.appendix or "", *firsts, *(f"\ufeff{cell}" for cell in firsts)}
+        self.marks = {"", *firsts, *(f"\ufeff{cell}" for cell in firsts)}
         self.left_out: Counter[str] = Counter()
         self._gaps: list[int] = []
         self._doubts: dict[int, Doubt] = {}
@@ -156,7 +161,7 @@ class _Tidier:
 
     def tidy(self, rows: list[Row], last: bool) -> tuple[list[int], list[Row]]:
         first, self._number = self._number + 1, self._number + len(rows)
-        rows = self._before_appendix(rows)
+        rows = self._without_footers(self._before_appendix(rows))
         if last:
             end, doubts = under_table(rows, self._named, self.marks - {""})
             self._doubts |= {first + at: doubt for at, doubt in doubts.items()}
@@ -174,11 +179,19 @@ class _Tidier:
     def _before_appendix(self, rows: list[Row]) -> list[Row]:
         if not self._layout.appendix:
             return rows
-        starts = (at for at, row in enumerate(rows) if row[:1] == [self._layout.appendix])
+        starts = (at for at, row in enumerate(rows) if _says(row, self._layout.appendix))
         end = 0 if self._ended else next(starts, len(rows))
         self._ended |= end < len(rows)
         self.left_out["footer"] += len(rows) - end
         return rows[:end]
+
+    def _without_footers(self, rows: list[Row]) -> list[Row]:
+        """They become empty lines, so that the other rows keep their numbers."""
+        if not (footer := self._layout.footer):
+            return rows
+        footers = {at for at, row in enumerate(rows) if _says(row, footer)}
+        self.left_out.update({"footer": len(footers), "empty row": -len(footers)})
+        return [[] if at in footers else row for at, row in enumerate(rows)]
 
     def _is_empty(self, row: Row) -> bool:
         # With one column, `""` is how a missing value is told from an empty line.
@@ -195,9 +208,6 @@ class _Tidier:
             return [""] * named
         if [row[0].lstrip("\ufeff"), *row[1:named]] in self._headers:
             self.left_out["repeated header"] += 1
-            return None
-        if row[0].strip() == layout.footer:
-            self.left_out["footer"] += 1
             return None
         if number in self._doubts or (layout.shortest and len(row) >= layout.shortest):
             row = row + [""] * (len(layout.names) - len(row))

@@ -1,4 +1,6 @@
+import csv
 import io
+import re
 from pathlib import Path
 
 import openpyxl
@@ -65,8 +67,38 @@ def test_a_title_that_repeats_must_be_told_apart(tmp_path):
 
 def test_a_time_that_came_twice_needs_its_offset(tmp_path):
     reader, text = Reader(tmp_path, SWIMMERS), table(QUALTRICS)
-    assert "clocks changed" in reader.refusal(text.replace("2026-01-10 09:00:00", "2026-11-01 01:30:00")).problem
+    assert "clocks changed" in reader.refusal(text.replace("2026-01-10 09:00:00", "2026-11-01 01:30:00")).remedy
     assert reader.rows(text.replace("2026-01-10 09:00:00", "2026-01-10 10:00:00-06:00")) == SWIM
+
+
+def test_an_export_that_a_spreadsheet_saved_again(tmp_path):
+    text = (
+        table(QUALTRICS)
+        .replace("2026-01-10 09:00:00", "1/10/2026 9:00")
+        .replace("2026-07-10 09:00:00", "7/10/2026 9:00")
+    )
+    assert Reader(tmp_path, SWIMMERS).refusal(text).code == "ambiguous-date"
+    assert Reader(tmp_path, SWIMMERS).rows(text, dates="month-first") == SWIM
+
+
+def upper_case(rows):
+    return [[f" {cell.upper()} " for cell in rows[0]], *rows[1:]]
+
+
+def spaced(rows):
+    return [line for row in rows for line in (row, [])]
+
+
+def reversed_columns(rows):
+    return [(row + [""] * (len(rows[0]) - len(row)))[::-1] for row in rows]
+
+
+@pytest.mark.parametrize("change", [upper_case, spaced, reversed_columns])
+@pytest.mark.parametrize("name", ["qualtrics", "qualtrics-legacy", "gorilla", "mturk", "psychopy"])
+def test_an_export_that_was_rearranged_is_still_known(tmp_path, name, change):
+    sample = EXPORTS[name]
+    rows = change(list(csv.reader(io.StringIO(sample.content.lstrip("\ufeff")))))
+    assert Reader(tmp_path, sample.columns, sample.external).rows(table(rows)) == sample.records
 
 
 def test_import_says_what_it_recognised_and_records_the_format(lab):

@@ -1,9 +1,11 @@
 """What the exports share: each is a table in delimited text or in a workbook, laid out in its tool's own way."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
-from typing import ClassVar
+from itertools import islice
+from typing import Any, ClassVar, NamedTuple
 
 from audit.formats.cells import Cells, TableError, whole
 from audit.formats.contract import Format
@@ -11,11 +13,29 @@ from audit.formats.delimited import Delimited, text_grid
 from audit.formats.files import DataFile
 from audit.formats.grid import Grid, Layout, read_table
 from audit.formats.json_records import looks_like_json
-from audit.formats.names import identifier
-from audit.formats.notes import Row
+from audit.formats.names import fold_name, identifier
+from audit.formats.notes import Row, is_blank
 from audit.formats.workbook import WORKBOOKS
 
 Times = Mapping[str, Callable[[str], str]]
+
+
+class Top(NamedTuple):
+    """A row that may be the header, and what stands under it."""
+
+    at: int
+    header: Row
+    names: list[str]  # the header in lower case, with `_` for spaces and hyphens
+    below: list[Row]  # the next two rows that are not empty
+    heights: list[int]  # of the header, with none, one and both of those
+
+    def layout(self, extra: int = 0, **more: Any) -> Layout:
+        return Layout(self.at, tuple(self.header), self.heights[extra])._replace(**more)
+
+    def under(self, names: Collection[str]) -> list[str]:
+        """The next row's cells in the columns of these names."""
+        cells = zip(self.names, self.below[0] if self.below else (), strict=False)
+        return [cell.strip() for name, cell in cells if name in names]
 
 
 class Export(Format):
@@ -25,47 +45,56 @@ class Export(Format):
     # Rows that it writes above the header.
     preamble: ClassVar[int] = 0
 
-    def starts(self, header: Row, below: list[Row]) -> bool:
-        """The signature: whether this row, with the two below it, starts such an export."""
+    def starts(self, top: Top) -> bool:
+        """The signature: whether such an export starts here."""
         raise NotImplementedError
 
-    def layout(self, at: int, header: Row, below: list[Row]) -> Layout:
-        return Layout(at, tuple(header))
+    def layout(self, top: Top) -> Layout:
+        return top.layout()
 
-    def times(self, header: Row, below: list[Row]) -> Times:
-        """For columns of time stamps that only this tool explains, how each becomes ISO 8601."""
+    def times(self, top: Top) -> Times:
+        """For columns of time stamps that only this tool explains, by their `Top.names`: how each becomes ISO 8601."""
         return {}
 
     def mend(self, cells: Cells) -> None:
         """Undo what the tool does to its values."""
 
     def recognises(self, file: DataFile) -> bool:
-        if "export" not in file.memo:
-            try:
-                tabular = not looks_like_json(file) if file.is_text else any(b.recognises(file) for b in WORKBOOKS)
-                file.memo["export"] = grid_of(file) if tabular else None
-            except TableError:  # for the file's own format to report
-                file.memo["export"] = None
-        return file.memo["export"] is not None and self._start(file.memo["export"]) is not None
+        return any(map(self.starts, _tops(file, self.preamble)))
 
     def read(self, file: DataFile) -> Cells:
         return whole(self.batches(file))
 
     def batches(self, file: DataFile) -> Iterator[Cells]:
         grid = grid_of(file)
-        at = grid.header_at if (start := self._start(grid)) is None else start
-        header, below = grid.top[at], grid.top[at + 1 : at + 3]
-        layout, times = self.layout(at, header, below), self.times(header, below)
-        for cells in read_table(grid, _with_identifiers(layout), file.wanted):
-            cells.missing, cells.times = self.missing, times
+        top = next(filter(self.starts, _tops(file, self.preamble)), None) or _top(grid, grid.header_at)
+        times = self.times(top)
+        for cells in read_table(grid, _with_identifiers(self.layout(top)), file.wanted):
+            cells.missing = self.missing
+            cells.times = {name: times[fold_name(name)] for name in cells.columns if fold_name(name) in times}
             self.mend(cells)
             yield cells
 
-    def _start(self, grid: Grid) -> int | None:
-        for at, row in enumerate(grid.top[: max(grid.header_at, self.preamble) + 1]):
-            if row and self.starts(row, grid.top[at + 1 : at + 3]):
-                return at
-        return None
+
+def _tops(file: DataFile, preamble: int) -> list[Top]:
+    """Each row down to the one with the wanted names, which may be a second row of the header."""
+    key = f"tops within {preamble}"
+    if key not in file.memo:
+        file.memo[key] = []
+        with suppress(TableError):  # for the file's own format to report
+            if not looks_like_json(file) if file.is_text else any(book.recognises(file) for book in WORKBOOKS):
+                grid = grid_of(file)
+                # A tool's own preamble starts with a title.
+                last = max(grid.header_at, preamble if is_blank(grid.top[0][1:]) else 0)
+                file.memo[key] = [_top(grid, at) for at, row in enumerate(grid.top[: last + 1]) if row]
+    tops: list[Top] = file.memo[key]
+    return tops
+
+
+def _top(grid: Grid, at: int) -> Top:
+    filled = list(islice((index for index in range(at + 1, len(grid.top)) if not is_blank(grid.top[index])), 2))
+    heights = [index - at + 1 for index in (at, *filled)]
+    return Top(at, grid.top[at], list(map(fold_name, grid.top[at])), [grid.top[index] for index in filled], heights)
 
 
 def grid_of(file: DataFile) -> Grid:

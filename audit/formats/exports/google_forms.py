@@ -2,9 +2,8 @@
 
 import re
 
-from audit.formats.exports.export import Export, Times
+from audit.formats.exports.export import Export, Times, Top
 from audit.formats.grid import Layout
-from audit.formats.notes import Row
 
 # A stamp as the form's own download writes it, and as its sheet does.
 _DOWNLOADED = re.compile(r"\d{4}/\d\d/\d\d \d\d?:\d\d:\d\d\s(?:[AaPp]\.?[Mm]\.? )?(?:GMT|UTC|[A-Z]{3,4}\b)")
@@ -18,16 +17,16 @@ _GRID_ROW = re.compile(r".* \[(.+)\]\s*", re.DOTALL)
 class GoogleForms(Export):
     title = "Google Forms"
 
-    def starts(self, header: Row, below: list[Row]) -> bool:
-        first = below[0][0] if below and below[0] else ""
-        return header[0] == "Timestamp" and bool(_DOWNLOADED.match(first) or _IN_A_SHEET.match(first))
+    def starts(self, top: Top) -> bool:
+        return any(_DOWNLOADED.match(cell) or _IN_A_SHEET.match(cell) for cell in top.under(["timestamp"]))
 
-    def layout(self, at: int, header: Row, below: list[Row]) -> Layout:
-        rows = tuple((found[1], index) for index, title in enumerate(header) if (found := _GRID_ROW.fullmatch(title)))
-        return Layout(at, tuple(header), aliases=rows)
+    def layout(self, top: Top) -> Layout:
+        titles = enumerate(map(_GRID_ROW.fullmatch, top.header))
+        rows = tuple((found[1], index) for index, found in titles if found)
+        return top.layout(aliases=rows)
 
-    def times(self, header: Row, below: list[Row]) -> Times:
-        return {header[0].strip(): _with_offset}
+    def times(self, top: Top) -> Times:
+        return {"timestamp": _with_offset}
 
 
 def _with_offset(cell: str) -> str:

@@ -2,25 +2,24 @@
 
 from datetime import UTC, datetime, timedelta
 
-from audit.formats.exports.export import Export, Times, stamps
+from audit.formats.exports.export import Export, Times, Top, stamps
 from audit.formats.grid import Layout
-from audit.formats.notes import Row
 
-_DATES = ("UTC Date", "UTC Date and Time", "Local Date", "Local Date and Time")
+_DATES = ("utc_date", "utc_date_and_time", "local_date", "local_date_and_time")
 
 
 class Gorilla(Export):
     title = "Gorilla"
 
-    def starts(self, header: Row, below: list[Row]) -> bool:
-        return header[0] == "Event Index" or "Participant Private ID" in header
+    def starts(self, top: Top) -> bool:
+        return "event_index" in top.names or "participant_private_id" in top.names
 
-    def layout(self, at: int, header: Row, below: list[Row]) -> Layout:
-        return Layout(at, tuple(header), footer="END OF FILE")
+    def layout(self, top: Top) -> Layout:
+        return top.layout(footer="end of file")
 
-    def times(self, header: Row, below: list[Row]) -> Times:
+    def times(self, top: Top) -> Times:
         dates = dict.fromkeys(_DATES, stamps("%d/%m/%Y %H:%M:%S"))
-        return dates | dict.fromkeys(("UTC Timestamp", "Local Timestamp"), _from_milliseconds)
+        return dates | dict.fromkeys(("utc_timestamp", "local_timestamp"), _from_milliseconds)
 
 
 def _from_milliseconds(cell: str) -> str:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 
 from audit.formats.cells import Cells
-from audit.formats.exports.export import Export
+from audit.formats.exports.export import Export, Top
 from audit.formats.files import DataFile
 from audit.formats.json_records import Json, JsonLines, decode, gather, looks_like_json
-from audit.formats.notes import Row
 
 _OWN = {"trial_type", "trial_index", "time_elapsed", "internal_node_id", "plugin_version"}
 _USUAL = _OWN | {"rt", "response", "responses", "stimulus", "key_press"}
+_MARKED = re.compile("(?i)trial.index|time.elapsed|internal.node.id|plugin.version")
 _ALL_QUOTED = re.compile(r'("[^"\n]*",)*"[^"\n]*"\r?\n("([^"]|"")*+",)*+"')
 _LIST_A_LINE = re.compile(r"\s*\[[^\n]*\]\s*\n\s*\[")
 
@@ -19,17 +19,17 @@ class JsPsych(Export):
     title, missing = "jsPsych", ("null", "undefined")
     suffixes = (*Export.suffixes, *Json.suffixes, *JsonLines.suffixes)
 
-    def starts(self, header: Row, below: list[Row]) -> bool:
-        if "trial_type" in header and len(_OWN.intersection(header)) > 1:
+    def starts(self, top: Top) -> bool:
+        if "trial_type" in top.names and len(_OWN.intersection(top.names)) > 1:
             return True
-        return len(header) > 1 and _USUAL.issuperset(header)
+        return len(top.names) > 1 and _USUAL.issuperset(top.names)
 
     def recognises(self, file: DataFile) -> bool:
         if looks_like_json(file):
             return '"trial_type"' in file.opening and '"trial_index"' in file.opening
         # Without its own columns it is known by its quotes, which stand around numbers too.
-        marked = "trial_index" in file.opening or "time_elapsed" in file.opening or not file.is_text
-        return super().recognises(file) and (marked or bool(_ALL_QUOTED.match(file.opening)))
+        signs = (_MARKED.search, _ALL_QUOTED.match)
+        return super().recognises(file) and (not file.is_text or any(sign(file.opening) for sign in signs))
 
     def batches(self, file: DataFile) -> Iterator[Cells]:
         if not looks_like_json(file):

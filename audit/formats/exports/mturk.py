@@ -1,10 +1,9 @@
 """Amazon Mechanical Turk's batch results. Rows stop after their last answer, and times are Pacific."""
 
-from audit.formats.exports.export import Export, Times, stamps
+from audit.formats.exports.export import Export, Times, Top, stamps
 from audit.formats.grid import Layout
-from audit.formats.notes import Row
 
-_TIMES = ("CreationTime", "Expiration", "AcceptTime", "SubmitTime", "AutoApprovalTime", "ApprovalTime", "RejectionTime")
+_TIMES = ("creationtime", "expiration", "accepttime", "submittime", "autoapprovaltime", "approvaltime", "rejectiontime")
 _ZONES = {"PST": "-0800", "PDT": "-0700", "GMT": "+0000", "UTC": "+0000"}
 _read = stamps("%a %b %d %H:%M:%S %z %Y")
 
@@ -12,15 +11,15 @@ _read = stamps("%a %b %d %H:%M:%S %z %Y")
 class MTurk(Export):
     title, missing = "MTurk", ("{}",)
 
-    def starts(self, header: Row, below: list[Row]) -> bool:
-        return "HITId" in header and ("WorkerId" in header or "AssignmentId" in header)
+    def starts(self, top: Top) -> bool:
+        return "hitid" in top.names and ("workerid" in top.names or "assignmentid" in top.names)
 
-    def layout(self, at: int, header: Row, below: list[Row]) -> Layout:
-        optional = (name.startswith("Answer.") or name in ("Approve", "Reject") for name in header)
+    def layout(self, top: Top) -> Layout:
+        optional = (name.startswith("answer.") or name in ("approve", "reject") for name in top.names)
         shortest = next((index for index, may_lack in enumerate(optional) if may_lack), None)
-        return Layout(at, tuple(header), shortest=shortest)
+        return top.layout(shortest=shortest)
 
-    def times(self, header: Row, below: list[Row]) -> Times:
+    def times(self, top: Top) -> Times:
         return dict.fromkeys(_TIMES, _with_offset)
 
 

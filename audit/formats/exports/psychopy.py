@@ -3,11 +3,10 @@
 import re
 
 from audit.formats.cells import Cells, rewritten
-from audit.formats.exports.export import Export, Times, stamps
+from audit.formats.exports.export import Export, Times, Top, stamps
 from audit.formats.grid import Layout
-from audit.formats.notes import Row
 
-_OWN = (".thisN", ".thisTrialN", ".thisRepN", "thisRow.t", "psychopyVersion")
+_OWN = (".thisn", ".thistrialn", ".thisrepn", "thisrow.t", "psychopyversion")
 _RESPONSES = (".keys", ".rt", ".corr", ".duration", ".clicked_name", ".time")
 _LIST_OF_ONE = re.compile(r"""\[\s*(?:'([^']*)'|"([^"]*)"|([^,'"\[\]]+))\s*\]""")
 _STAMPS = ("%Y-%m-%d_%Hh%M.%S.%f", "%Y-%m-%d %Hh%M.%S.%f %z", "%Y-%m-%d_%Hh%M.%S", "%Y_%b_%d_%H%M", "%Y-%m-%d_%Hh%M")
@@ -16,21 +15,20 @@ _STAMPS = ("%Y-%m-%d_%Hh%M.%S.%f", "%Y-%m-%d %Hh%M.%S.%f %z", "%Y-%m-%d_%Hh%M.%S
 class PsychoPy(Export):
     title, missing = "PsychoPy", ("None", "[]", "--")
 
-    def starts(self, header: Row, below: list[Row]) -> bool:
-        keyboards = (name.removesuffix("keys") + "rt" for name in header if name.endswith(".keys"))
-        return any(name.endswith(_OWN) or name.startswith("key_resp.") for name in header) or any(
-            name in header for name in keyboards
-        )
+    def starts(self, top: Top) -> bool:
+        keyboards = {name.removesuffix("keys") + "rt" for name in top.names if name.endswith(".keys")}
+        return any(name.endswith(_OWN) or name.startswith("key_resp.") or name in keyboards for name in top.names)
 
-    def layout(self, at: int, header: Row, below: list[Row]) -> Layout:
-        return Layout(at, tuple(header), appendix="extraInfo")
+    def layout(self, top: Top) -> Layout:
+        return top.layout(appendix="extrainfo")
 
-    def times(self, header: Row, below: list[Row]) -> Times:
-        return dict.fromkeys(("date", "expStart"), stamps(*_STAMPS))
+    def times(self, top: Top) -> Times:
+        return dict.fromkeys(("date", "expstart"), stamps(*_STAMPS))
 
     def mend(self, cells: Cells) -> None:
         """A component that stores all responses writes even one as a list."""
-        lists = {name: rewritten(text, _only) for name, text in cells.columns.items() if name.endswith(_RESPONSES)}
+        responses = (name for name in cells.columns if name.lower().endswith(_RESPONSES))
+        lists = {name: rewritten(cells.columns[name], _only) for name in responses}
         cells.columns = {**cells.columns, **lists}
 
 

@@ -1,7 +1,6 @@
 """REDCap, with raw values or with labels."""
 
-from audit.formats.exports.export import Export
-from audit.formats.notes import Row
+from audit.formats.exports.export import Export, Top
 
 _OWN = {"redcap_event_name", "redcap_repeat_instrument", "redcap_survey_identifier", "redcap_data_access_group"}
 
@@ -10,5 +9,5 @@ class Redcap(Export):
     # It stands for the time stamp of a survey that was left unfinished.
     title, missing = "REDCap", ("[not completed]",)
 
-    def starts(self, header: Row, below: list[Row]) -> bool:
-        return header[0] == "record_id" or header[-1] == "Complete?" or not _OWN.isdisjoint(header)
+    def starts(self, top: Top) -> bool:
+        return top.names[0] == "record_id" or "complete?" in top.names or not _OWN.isdisjoint(top.names)

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import polars as pl
 
@@ -14,7 +15,7 @@ _PLAIN = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:[0-5]\d(\.\d{1,6})?(Z|[+-]\d\d:\d\d)?$"
 EITHER_ORDER = r"\b\d\d?[-/]\d\d?[-/]\d{4}"
 _TIME = (
     r"(?:(?:t|,? |,? at )(?P<hour>\d\d?):(?P<minute>\d\d)(?P<seconds>:\d\d(?:[.,]\d+)?)?"
-    r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)? ?"
+    r" ?(?P<half>[ap]m)? ?(?P<utc>z|utc|gmt)? ?"
     r"(?:(?P<sign>[+-])(?P<hours>\d\d|(?<=[tc][+-])\d)(?::?(?P<minutes>\d\d))?(?: \([^()]+\))?)?)?"
 )
 _FORMS = [
@@ -33,14 +34,12 @@ Parts = dict[str, str]
 
 
 def read_dates(text: pl.Series, order: str | None) -> tuple[pl.Series, pl.Series | None]:
-    """Each cell's moment or null, and which cells could be read in two ways."""
+    """Each cell's moment or null, and which cells could have their day or their month first."""
     plain = text.str.contains(_PLAIN)
     iso = text.str.replace(" ", "T", literal=True).str.strip_suffix("Z").set(~plain.fill_null(False), None)
     zoned = iso.zip_with(iso.str.contains(r"[+-]\d\d:\d\d$"), iso + "+00:00")
     moments = zoned.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f%:z", time_unit="us", strict=False).dt.replace_time_zone(None)
-    others = {
-        cell: parts for cell in text.filter(~plain).unique() if (parts := _parts(fold(cell).replace("\u2212", "-")))
-    }
+    others = {cell: parts for cell in text.filter(~plain).unique() if (parts := _parts(cell))}
     if not others:
         return moments, None
     order = order or _shown_order([parts for parts in others.values() if "first" in parts])
@@ -51,8 +50,11 @@ def read_dates(text: pl.Series, order: str | None) -> tuple[pl.Series, pl.Series
 
 
 def _parts(text: str) -> Parts | None:
+    """A zone may be named in brackets at the end, as in `[Europe/Oslo]`."""
+    text, _, place = text.removesuffix("]").partition("[") if text.endswith("]") else (text, "", "")
+    text = fold(text).replace("\u2212", "-")
     match = next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
-    return match and match.groupdict("")
+    return match and match.groupdict("") | {"place": place}
 
 
 def _shown_order(dates: list[Parts]) -> str | None:
@@ -78,6 +80,11 @@ def _moment(parts: Parts, month_first: bool) -> datetime | None:
     zone = parts["sign"] and f"{parts['sign']}{parts['hours']:0>2}:{parts['minutes'] or '00'}"
     try:
         moment = datetime.fromisoformat(f"{date}T{hour:02}:{parts['minute'] or '00'}{parts['seconds']}{zone}")
+        if parts["place"] and not (moment.tzinfo or parts["utc"]):
+            moment = moment.replace(tzinfo=ZoneInfo(parts["place"]))
+            # When the clocks change, an hour comes twice or not at all.
+            if moment.utcoffset() != moment.replace(fold=1).utcoffset():
+                return None
         return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
-    except (ValueError, OverflowError):
+    except (ValueError, OverflowError, ZoneInfoNotFoundError, OSError):
         return None

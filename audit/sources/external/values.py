@@ -136,6 +136,8 @@ def _remedy(kind: str, texts: Sequence[str]) -> str:
         return _IF_OPTIONS
     if kind == "number" and all(re.fullmatch(r"[+-]?\d*\.\d+", text) for text in texts):
         return "Correct the cell, or declare the column `float` if it is not."
+    if kind == "time" and texts[0].endswith("]"):
+        return "Correct the cell. If the clocks changed in that hour, add its offset, as in 01:30:00-06:00."
     if kind == "time" or (kind == "number" and not any(re.search(r"[^\W\d]{2}", text) for text in texts)):
         return f"Correct the cell. {_ELSE_MISSING}"
     example = _RECODE.format(word=shown(texts[0]), value="true" if kind == "truth" else 1)
