@@ -88,7 +88,8 @@ class Script:
     def opening(self, trial: Trial) -> Sent:
         """The request of a trial that makes one call."""
         names = (score.target for score in self._probe.score.values() if score.target)
-        targets = msgspec.to_builtins({name: trial.target(name) for name in names})
+        # As the journal will give them back: JSON has no NaN, for one.
+        targets = msgspec.json.decode(msgspec.json.encode({name: trial.target(name) for name in names}))
         return self.request(trial, trial.level, trial.turns, system=trial.system, targets=targets)
 
 
