@@ -128,7 +128,7 @@ def loopback_server():
 @contextmanager
 def filed(replicates, model, source="prompt: prompt.jinja"):
     with scratch_study() as study:
-        protocol = PROTOCOL.format(replicates=replicates, model=model, source=source) + "pins: [rules.txt]\n"
+        protocol = PROTOCOL.format(replicates=replicates, model=model, source=source) + "pins: [rules.txt, prompt.jinja]\n"
         files = {"calls.yaml": protocol, "prompt.jinja": TEMPLATE, "agents.py": AGENTS, "rules.txt": TEMPLATE * 2}
         for name, text in files.items():
             (study / name).write_text(text, encoding="utf-8")
