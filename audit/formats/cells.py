@@ -116,6 +116,8 @@ def text_of(column: Column) -> Column:
         column = column.dt.total_microseconds() / 1e6
     if isinstance(column.dtype, pl.Datetime):
         column = column.dt.cast_time_unit("us")
+    if column.dtype.is_decimal():
+        return column.cast(pl.String).str.replace(r"\.0+$", "")
     if column.dtype.is_float():
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     return column.cast(pl.String)

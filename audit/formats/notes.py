@@ -12,7 +12,7 @@ _COMPARED = 50
 _TOTALS = ("total", "totals", "grand total", "sum")
 _AVERAGES = ("mean", "average", "median")
 _LABELLED = re.compile(
-    r"(?i)(notes?|sources?|key|legend|n\.?b)(\s*:|\.(\s|$))|(notes?|sources?)$|[*#\u2020\u2021]+\s*\w+\W"
+    r"(?i)(notes?|sources?|key|legend|n\.?b)(\s*:|\.(\s|$))|(notes?|sources?)$|n\s*=\s*\d|[*#\u2020\u2021]+\s*\w+\W"
 )
 _TOTAL = Doubt("total-row", "looks like a row of totals", "Remove it.")
 _NOTE = Doubt(
@@ -87,7 +87,8 @@ def _is_note(row: Row, above: Sequence[Row], apart: bool) -> bool | None:
     if _LABELLED.match(text) and leftmost and not any(map(_LABELLED.match, others)):
         return True if apart or len(_filled(row)) == 1 else None
     if _shape(text) in map(_shape, others):
-        return None if apart and wordy else False
+        longer = len(text.split()) > 2 + max(len(cell.split()) for cell in others)
+        return None if (apart and wordy) or (leftmost and longer and len(above[-1]) > 1) else False
     if apart:
         return True if leftmost and (wordy or len(row) < len(above[-1])) else None
     return None if leftmost and " " in text else False

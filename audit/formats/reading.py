@@ -88,6 +88,7 @@ def choose(file: DataFile, named: str | None = None) -> str:
             ranks[name] = (recognised, by_suffix, recognised != reader.general)
     if not ranks and not file.is_text:
         remedy = f"Save it as one of {', '.join(sorted(known_suffixes()))}. For UTF-16 text, give `--encoding`."
+        remedy = "Unpack it, and import the folder." if file.start.startswith(b"PK") else remedy
         raise TableError("unknown-format", "No installed format reads this file.", remedy)
     best = max(ranks.values(), default=None)
     chosen, *rivals = [name for name, rank in ranks.items() if rank == best] or ["csv"]

@@ -72,11 +72,7 @@ def test_a_time_that_came_twice_needs_its_offset(tmp_path):
 
 
 def test_an_export_that_a_spreadsheet_saved_again(tmp_path):
-    text = (
-        table(QUALTRICS)
-        .replace("2026-01-10 09:00:00", "1/10/2026 9:00")
-        .replace("2026-07-10 09:00:00", "7/10/2026 9:00")
-    )
+    text = re.sub(r"2026-0(\d)-10 09:00:00", r"\1/10/2026 9:00", table(QUALTRICS))
     assert Reader(tmp_path, SWIMMERS).refusal(text).code == "ambiguous-date"
     assert Reader(tmp_path, SWIMMERS).rows(text, dates="month-first") == SWIM
 

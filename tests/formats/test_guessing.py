@@ -3,7 +3,9 @@
 import csv
 import io
 import random
+from decimal import Decimal
 
+import polars as pl
 import pytest
 
 from audit.errors import InputError
@@ -21,6 +23,7 @@ TABLE = "id,x,y\np1,1,5\np2,2,6\np3,3,7\n"
         ("Note: x is in seconds.\n", 3),
         ("\nSource:,Lab 3,\n* measured twice,,\n", 3),
         (",,\nTwo people left before the end,,\nSee the log,,\n\n", 3),
+        ("\nn=3,,\n", 3),
         ("\nConfidential\n", 3),
         ("\nConfidential,,\n", "ambiguous-row"),
         ("Two people left early,,\n", "ambiguous-row"),
@@ -61,6 +64,16 @@ def test_what_stands_under_a_table(tmp_path, under, outcome, kind):
 )
 def test_a_last_record_that_reads_like_a_note(tmp_path, text):
     assert Reader(tmp_path, "{x: str}").intake(text).records.height == 2
+
+
+def test_a_note_under_names(tmp_path):
+    text = "name,x\nAnn Lee,1\nBo Chen,2\nAll were tested in the first week,\n"
+    assert Reader(tmp_path, "{x: int}").refusal(text).code == "ambiguous-row"
+
+
+def test_typed_formats_guess_no_more_than_text_does(tmp_path):
+    assert Reader(tmp_path, "{x: float}").refusal('[{"x": "1,234"}]', name="a.json").code == "ambiguous-number"
+    assert Reader(tmp_path, "{x: int}").rows(pl.DataFrame({"x": [Decimal("1.000")]})) == [(1,)]
 
 
 def column(cells, separator, other="1"):

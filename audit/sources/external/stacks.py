@@ -66,7 +66,7 @@ class Typer:
             typed |= self._apart(numbers, [len(index)] if one_way else heights, index, dialect.separator)
         if not self._notation.dates and any(_any(stack.text, EITHER_ORDER) for stack in times):
             typed |= self._apart(times, heights, index, None)
-        mark = Mark(stated=dialect.typed or self._notation.decimal == ".")
+        mark = Mark(stated=self._notation.decimal == ".")
         for names, text in stacks:
             if names[0] not in typed:
                 reading = Reading(self._labels.get(names[0], ()), mark, self._notation.dates, unsure)
