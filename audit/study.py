@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from audit.steps.verdicts import Verdicts
     from audit.store.entries import NoteKind
     from audit.store.ledger import Ledger
+    from audit.tryouts.outcome import TryoutResult
     from audit.verify.checksums.manifest import ManifestCheck
     from audit.verify.verifying import Verification
     from audit.verify.witnessing import Checkpoint, Witnessed
@@ -95,6 +96,15 @@ class Study:
         from audit.steps.filing import check_draft
 
         return check_draft(self.root, self._path(file), prompts)
+
+    def try_(
+        self, file: File, *data: File, limit: int | None = None, observer: Observer | None = None, **notation: Any
+    ) -> TryoutResult:
+        """Test a draft on `limit` trials, or blind on data files, which take the options of `import_`."""
+        from audit.formats.cells import Notation
+        from audit.tryouts.trying import try_draft
+
+        return try_draft(self.root, self._path(file), [*map(self._path, data)], limit, Notation(**notation), observer)
 
     def rehearse(
         self,

@@ -2,6 +2,7 @@
 
 import os
 from importlib import import_module
+from keyword import iskeyword
 from typing import Any
 
 import click
@@ -11,6 +12,7 @@ SECTIONS = {
         "init": "Make a study, empty or from an example.",
         "new": "Start a protocol from a template.",
         "check": "Find every problem in a draft.",
+        "try": "Test a draft on a few trials, or blind on data.",
         "rehearse": "See what a draft would say of simulated data.",
         "forecast": "Compute a draft's path table over N.",
         "checklist": "Explain the scale audit's codes.",
@@ -62,7 +64,7 @@ class _Commands(click.Group):
             from audit.errors import suggest
 
             ctx.fail(f"There is no command `{cmd_name}`. {suggest(cmd_name, COMMANDS)}")
-        command: click.Command = import_module(f"audit.cli.{'import_' if cmd_name == 'import' else cmd_name}").command
+        command: click.Command = import_module(f"audit.cli.{cmd_name}{'_' * iskeyword(cmd_name)}").command
         command.name = cmd_name
         return command
 

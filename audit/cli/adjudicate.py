@@ -21,6 +21,7 @@ def command(ctx: click.Context, run: str, check: bool, as_json: bool) -> None:
         print_json(verdicts)
     else:
         say_verdicts(verdicts)
-        say_next("audit report" if verdicts.held else f'audit note {run} "what follows from this", or audit failures')
+        settled = verdicts.held or not verdicts.predictions
+        say_next("audit report" if settled else f'audit note {run} "what follows from this", or audit failures')
     if check and not verdicts.held:
         ctx.exit(4)

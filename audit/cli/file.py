@@ -5,6 +5,7 @@ import click
 from audit.beacon.chain import beacon_labels, published
 from audit.cli.check import say_contents
 from audit.cli.common import existing_file, json_option, print_json, reason, say, say_next, study
+from audit.tryouts.listing import in_words
 
 
 @click.command()
@@ -30,6 +31,8 @@ def command(file: Path, amend: str | None, rationale: Path | None, as_json: bool
         else f"{receipt.id} is already filed, exactly so."
     )
     say_contents(receipt)
+    if receipt.tryouts:
+        say(in_words(receipt.tryouts), indent=2, mark="tried", width=8)
     if receipt.beacon:
         say(f"{', '.join(beacon_labels(receipt.beacon, 1))}; due at {published(receipt.beacon)}", indent=2)
         say("To prove the order, get a timestamp before then: audit witness --url URL", err=True)

@@ -3,12 +3,15 @@ import click
 from audit.cli.common import json_option, print_json, say, say_next, study
 from audit.display.text import counted
 from audit.steps.status import ProtocolStatus
+from audit.tryouts.listing import in_words
 
 _MOST_SHOWN = 100
 
 
 def _say_protocol(protocol: ProtocolStatus) -> None:
     say(f"{protocol.id}: {protocol.title}")
+    if protocol.tryouts:
+        say(in_words(protocol.tryouts), indent=2)
     for run in protocol.runs:
         facts = [run.state, *filter(None, [run.standing]), *run.labels, *["void"] * run.void]
         facts += ["repeat"] * bool(run.again)

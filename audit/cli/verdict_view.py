@@ -1,9 +1,13 @@
 """A run's verdicts in the terminal."""
 
+from typing import Any
+
 from audit.cli.common import say
-from audit.display.text import counted
+from audit.display.text import counted, shown
 from audit.steps.verdicts import Verdicts, conditions
-from audit.store.judgement import PredictionVerdict
+from audit.store.judgement import EndpointTable, PredictionVerdict
+
+_ROWS_SHOWN = 20
 
 
 def say_verdicts(verdicts: Verdicts) -> None:
@@ -14,6 +18,8 @@ def say_verdicts(verdicts: Verdicts) -> None:
     for name, prediction in verdicts.predictions.items():
         say()
         _say_prediction(name, prediction)
+    if not verdicts.predictions:
+        return say_endpoints(verdicts.endpoints)
     if remarks := verdicts.remarks():
         say("\n" + "\n".join(remarks))
     if verdicts.scale:
@@ -41,3 +47,18 @@ def _say_prediction(name: str, prediction: PredictionVerdict) -> None:
         say(f"The filed alternative `{prediction.alternative}` applies.", indent=2)
     for failure in prediction.audit_failures:
         say(failure, indent=2, mark="audit-failure")
+
+
+def say_endpoints(endpoints: dict[str, EndpointTable]) -> None:
+    for name, endpoint in endpoints.items():
+        say(f"\n{name} ({endpoint.method})")
+        say_rows(endpoint.rows)
+        for caveat in endpoint.caveats:
+            say(str(caveat), indent=2, mark="note:")
+
+
+def say_rows(rows: list[dict[str, Any]]) -> None:
+    for row in rows[:_ROWS_SHOWN]:
+        say(" ".join(f"{key}={shown(value)[:200]}" for key, value in row.items()), indent=2, mark="-", width=2)
+    if more := len(rows[_ROWS_SHOWN:]):
+        say(f"({counted(more, 'more row')}; `--json` has all.)", indent=2)

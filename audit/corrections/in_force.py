@@ -13,6 +13,8 @@ from audit.caveats import Caveat
 from audit.corrections import errata
 from audit.corrections.review import Review
 from audit.errors import AuditError
+from audit.standing.attempts import attempt_caveats, attempt_mark
+from audit.standing.today import standing_caveats
 from audit.store import layout
 from audit.store.judgement import WORST_FIRST, Judgement, PredictionVerdict, Verdict, verdict_in_force
 from audit.store.ledger import Run
@@ -35,12 +37,18 @@ class InForce(PredictionVerdict, kw_only=True):
     @property
     def marks(self) -> list[str]:
         """The other verdict and the caveats, where there is room only for a few words."""
-        codes = (caveat.code for caveat in self.caveats if caveat.code not in ("corrected", "not-awarded"))
+        codes = (_mark(caveat) for caveat in self.caveats if caveat.code not in ("corrected", "not-awarded"))
         return list(dict.fromkeys(filter(None, [self.other_verdict, *codes])))
 
     @property
     def qualified(self) -> str:
         return f"{self.verdict} ({', '.join(self.marks)})" if self.marks else self.verdict
+
+
+def _mark(caveat: Caveat) -> str:
+    if caveat.code == "standing-today":
+        return f"{caveat.facts['today']} by today's rule"
+    return attempt_mark(caveat) if caveat.code == "attempt" else caveat.code
 
 
 def pending_errata(run: Run) -> list[errata.Erratum]:
@@ -84,6 +92,19 @@ def _made(run: Run) -> Review:
 
 def predictions_in_force(run: Run) -> dict[str, InForce]:
     """Empty until the run is adjudicated."""
+    if found := _corrected(run):
+        attempts, standing = attempt_caveats(run, _verdicts), standing_caveats(run)
+        for name, prediction in found.items():
+            prediction.caveats += [*standing, *([attempts[name]] if name in attempts else [])]
+    return found
+
+
+def _verdicts(run: Run) -> dict[str, Verdict]:
+    review = current_review(run)
+    return {name: each.verdict for name, each in _corrected(run).items()} if review.today else run.verdicts
+
+
+def _corrected(run: Run) -> dict[str, InForce]:
     if not (run.adjudication and run.last_judged):
         return {}
     review, found = current_review(run), {}

@@ -15,7 +15,7 @@ from audit.store.layout import portable_name
 
 LARGEST_PIN = 20 << 20
 MOST_FILES = 10_000
-_SCRIPTS = (".py", ".r", ".sh", ".jl", ".js", ".m", ".do", ".rb", ".pl", ".ps1", ".nlogo")
+SCRIPTS = (".py", ".r", ".sh", ".jl", ".js", ".m", ".do", ".rb", ".pl", ".ps1", ".nlogo")
 _SECRETS = (".env", ".pem", ".key", ".netrc", ".renviron", "id_rsa", "id_ed25519")
 
 
@@ -90,7 +90,7 @@ class Pins:
             return self._mistake(at, "too-large", f"`{path}` is over 20 MB.", "List it under `inputs`.")
         if path not in self.files:
             self.files[path] = file.read_bytes()
-            if file.suffix != ".py" and file.name.lower().endswith(_SCRIPTS):
+            if file.suffix != ".py" and file.name.lower().endswith(SCRIPTS):
                 self._absolute_paths(at, self.files[path].decode(errors="replace"), f"`{path}`")
         roots = roots or import_roots(self._study, path)
         if file.suffix != ".py" or (file, *roots) in self._scanned or not (tree := self._parse(at, path)):
@@ -105,7 +105,7 @@ class Pins:
     def _absolute_paths(self, at: Place, code: str, holder: str) -> None:
         """Only Python is watched while it runs, so other code is read for ways around the private copy."""
         for named in re.findall(re.escape(self._study.as_posix()) + r"(?![\w.-])[^\s'\"),;]*", code.replace("\\", "/")):
-            if named.lower().endswith(_SCRIPTS):
+            if named.lower().endswith(SCRIPTS):
                 self._outside(at, named)
             elif not Path(named).is_relative_to(sys.prefix):
                 problem = f"{holder} names {named}, so what it reads there is not the frozen copy."
@@ -162,7 +162,7 @@ class Pins:
         if not named or len(named) > 250 or not named.isprintable():
             return
         target = self._study / named
-        is_script = named.lower().endswith(_SCRIPTS) and (target.is_file() or " " not in named)
+        is_script = named.lower().endswith(SCRIPTS) and (target.is_file() or " " not in named)
         if Path(named).is_absolute() or PureWindowsPath(named).drive:
             in_study = target.is_relative_to(self._study) and not target.is_relative_to(sys.prefix)
             if is_script or (in_study and target.is_file()):

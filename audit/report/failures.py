@@ -10,6 +10,7 @@ from audit.caveats import Caveat
 from audit.corrections.in_force import predictions_in_force
 from audit.display.table import Table, Tabular
 from audit.protocol.weak import WEAK_RULES
+from audit.standing.today import labels_of
 from audit.store.entries import Filing, Note, Standing
 from audit.store.judgement import PredictionVerdict, Verdict
 from audit.store.ledger import Filed, Ledger, Run
@@ -90,14 +91,14 @@ def failure_ledger(ledger: Ledger) -> FailureLedger:
 def _state(run: Run | None) -> str:
     if not run or not run.adjudication or not run.close:
         return "abandoned" if run and run.close and run.close.ending == "abandoned" else "no verdict yet"
-    verdicts = dict.fromkeys(each.qualified for each in predictions_in_force(run).values())
+    verdicts = dict.fromkeys([each.qualified for each in predictions_in_force(run).values()] or ["exploratory"])
     return ", ".join([*verdicts, *([run.close.standing] if run.close.standing != "prospective" else [])])
 
 
 def _unrun(filed: Filed, notes: list[Note]) -> Iterator[Failure]:
     about = Failure(protocol=filed.entry.protocol, outcome="open", claim=filed.entry.title, figures=["Filed, not run."])
     yield from _noted(about, notes)
-    if not any(note.type in ("void", "withdrawal") for note in notes):
+    if filed.entry.predictions and not any(note.type in ("void", "withdrawal") for note in notes):
         yield about
 
 
@@ -114,14 +115,14 @@ def _of_run(run: Run, notes: list[Note]) -> Iterator[Failure]:
             claim=(claim.claim if claim else run.filed.entry.title).strip(),
             level=claim.level if claim else None,
             standing=close.standing if close else None,
-            labels=run.labels,
+            labels=labels_of(run),
             figures=figures,
         )
 
     predictions = predictions_in_force(run)
     if close and close.ending == "abandoned":
         yield failure("abandoned", [f"After {close.records:,} records: {close.reason}"])
-    elif not run.adjudication:
+    elif not run.adjudication and run.filed.entry.predictions:
         yield failure("open", ["Closed, not adjudicated." if close else "Started, not finished."])
     for name, prediction in predictions.items():
         outside = any(note.outside_checklist and note.prediction in (None, name) for note in notes)

@@ -11,6 +11,7 @@ from audit.errors import InputError, suggest
 from audit.protocol.model import Protocol
 from audit.report import prose
 from audit.sources.contract import source_of
+from audit.standing.today import standing_today
 from audit.steps.drafting import read_draft
 from audit.steps.loading import load_protocol
 from audit.store import layout
@@ -62,7 +63,7 @@ def fill_in(ledger: Ledger, name: str, path: Path, form: FormName) -> Form:
     else:
         raise InputError("unknown-protocol", f"`{name}` is no filed id, and no file.", suggest(name, ledger.filings))
     first = ledger.runs.get(protocol.id) if filed else None
-    standing = first.close.standing if first and first.close else None
+    standing = (standing_today(first) or first.close.standing) if first and first.close else None
     found = _answers(protocol, form, filed.entry.rationale if filed else None, standing)
     time = filed.entry.time if filed else None
     return Form(form=form, id=protocol.id, title=protocol.title, sha256=digest, filed=time, answers=found)

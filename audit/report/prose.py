@@ -20,9 +20,9 @@ FOREKNOWLEDGE = {
 }
 STANDINGS = {
     "prospective": "the tool acquired the data after the filing",
-    "declared": "the data were imported, so their order is the researchers' word",
+    "declared": "the data were imported or read from a file, so their order is the researchers' word",
     "retrospective": "the data were known, or in the repository, before the filing",
-    "post-hoc": "the records repeat those of an earlier run",
+    "post-hoc": "the records repeat those of an earlier run or tryout",
 }
 
 
@@ -134,7 +134,7 @@ def methods(ledger: Ledger, protocol: Protocol, verdicts: Verdicts) -> str:
         "The endpoints are as follows.",
         *(analysis(name, endpoint) for name, endpoint in protocol.endpoints.items()),
         *verdicts.remarks(),
-        f"The filed predictions are {outcomes}.",
+        f"The filed predictions are {outcomes}." if verdicts.predictions else "",
         f"It ran under audit {environment['audit']} with {listed(versions)}.",
     ]
     return shown(" ".join(filter(None, sentences)))

@@ -7,8 +7,23 @@ from msgspec import Struct
 from audit.corrections.in_force import predictions_in_force
 from audit.display.table import Table, Tabular
 from audit.display.text import counted
-from audit.store.entries import Adjudication, Close, Correction, Entry, Filing, Look, Note, Progress, Seal, Start
+from audit.standing.today import standing_today
+from audit.store.entries import (
+    Adjudication,
+    Close,
+    Correction,
+    Entry,
+    Filing,
+    Look,
+    Note,
+    Progress,
+    Seal,
+    Start,
+    Tried,
+    Tryout,
+)
 from audit.store.ledger import Ledger
+from audit.tryouts.listing import summary_of
 
 _LONGEST_DIFF = 200
 
@@ -55,6 +70,8 @@ def _summary(ledger: Ledger, entry: Entry, name: str) -> str:
         if entry.amends:
             return f"Filed {name}, amending {ledger.name_of(entry.amends.filing)}: {entry.amends.reason}"
         return f"Filed {name}: {entry.title}"
+    if isinstance(entry, Tryout | Tried):
+        return summary_of(ledger, entry)
     if isinstance(entry, Start):
         return f"Started {name}" + (f", a repeat: {entry.again}" if entry.again else "")
     if isinstance(entry, Progress):
@@ -64,7 +81,8 @@ def _summary(ledger: Ledger, entry: Entry, name: str) -> str:
             verb = {"complete": "Closed", "outside-rule": "Closed outside its rule:", "abandoned": "Abandoned"}[
                 entry.ending
             ]
-            facts.append(entry.standing)
+            today = standing_today(ledger.started[entry.start])
+            facts += [entry.standing, *[f"{today} by today's rule"] * bool(today)]
         return f"{verb} {name} ({', '.join(facts)})" + (f": {entry.reason}" if entry.reason else "")
     if isinstance(entry, Correction):
         changed = (
@@ -77,7 +95,7 @@ def _summary(ledger: Ledger, entry: Entry, name: str) -> str:
         shown = {
             key: judged[key].qualified if key in judged else each.verdict for key, each in entry.predictions.items()
         }
-        return f"Adjudicated {name}: " + ", ".join(f"{key} {verdict}" for key, verdict in shown.items())
+        return f"Adjudicated {name}: " + (", ".join(map(" ".join, shown.items())) or "exploratory")
     if isinstance(entry, Note):
         subject = " ".join(filter(None, (name, entry.prediction, entry.criterion)))
         codes = f" [{', '.join(entry.codes)}]" if entry.codes else ""

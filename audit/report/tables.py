@@ -42,7 +42,8 @@ def scoreboard(ledger: Ledger, runs: list[Verdicts]) -> Table:
         standing = "no verdict"
         if verdicts:
             marks = [mark for mark in _SET_APART if any(mark in each for each in verdicts.qualifiers)]
-            standing = ", ".join([verdicts.standing, *marks])
+            marks += [label for label in verdicts.labels if label.endswith("by today's rule")]
+            standing = ", ".join([verdicts.standing, *marks, *["later attempt"] * (verdicts.attempt > 1)])
         predictions = verdicts.predictions if verdicts else filed.entry.predictions
         for prediction in predictions.values():
             level = f"Level {prediction.level}" if prediction.level else "no level"
@@ -58,7 +59,7 @@ def scoreboard(ledger: Ledger, runs: list[Verdicts]) -> Table:
 
 
 def criteria(runs: list[Verdicts]) -> Table:
-    rows = [[qualified(verdicts), *row] for verdicts in runs for row in verdicts.table().rows]
+    rows = [[qualified(verdicts), *row] for verdicts in runs if verdicts.predictions for row in verdicts.table().rows]
     return Table("Criteria", ["Run", "Prediction", "Verdict", "Criterion", "Rule", "Observed", "Result"], rows)
 
 

@@ -19,6 +19,7 @@ class Job:
     workers: int | None = None  # None: as many as pay
     scheduler: str | None = None  # the address of a Dask cluster
     replaying: bool = False  # the run is closed, and nothing may be asked for or written
+    trying: bool = False  # a tryout: only a few trials are asked for, and no others have been
     how_to_change: str = "file the change"  # advice that filing would accept, given what has been recorded
     first_revision: int | None = None  # for `verify`: the source's when the run began, if an erratum has come since
 

@@ -62,6 +62,23 @@ class Source(SourceKeys):
         """What a reader must know beside each verdict on these records."""
         return []
 
+    @property
+    def identity(self) -> Any:
+        """JSON values that say what its trials call. Protocols with the same are checked for the same trials."""
+        return self.own
+
+    def is_deterministic(self, protocol: Protocol, pinned: Mapping[str, bytes]) -> bool:
+        """Whether a cell is meant to give the same records every time. Running it again is then no fresh test."""
+        return self.ignores_seed(lambda: pinned)
+
+    def settled_questions(self, protocol: Protocol, folder: Path) -> set[str]:
+        """A digest of each thing that a run asked, and whose answer chance does not move."""
+        return set()
+
+    def replies(self, protocol: Protocol, folder: Path) -> list[dict[str, Any]]:
+        """For a tryout to show: what was asked and answered, from the files that the executor left."""
+        return []
+
     def describe(self, protocol: Protocol) -> str:
         """How the records come about, in a sentence or two for a methods section."""
         raise NotImplementedError

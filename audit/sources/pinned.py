@@ -10,6 +10,7 @@ from audit.errors import InputError
 from audit.protocol.base import Command, Count, Function, Positive
 from audit.protocol.model import Protocol
 from audit.runner.executor import Executor, Job, TrialCode
+from audit.sources.chance_in_code import is_script, may_vary
 from audit.sources.contract import Source
 from audit.sources.seed_use import function_ignores_seed, program_ignores_seed
 
@@ -71,3 +72,8 @@ class CommandSource(PinnedTrials):
 
     def ignores_seed(self, pinned: Callable[[], Mapping[str, bytes]]) -> bool:
         return not any("{seed}" in word for word in self.command) and program_ignores_seed(pinned())
+
+    def is_deterministic(self, protocol: Protocol, pinned: Mapping[str, bytes]) -> bool:
+        scripts = [may_vary(path, content) for path, content in pinned.items() if is_script(path)]
+        plain = bool(scripts) and not any(scripts) and "seed" not in " ".join(self.command)
+        return plain or super().is_deterministic(protocol, pinned)

@@ -11,10 +11,10 @@ from audit.protocol.model import Protocol
 from audit.runner.environment import environment
 from audit.runner.worklog import Worklog
 from audit.sources.contract import source_of
+from audit.standing.rule import derive_standing, files_handed_back
 from audit.steps.admission import run_lock
 from audit.steps.loading import load_protocol
 from audit.steps.sealing import keep_out_of_git, seal_files, unpack
-from audit.steps.standing import derive_standing
 from audit.steps.status import RunStatus, run_status
 from audit.store import layout
 from audit.store.entries import Close, Ending, Progress
@@ -48,7 +48,11 @@ def close_run(
     """Append a run's end, with its standing. `records` is a file to move into place. The caller commits."""
     _seal(writer, run, protocol, state, records, last=True)
     present = records or (run.records if run.records.is_file() else None)
-    standing, repeats = derive_standing(writer.ledger, run, protocol, state, present)
+    if old := files_handed_back(run, protocol, present):
+        state.sources = [file.digest for file in old]
+        inputs = [file.content for file in old if isinstance(file.content, Path)]
+        state.known_to_git = bool(inputs) and writer.repository.held_before(inputs, run.filed.digest)
+    standing, repeats = derive_standing(run, protocol, state, present)
     writer.append(Close(**msgspec.structs.asdict(state), ending=ending, standing=standing, repeats=repeats))
 
 

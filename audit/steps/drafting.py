@@ -19,8 +19,9 @@ from audit.runner.executor import Job
 from audit.scale import checklists
 from audit.seals.gate import require_unsealed, seal_findings
 from audit.sources.contract import source_of
+from audit.standing.foresight import foreseen
 from audit.steps.links import look_up_today
-from audit.steps.loading import load_protocol, placed, take_from_earlier_runs
+from audit.steps.loading import inherit_analysis, load_protocol, placed, take_from_earlier_runs
 from audit.store import layout
 from audit.store.entries import FORMAT, LinkedValue
 from audit.store.ledger import Ledger, Run
@@ -74,6 +75,7 @@ def read_draft(root: Path, path: Path, ledger: Ledger | None = None, *, filing: 
         checked(findings)
     origin = load_protocol(ledger, reused.filed) if reused else None
     take_from_earlier_runs(document.data, links, origin)
+    inherit_analysis(document.data, origin)
     if not (protocol := salvage(Protocol, document)):
         raise invalid(document.file, document.problems)
     protocol = placed(protocol, ledger, layout.sha256(content), links, origin, checklist)
@@ -86,6 +88,7 @@ def read_draft(root: Path, path: Path, ledger: Ledger | None = None, *, filing: 
     if (completed := with_defaults(protocol)) is not protocol:
         protocol, warnings = completed, checked([*protocol_findings(completed), *findings])
     checked(list(pinned_file_findings(protocol, lambda path: pins.files.get(path, b""))))
+    warnings += map(document.locate, foreseen(ledger, protocol, pins.files, pins.inputs))
     return Draft(content, protocol, pins.files, pins.inputs, checklist, links, reused, warnings)
 
 

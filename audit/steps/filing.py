@@ -23,6 +23,7 @@ from audit.store.entries import Claim, Draw, Filing, Reference, to_json
 from audit.store.git import Repository, require_identity
 from audit.store.ledger import Filed, Ledger
 from audit.store.writer import Writer, writing
+from audit.tryouts.listing import TryoutStatus, tryouts_of
 
 
 class Checked(Tabular, kw_only=True):
@@ -42,6 +43,7 @@ class Receipt(Checked, kw_only=True):
     revision: int
     new: bool  # False if exactly this was filed already
     next: str | None
+    tryouts: list[TryoutStatus] = []
     beacon: Draw | None = None
 
 
@@ -100,6 +102,7 @@ def file_protocol(root: Path, path: Path, amend: str | None = None, rationale: P
                 remember_draft(repository, writer.append(filing), path)
                 writer.commit(f"{'amend' if earlier else 'file'} {name}")
         about = msgspec.structs.asdict(described(draft))
+        about["tryouts"] = tryouts_of(ledger, filing)
         entry, revision = ledger.filings[name].digest, len(ledger.revisions[name])
         step, beacon = next_command(ledger, name), ledger.filings[name].entry.beacon
         return Receipt(**about, entry=entry, revision=revision, new=new, next=step, beacon=beacon)

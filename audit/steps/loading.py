@@ -6,6 +6,7 @@ import msgspec
 
 from audit.corrections.components import require_installed
 from audit.errors import InputError
+from audit.protocol.base import written_out
 from audit.protocol.model import Protocol
 from audit.protocol.patterns import with_patterns_written_out
 from audit.store import layout
@@ -77,3 +78,12 @@ def _inherit(data: dict[str, Any], origin: Protocol) -> None:
     given = {*origin.design.names, *(() if origin.imported else ("replicate", "seed"))}
     scored = {name: kind for name, kind in data.get("columns", {}).items() if name in data["acquire"].get("score", ())}
     data["columns"] = {name: kind for name, kind in origin.record_columns.items() if name not in given} | scored
+
+
+def inherit_analysis(keys: dict[str, Any], origin: Protocol | None) -> None:
+    """Without them, the same records would be analysed with the people whom the earlier run left out.
+
+    A filing of format 1 inherited none of these.
+    """
+    for key in ("derive", "exclude", "unit", "cluster", "missing") if origin else ():
+        keys.setdefault(key, written_out(getattr(origin, key)))

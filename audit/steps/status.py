@@ -13,12 +13,14 @@ from audit.corrections import errata
 from audit.corrections.in_force import predictions_in_force
 from audit.display.table import Table, Tabular
 from audit.seals.looks import SealStatus
+from audit.standing.today import labels_of
 from audit.steps.reverted import require_nothing_reverted
 from audit.store import layout
 from audit.store.entries import Standing
 from audit.store.graph import entry_names
 from audit.store.judgement import Verdict
 from audit.store.ledger import Ledger, Run
+from audit.tryouts.listing import TryoutStatus, tryouts_of
 
 _CACHED_ABOVE = 500
 
@@ -51,6 +53,7 @@ class ProtocolStatus(Struct, kw_only=True):
     sha256: str
     runs: list[RunStatus]
     next: str | None  # the command that would move it on
+    tryouts: list[TryoutStatus] = []
 
 
 _FromEntries = tuple[list[ProtocolStatus], list[SealStatus]]
@@ -86,7 +89,7 @@ def run_status(run: Run) -> RunStatus:
         again=run.start.again,
         void=run.void is not None,
         failed_trials=latest.failed_trials if latest else 0,
-        labels=run.labels,
+        labels=labels_of(run),
         calls=latest.calls if latest else None,
         verdicts={name: prediction.verdict for name, prediction in predictions.items()},
         recorded={name: prediction.recorded for name, prediction in predictions.items()},
@@ -134,6 +137,7 @@ def _protocols(ledger: Ledger) -> list[ProtocolStatus]:
             sha256=filed.entry.document,
             runs=[run_status(run) for run in ledger.runs_of(name)],
             next=next_command(ledger, name),
+            tryouts=tryouts_of(ledger, filed.entry),
         )
         for name, filed in ledger.filings.items()
     ]

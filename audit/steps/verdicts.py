@@ -10,9 +10,12 @@ from audit.caveats import Caveat
 from audit.corrections.in_force import InForce, current_review, judgement_in_force, predictions_in_force
 from audit.display.table import Table
 from audit.errors import InputError, suggest
+from audit.standing.attempts import earlier_attempts
+from audit.standing.today import labels_of
 from audit.store.entries import Ending, Standing
 from audit.store.judgement import Judgement, Outcome, PredictionVerdict, Verdict
 from audit.store.ledger import Ledger, Run
+from audit.tryouts.listing import TryoutStatus, in_words, tryouts_of
 
 if TYPE_CHECKING:
     import pandas
@@ -30,6 +33,8 @@ class Verdicts(Judgement, kw_only=True):
     counts: bool  # False for a repeat: the first run's verdicts are the protocol's
     first_run: dict[str, Verdict] | None = None
     repeats: str | None = None  # the earlier run with the same records
+    attempt: int = 1  # of its line
+    tryouts: list[TryoutStatus] = []
     voided: str | None = None
     failed_trials: int = 0
     left_out: dict[str, int] = {}
@@ -39,12 +44,13 @@ class Verdicts(Judgement, kw_only=True):
 
     @property
     def held(self) -> bool:
-        return not self.voided and all(prediction.verdict == "held" for prediction in self.predictions.values())
+        return not self.voided and {prediction.verdict for prediction in self.predictions.values()} == {"held"}
 
     @property
     def qualifiers(self) -> list[str]:
         """The standing, and whatever else keeps a reader from taking this for a plain run."""
         marks = {"outside its rule": self.ending != "complete", "repeat": not self.counts, "void": self.voided}
+        marks |= {f"attempt {self.attempt:,}": self.attempt > 1, "exploratory": not self.predictions}
         return [self.standing, *self.labels, *(mark for mark, applies in marks.items() if applies)]
 
     def caveats(self) -> Iterator[str]:
@@ -57,6 +63,10 @@ class Verdicts(Judgement, kw_only=True):
             yield f"The run {ended}: {(self.reason or '').rstrip('.')}."
         if self.repeats:
             yield f"These records repeat those of {self.repeats}, which came before this filing."
+        if self.tryouts:
+            yield f"It had {in_words(self.tryouts)}."
+        if not self.predictions:
+            yield "It is exploratory: it has tables, and no prediction, verdict or score."
         if self.voided:
             yield f"Voided or withdrawn: {self.voided.rstrip('.')}."
         if self.failed_trials:
@@ -78,6 +88,8 @@ class Verdicts(Judgement, kw_only=True):
     def table(self, endpoint: str | None = None) -> Table:
         """Each condition with its result, or the rows of one endpoint."""
         title = f"{self.run} ({', '.join(self.qualifiers)})"
+        if endpoint is None and not self.predictions:
+            endpoint = next(iter(self.endpoints))
         if endpoint is None:
             rows = [
                 [name, prediction.qualified, label, outcome.rule, outcome.explanation, outcome.result]
@@ -115,7 +127,7 @@ def read_verdicts(ledger: Ledger, run: Run) -> Verdicts:
     close, first = run.close, ledger.runs.get(run.protocol)
     assert close is not None
     earlier = predictions_in_force(first) if first and first is not run else None
-    repeated = ledger.started.get(close.repeats or "")
+    repeated = ledger.name_of(close.repeats or "")
     void = run.void
     shared = ("standing", "ending", "reason", "records", "failed_trials", "left_out", "calls", "looks")
     judgement, linked = judgement_in_force(run), list(_link_caveats(ledger, run))
@@ -131,9 +143,11 @@ def read_verdicts(ledger: Ledger, run: Run) -> Verdicts:
         protocol=run.protocol,
         title=run.filed.entry.title,
         counts=run.counts,
-        labels=run.labels,
+        labels=labels_of(run),
+        attempt=len(earlier_attempts(run)) + 1,
+        tryouts=tryouts_of(ledger, run.filed.entry),
         first_run={name: each.verdict for name, each in earlier.items()} if earlier else None,
-        repeats=repeated.name if repeated else None,
+        repeats=f"a tryout of {repeated}" if close.repeats in ledger.tryouts else repeated or None,
         voided=void.text if void else None,
     )
 

@@ -134,7 +134,7 @@ class Progress(Entry, kw_only=True):
     files: dict[RunFileName, RunFile] = {}  # later sittings only append to these
     hashed: bool = False  # the files stay out of git
     reason: str | None = None
-    sources: list[Digest] = []  # imported files
+    sources: list[Digest] = []  # imported files, or those whose data the trials handed back
     fitted: list[str] = []  # imported columns that a pattern declares
     known_to_git: bool = False  # an imported file was in git before the filing
     left_out: dict[str, int] = {}  # imported rows, by reason
@@ -154,7 +154,7 @@ class Progress(Entry, kw_only=True):
 class Close(Progress, kw_only=True):
     ending: Ending
     standing: Standing
-    repeats: EntryDigest | None = None  # the start of an earlier run with the same records
+    repeats: EntryDigest | None = None  # the start of an earlier run with the same records, or a tryout
 
 
 class Adjudication(Entry, kw_only=True):
@@ -182,6 +182,34 @@ class Note(Entry, kw_only=True):
     codes: list[str] = []
     outside_checklist: bool = False
     fields: dict[str, str] = {}
+
+
+class Recipe(Part, kw_only=True):
+    """How trials are made, as digests."""
+
+    entry: Digest  # what is called
+    files: Digest | None = None  # the pins
+    given: Digest  # the constants and inputs
+    ignores_seed: bool = False
+
+
+class Tryout(Entry, kw_only=True):
+    """A draft that is about to be tried. Of it and its files, only digests are kept."""
+
+    protocol: ProtocolName
+    document: Digest
+    pins: dict[str, Digest] = {}
+    inputs: dict[str, Digest] = {}
+    sources: list[Digest] = []  # data files
+    trials: int = 0  # none if it is blind
+    recipe: Recipe | None = None
+
+
+class Tried(Entry, kw_only=True):
+    tryout: EntryDigest
+    finished: int = 0  # trials
+    records: Digest | None = None
+    error: str | None = None  # a code
 
 
 class Witness(Entry, kw_only=True):
@@ -222,7 +250,7 @@ class _Header(Struct):
 
 
 _DECODER = msgspec.json.Decoder(
-    Filing | Start | Progress | Close | Adjudication | Correction | Note | Witness | Seal | Look
+    Filing | Start | Progress | Close | Adjudication | Correction | Note | Witness | Tryout | Tried | Seal | Look
 )
 
 

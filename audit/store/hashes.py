@@ -7,7 +7,7 @@ branches keeps both sides' new lines without reviving a protocol's superseded on
 from collections.abc import Mapping
 
 from audit.store import layout
-from audit.store.entries import Adjudication, Close, Entry, Filing, Progress, Start, Witness
+from audit.store.entries import Adjudication, Close, Entry, Filing, Progress, Start, Tried, Witness
 from audit.store.ledger import Ledger
 
 
@@ -20,6 +20,8 @@ def objects_of(entry: Entry) -> list[str]:
         named = [entry.environment]
     elif isinstance(entry, Adjudication):
         named = [entry.tables, entry.custom, entry.environment]
+    elif isinstance(entry, Tried):
+        named = [entry.records]
     elif isinstance(entry, Witness):
         named = [entry.token]
     whole = [digest for digest in named if digest and digest not in entry.parts]

@@ -14,7 +14,21 @@ from audit.beacon.chain import beacon_labels
 from audit.errors import InputError, Problem, RefusalError, suggest
 from audit.seals.looks import Looks
 from audit.store import layout, parts
-from audit.store.entries import Adjudication, Close, Correction, Entry, Filing, Look, Note, Progress, Seal, Start
+from audit.store.entries import (
+    Adjudication,
+    Close,
+    Correction,
+    Entry,
+    Filing,
+    Look,
+    Note,
+    Progress,
+    Seal,
+    Standing,
+    Start,
+    Tried,
+    Tryout,
+)
 from audit.store.graph import RESTORE, in_order, read_entries
 from audit.store.judgement import Judgement, Verdict, verdict_in_force
 
@@ -45,6 +59,7 @@ class Run:
         self.last_judged: Adjudication | None = None
         self.last_judged_digest: str | None = None
         self.review: Any = None  # what today's code makes of it, once someone has asked
+        self.standing_today: Standing | None = None  # likewise
         # It ended with nothing recorded, and its protocol was then revised. It stays listed, but uses up no name.
         self.false_start = False
         self._gathered: tuple[Progress, Path] | None = None
@@ -161,6 +176,8 @@ class Ledger:
         self.filings: dict[str, Filed] = {}  # each id's newest revision
         self.started: dict[str, Run] = {}  # by the digest of the start
         self.notes: dict[str, Note] = {}
+        self.tryouts: dict[str, Tryout] = {}
+        self.tried: dict[str, Tried] = {}  # by the digest of the tryout
         self._runs_of: dict[str, list[Run]] = defaultdict(list)
         self._notes_about: dict[str, list[Note]] = defaultdict(list)
         self._revised: set[str] = set()
@@ -205,6 +222,11 @@ class Ledger:
                 return False
             self.notes[digest] = entry
             self._notes_about[entry.about].append(entry)
+        elif isinstance(entry, Tryout):
+            self.tryouts[digest] = entry
+        elif isinstance(entry, Tried):
+            self.tried.setdefault(entry.tryout, entry)
+            return self._refers(digest, entry.tryout, Tryout)
         elif isinstance(entry, Filing):
             if not all(self._refers(digest, other.filing, Filing) for other in (entry.revises, entry.amends) if other):
                 return False
@@ -266,7 +288,9 @@ class Ledger:
     def subject(self, digest: str) -> tuple[str | None, str | None]:
         """The protocol and the run that an entry is about."""
         entry = self.entries.get(digest)
-        if isinstance(entry, Filing):
+        if isinstance(entry, Tried):
+            entry = self.tryouts.get(entry.tryout)
+        if isinstance(entry, Filing | Tryout):
             return entry.protocol, None
         if run := self.started.get(digest):
             self.runs_of(run.protocol)

@@ -15,7 +15,7 @@ from audit.protocol.yaml_reader import Document
 from audit.scale.keys import audit_of
 from audit.steps.filing import claims_of
 from audit.steps.links import look_up
-from audit.steps.loading import load_protocol, placed, take_from_earlier_runs
+from audit.steps.loading import inherit_analysis, load_protocol, placed, take_from_earlier_runs
 from audit.store import layout
 from audit.store.entries import Filing
 from audit.store.ledger import Filed, Ledger
@@ -51,6 +51,7 @@ def checked_protocol(ledger: Ledger, filed: Filed) -> tuple[Protocol, list[Cavea
     if not filing.resolved:
         return protocol, []
     take_from_earlier_runs(document.data, filing.links, protocol.origin)
+    inherit_analysis(document.data, protocol.origin)
     today = placed(_parsed(document), ledger, filing.document, filing.links, protocol.origin, None)
     return protocol, list(_frozen_defaults(written_out(protocol), written_out(with_defaults(today)), document.data, ()))
 

@@ -15,8 +15,9 @@ from audit.runner.executor import Job
 from audit.sources.contract import source_of
 from audit.sources.external.keys import size_problem
 from audit.sources.reuse import scores_anew
+from audit.standing.rule import derive_again
+from audit.standing.today import newer_rules
 from audit.steps.judging import context_for
-from audit.steps.standing import derive_standing
 from audit.store import layout
 from audit.store.entries import Close, Progress
 from audit.store.ledger import Ledger, Run
@@ -116,8 +117,10 @@ def _trials(run: Run, close: Close, trials: Trials, indexes: Iterable[int]) -> I
 
 def _standing(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -> Iterator[Breach]:
     records = run.records if layout.RECORDS in close.files else None
-    standing, repeats = derive_standing(ledger, run, protocol, close, records)
-    if standing == close.standing:
+    standing, repeats = derive_again(run, protocol, close, records)
+    if newer_rules(run):
+        run.standing_today = standing
+    if standing == close.standing or newer_rules(run):
         return
     # The other run's records must be here as they were when this one closed.
     other = ledger.started.get(repeats or close.repeats or "")

@@ -10,6 +10,7 @@ from audit.corrections.reviewing import review
 from audit.display.text import counted
 from audit.errors import AuditError, Problem
 from audit.protocol.model import Protocol
+from audit.standing.today import standing_caveats
 from audit.store import gate, hashes, layout
 from audit.store.entries import Entry
 from audit.store.ledger import Ledger, Run
@@ -102,6 +103,7 @@ class _Recomputation:
                 self._add(run.close_digest, close_breaches(self._ledger, run, run.close, protocol))
             except NeedsStudyCodeError:
                 self._unchecked.append(f"The looks of run {run.name}, since they call a custom endpoint.")
+            self._caveats += [f"{run.name}: {caveat}" for caveat in standing_caveats(run)]
         if run.adjudication_digest:
             with self._blaming(run.adjudication_digest):
                 self._add(run.adjudication_digest, self._verdict_breaches(run, protocol))

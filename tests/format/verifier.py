@@ -35,6 +35,8 @@ def faults(study):
         listed[f"ledger/entries/{digest[:2]}/{digest}.json"] = digest
         parts = entry.get("parts", {})
         named = {*(entry[key] for key in OBJECTS if key in entry), *entry.get("pins", {}).values()}
+        if entry["kind"] in ("tryout", "tried"):
+            named = {entry["records"]} if "records" in entry else set()
         for frozen in named.difference(parts).union(*parts.values()):
             listed[f"ledger/objects/{frozen[:2]}/{frozen}"] = frozen
         if any(sha256(joined(study, each)).hexdigest() != whole for whole, each in parts.items()):

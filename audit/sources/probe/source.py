@@ -74,6 +74,27 @@ class ProbeSource(Source):
         counted = [Caveat("unusable-replies", counts) for counts in (close.calls or {}).get("unusable", ())]
         return [*counted, *[Caveat("rescue-anywhere")] * (self.probe.rescue == "anywhere")]
 
+    @property
+    def identity(self) -> Any:
+        from audit.sources.probe.repeating import identity
+
+        return identity(self.probe)
+
+    def is_deterministic(self, protocol: Protocol, pinned: Mapping[str, bytes]) -> bool:
+        from audit.sources.probe.repeating import is_deterministic
+
+        return is_deterministic(protocol, pinned)
+
+    def settled_questions(self, protocol: Protocol, folder: Path) -> set[str]:
+        from audit.sources.probe.repeating import settled_questions
+
+        return settled_questions(protocol, folder)
+
+    def replies(self, protocol: Protocol, folder: Path) -> list[dict[str, Any]]:
+        from audit.sources.probe.repeating import replies
+
+        return replies(folder)
+
     def describe(self, protocol: Protocol) -> str:
         from audit.sources.probe.describing import describe
 

@@ -81,7 +81,7 @@ class Worker:
             indexes = self._await_trials()
             journal = Journal(job.folder, bool(scripted or probe.trial or job.trials.count > _MOST_PLAIN_TRIALS))
             caller = self._caller(journal, indexes)
-            if not (probe.trial or job.protocol.stopping.sequential or caller.knows_every_other_trial):
+            if not (probe.trial or job.trying or job.protocol.stopping.sequential or caller.knows_every_other_trial):
                 problem = "The run has records of trials whose calls are gone from its journal."
                 raise RefusalError("records-changed", problem, "Restore the run's folder, or abandon the run.")
             caller.providers = providers

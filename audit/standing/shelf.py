@@ -1,0 +1,105 @@
+"""The earlier runs' records, and which of them are worth a full comparison.
+
+Setting every run beside every other would make `verify` quadratic. So a run meets the latest ones, the latest of its
+own line, and those that an index of sampled fingerprints points to.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import polars as pl
+
+from audit.errors import AuditError
+from audit.protocol.model import Protocol
+from audit.standing.plans import line_of, roles_of
+from audit.standing.roles import Roles
+from audit.standing.sheets import Sheet, mixed
+from audit.steps.loading import load_protocol
+from audit.store import layout
+from audit.store.ledger import Ledger, Run
+from audit.tables.arrays import Array
+
+_LATEST, _OF_THE_LINE, _BY_INDEX = 6, 6, 4
+_MOST_KEPT, _MOST_KEPT_RECORDS = 32, 3_000_000
+_SAMPLED, _STRETCH, _COMMON = 64, 24, 8
+
+
+def read_sheet(source: Path | bytes, names: Sequence[str], roles: Roles) -> Sheet:
+    content = source.read_bytes() if isinstance(source, Path) else source
+    # A run that was killed may end in half a line.
+    content = content[: content.rfind(b"\n") + 1]
+    with suppress(pl.exceptions.PolarsError):
+        if content:
+            return Sheet.of(pl.read_ndjson(content, schema=dict.fromkeys(names, pl.String)), roles)
+    return Sheet({}, roles)
+
+
+def sheet_of(protocol: Protocol, records: Path | None) -> Sheet:
+    return read_sheet(records or b"", list(protocol.record_columns), roles_of(protocol))
+
+
+class Shelf:
+    def __init__(self) -> None:
+        self._sheets: dict[str, Sheet] = {}
+        self._indexed: set[str] = set()
+        self._holders: dict[int, list[str]] = defaultdict(list)
+
+    def sheet(self, run: Run) -> Sheet:
+        """Empty if its records or its plug-in are not here."""
+        sheets = self._sheets
+        if (sheet := sheets.pop(run.digest, None)) is None:
+            try:
+                sheet = sheet_of(load_protocol(run.ledger, run.filed), run.file(layout.RECORDS))
+            except AuditError:
+                sheet = Sheet({}, Roles())
+        while sheets and (len(sheets) > _MOST_KEPT or sum(own.size for own in sheets.values()) > _MOST_KEPT_RECORDS):
+            del sheets[next(iter(sheets))]
+        sheets[run.digest] = sheet
+        return sheet
+
+    def shortlist(self, run: Run, ours: Sheet, earlier: Sequence[Run]) -> list[Run]:
+        if len(earlier) <= _LATEST + _OF_THE_LINE + _BY_INDEX:
+            return list(earlier)
+        for other in (other for other in earlier if other.digest not in self._indexed):
+            self._indexed.add(other.digest)
+            for fingerprint in _fingerprints(self.sheet(other)):
+                if len(holders := self._holders[fingerprint]) < _COMMON:
+                    holders.append(other.digest)
+        starts, line = {other.digest for other in earlier}, line_of(run.ledger, run.filed.entry)
+        votes: Counter[str] = Counter()
+        for fingerprint in _fingerprints(ours):
+            if len(holders := [start for start in self._holders.get(fingerprint, ()) if start in starts]) < _COMMON:
+                votes.update(dict.fromkeys(holders, _COMMON // len(holders)) if holders else {})
+        chosen = {*sorted(votes, key=lambda start: (-votes[start], start))[:_BY_INDEX]}
+        chosen.update(other.digest for other in earlier[-_LATEST:])
+        chosen.update([other.digest for other in earlier if other.protocol in line][-_OF_THE_LINE:])
+        return [other for other in earlier if other.digest in chosen]
+
+
+_shelves: WeakKeyDictionary[Ledger, Shelf] = WeakKeyDictionary()
+
+
+def shelf_of(ledger: Ledger) -> Shelf:
+    return _shelves.setdefault(ledger, Shelf())
+
+
+def _fingerprints(sheet: Sheet) -> Iterator[int]:
+    """The smallest hashes, which tables that share rows are likely to share."""
+    for hashes in _features(sheet):
+        yield from np.unique(hashes)[: max(_SAMPLED, sheet.size // _SAMPLED)].tolist()
+
+
+def _features(sheet: Sheet) -> Iterator[Array]:
+    """Whole rows; each column's values; and its stretches, as they stand and in the order of an identifier."""
+    yield sheet.rows(sheet.values)
+    keys = [name for name in (*sheet.factors, *sheet.values) if len(sheet.distinct(name)) == sheet.size]
+    orders = [np.arange(sheet.size), *(np.argsort(sheet.columns[key]) for key in keys[:1])]
+    for name in sheet.values:
+        yield mixed(len(sheet.distinct(name)), [sheet.distinct(name)])
+        count = sheet.size - _STRETCH + 1
+        for values in (sheet.columns[name][order] for order in orders if count > 0 and name not in keys):
+            yield mixed(count, (values[start : start + count] for start in range(_STRETCH)))

@@ -1,0 +1,58 @@
+"""A run that closed under an older rule keeps its recorded standing, and shows today's beside it."""
+
+from contextlib import suppress
+from typing import get_args
+
+from audit import __version__
+from audit.caveats import Caveat
+from audit.corrections import errata
+from audit.errors import AuditError
+from audit.store import layout
+from audit.store.entries import Standing
+from audit.store.ledger import Run
+
+COMPONENT = "core/standing"
+
+
+def newer_rules(run: Run) -> list[str]:
+    """The errata on standing since the run closed."""
+    since = errata.since(run.filed.entry, run.close.components) if run.close else []
+    return [erratum.id for erratum in since if erratum.component == COMPONENT]
+
+
+def standing_today(run: Run) -> Standing | None:
+    """If it is not the recorded one. The answer is kept beside git's own files, where `verify` never looks."""
+    if not (run.close and (newer := newer_rules(run))):
+        return None
+    if not run.standing_today:
+        key = layout.sha256(" ".join([__version__, str(run.close_digest), *newer]).encode())
+        file = layout.cache_file(run.ledger.root, f"standing-{key}")
+        kept = file.read_bytes().decode(errors="replace") if file and file.is_file() else None
+        run.standing_today = next((each for each in get_args(Standing) if each == kept), None) or _derived(run)
+        with suppress(OSError):
+            if file and run.standing_today and run.standing_today != kept:
+                file.write_text(run.standing_today, encoding="utf-8")
+    return run.standing_today if run.standing_today != run.close.standing else None
+
+
+def _derived(run: Run) -> Standing | None:
+    """None while its records or its plug-in are absent."""
+    from audit.standing.rule import derive_again
+    from audit.steps.loading import load_protocol
+
+    assert run.close is not None
+    with suppress(AuditError):
+        if records := run.file(layout.RECORDS):
+            return derive_again(run, load_protocol(run.ledger, run.filed), run.close, records).standing
+    return None
+
+
+def standing_caveats(run: Run) -> list[Caveat]:
+    if not (run.close and (today := standing_today(run))):
+        return []
+    return [Caveat.of("standing-today", recorded=run.close.standing, today=today, errata=newer_rules(run))]
+
+
+def labels_of(run: Run) -> list[str]:
+    """What must be shown beside the standing."""
+    return [*([f"{today} by today's rule"] if (today := standing_today(run)) else []), *run.labels]

@@ -1,0 +1,1 @@
+"""`audit try`: testing a draft on the record, before it is filed."""

@@ -1,0 +1,70 @@
+"""Trying a draft on data files without showing the effect.
+
+Shuffled labels hide a difference, and not a mean or a rate. So no estimate is shown at all, only whether there was one.
+"""
+
+import io
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+from msgspec.structs import replace
+
+from audit.caveats import Caveat
+from audit.expressions.syntax import names_in
+from audit.formats.cells import Notation
+from audit.protocol.model import Protocol
+from audit.sources.external.keys import options_of, outcome_columns, size_problem
+from audit.sources.external.records import cell_counts, read_tables, write_records
+from audit.standing.plans import roles_of
+from audit.steps.importing import where_for
+from audit.store.judgement import EndpointTable
+from audit.tryouts.outcome import TryoutResult
+
+
+def read_blind(protocol: Protocol, files: Sequence[Any], notation: Notation, result: TryoutResult) -> bytes:
+    """The records with their labels shuffled. Sizes and missing values go into the result."""
+    intake = read_tables(protocol, files, notation, where_for(protocol))
+    records, factors = intake.records, protocol.design.names
+    outcomes, where = outcome_columns(protocol), options_of(protocol).where
+    selecting = set(names_in(where)) - protocol.constants.keys() if where else set()
+    # Selecting on an outcome would show it in the size of each group.
+    if not selecting & outcomes or selecting <= outcomes:
+        result.size, result.left_out = records.height, intake.left_out
+    if not (selecting | set(factors)) & outcomes:
+        cells = cell_counts(records, factors)
+        if factors:
+            result.sizes = [{**cell, "records": cells.get(tuple(cell.values()), 0)} for cell in protocol.design.cells]
+        result.size_problem = None if protocol.stopping.sequential else size_problem(protocol, records.height, cells)
+    result.missing = {column.name: gaps for column in records if (gaps := column.null_count())}
+    write_records(_shuffled(protocol, records), text := io.BytesIO())
+    return text.getvalue()
+
+
+def _shuffled(protocol: Protocol, records: pl.DataFrame) -> pl.DataFrame:
+    """A label that varies within a unit is shuffled there, and any other between whole units, so the design holds."""
+    roles, random = roles_of(protocol), np.random.default_rng()
+    named = (name for each in protocol.endpoints.values() for name in (*each.unit, *protocol.unit))
+    units = [name for name in dict.fromkeys(named) if name in records.columns]
+    labels = [name for name in (*roles.factors, *roles.labels) if name in records.columns and name not in units]
+    unit = records[units[0]].rank("dense").fill_null(0).to_numpy() if units else np.arange(records.height)
+    _, first, unit = np.unique(unit, return_index=True, return_inverse=True)
+    between = first[random.permutation(len(first))][unit]
+    within = np.empty_like(between)
+    within[np.argsort(unit, kind="stable")] = np.lexsort((random.random(len(unit)), unit))
+    return records.with_columns(
+        records[name].gather(between if records[name].equals(records[name].gather(first[unit])) else within)
+        for name in labels
+    )
+
+
+def without_values(table: EndpointTable, outcomes: set[str]) -> EndpointTable:
+    """Groups that an outcome makes would show its values, so such a table loses its rows."""
+    rows = [
+        {key: x if key in table.by else "no answer" if x is None else "computed" for key, x in row.items()}
+        for row in table.rows
+        if outcomes.isdisjoint(table.by)
+    ]
+    causes = [each if each.code == "undetermined" else Caveat(each.code) for each in table.caveats]
+    return replace(table, rows=rows, caveats=causes, notes=[])

@@ -1,0 +1,111 @@
+import random
+import re
+
+import pytest
+
+from audit.errors import InputError
+from tests.standing.studies import assert_verifies, csv, protocol, warnings
+
+NOISE = "import random\n\n\ndef trial(item, seed):\n    return {'y': random.Random(seed).random()}\n"
+FIXED = "def trial(item, seed):\n    return {'y': item * 37 % 11}\n"
+ITEMS = {"design": {"factors": {"item": list(range(100))}, "seed": 1}}
+
+
+@pytest.mark.parametrize(
+    ("code", "limits", "standing"),
+    [(FIXED, [5, 10, 5], "prospective"), (FIXED, [11], "post-hoc"), (NOISE, [100], "prospective")],
+)
+def test_30_a_tenth_of_a_run_is_free_and_fresh_seeds_always_are(lab, code, limits, standing):
+    lab.write("sim.py", code)
+    draft = protocol(lab, "p", **ITEMS)
+    tried = [record for limit in limits for record in lab.study.try_(draft, limit=limit).records]
+    assert len(tried) == sum(limits)
+    assert bool(warnings(lab, draft)) == (standing == "post-hoc")
+    assert [each.trials for each in lab.study.file(draft).tryouts] == limits
+    assert lab.judge(draft).standing == standing
+    assert not {record["seed"] for record in tried} & {record["seed"] for record in lab.study.records("p")}
+    for command in ("status", "log", "adjudicate --run p"):
+        assert "tryout" in lab.audit(*command.split()).stdout
+    assert_verifies(lab)
+
+
+def test_30_another_id_does_not_shed_a_tryout(lab):
+    lab.write("sim.py", FIXED)
+    lab.study.try_(protocol(lab, "scratch", **ITEMS), limit=100)
+    verdicts = lab.judge(protocol(lab, "p", **ITEMS))
+    assert (verdicts.standing, verdicts.repeats, len(verdicts.tryouts)) == ("post-hoc", "a tryout of scratch", 1)
+
+
+def test_30_the_hash_is_committed_before_anything_runs(lab):
+    log = f"subprocess.check_output(['git', 'log', '-p'], cwd={str(lab.root)!r}, text=True)"
+    lab.write("sim.py", f"import subprocess\nSEEN = {log}\ndef trial(seed):\n    return {{'y': 1, 'log': SEEN}}\n")
+    shown = lab.json("try", protocol(lab, "p", columns={"y": "float", "log": "str"}))
+    assert shown["sha256"] in shown["records"][0]["log"]
+    assert shown["endpoints"]["m"]["rows"][0]["value"] == 1
+    assert "predictions" not in shown
+
+
+def test_a_crash_is_shown_and_is_no_failure_and_blocks_nothing(lab):
+    lab.write("sim.py", "def trial(item, seed):\n    return {'y': 1 / 0}\n")
+    draft = protocol(lab, "p", **ITEMS)
+    assert "ZeroDivisionError" in lab.audit("try", draft, status=5).output
+    assert lab.study.failures().failures == []
+    lab.write("sim.py", NOISE)
+    verdicts = lab.judge(draft)
+    assert (verdicts.standing, verdicts.attempt, verdicts.tryouts[0].error) == ("prospective", 1, "trial-failed")
+    assert_verifies(lab)
+
+
+def test_a_probe_shows_its_replies_and_the_cost_of_the_full_run(lab):
+    lab.write("agent.py", "def answer(prompt, seed):\n    return '{\"y\": 7}'\n")
+    lab.write("ask.jinja", "Item {{ item }}?")
+    model = {"provider": "scripted", "function": "agent.py:answer", "prices": {"call": 0.25}}
+    draft = protocol(lab, "p", **ITEMS, acquire={"probe": {"model": model, "prompt": "ask.jinja", "answer": "y"}})
+    shown = lab.json("try", draft)
+    assert (shown["full_cost"], [each["reply"] for each in shown["replies"]]) == (25, ['{"y": 7}'] * 5)
+    assert "Item 0?" in lab.audit("try", draft).stdout
+
+
+def test_hashed_records_of_a_tryout_stay_out_of_git(lab):
+    lab.write("sim.py", FIXED.replace("item * 37 % 11", "4242.125"))
+    draft = protocol(lab, "p", **ITEMS, records="hashed")
+    lab.study.try_(draft, limit=50)
+    assert "4242.125" not in lab.git("log", "-p")
+    assert lab.judge(draft).standing == "post-hoc"
+
+
+def test_31_with_data_files_it_is_blind(lab):
+    draw = random.Random(1)
+    rows = [{"arm": arm, "y": round(draw.gauss(7000 if arm == "t" else 3000, 9), 2)} for arm in "tc" * 20]
+    rows[0]["y"] = ""
+    keys = {
+        "design": {"factors": {"arm": ["t", "c"]}, "replicates": 20},
+        "acquire": "external",
+        "unit": "record",
+        "missing": "drop",
+        "exclude": {"peek": "arm == 't' and y > 5000"},
+        "endpoints": {
+            "m": {"method": "mean", "of": "y"},
+            "gap": {"method": "difference", "of": "y", "between": {"arm": ["t", "c"]}, "test": "welch"},
+        },
+    }
+    draft, data = protocol(lab, "p", **keys), lab.write("data.csv", csv(rows))
+    shown = lab.json("try", draft, data)
+    assert (shown["size"], shown["missing"], shown["records"]) == (40, {"y": 1}, [])
+    assert shown["excluded"]["peek"] < 19
+    assert shown["endpoints"]["gap"]["rows"][0]["value"] == "computed"
+    assert not re.search(r"\d{3}", lab.audit("try", draft, data).stdout)
+    assert str(rows[1]["y"]) not in lab.git("log", "-p")
+    lab.study.file(draft)
+    assert lab.study.import_("p", data).standing == "declared"
+    assert_verifies(lab)
+    assert "`y`" in lab.audit("try", draft, lab.write("other.csv", "arm,z\nt,1\n"), status=2).output
+
+
+def test_what_cannot_be_tried_leaves_no_trace(lab):
+    lab.write("sim.py", NOISE)
+    waiting = protocol(lab, "q", acquire="external", stopping={"records": 5}, unit="record")
+    for arguments in ([protocol(lab, "p", **ITEMS), "sim.py"], [waiting], [waiting, "absent.csv"]):
+        with pytest.raises(InputError):
+            lab.study.try_(*arguments)
+    assert not lab.ledger.entries
