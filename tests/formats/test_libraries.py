@@ -7,6 +7,7 @@ import subprocess
 import sys
 import zipfile
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pandas as pd
 import polars as pl
@@ -68,6 +69,7 @@ agree <- c(Disagree = 1, Agree = 2, Refused = 9)
 d <- data.frame(name = c("007", "Zo\\u00eb", "NA"), score = c(0.1, NA, -2.5), n = 1:3, ok = c(TRUE, FALSE, TRUE),
                 at = as.POSIXct(paste0("2026-03-0", 1:3, " 09:30:00"), tz = "UTC"))
 write_xpt(d, "a.xpt")
+attr(d$n, "format.sas") <- "RANK"
 suppressWarnings(write_sas(d, "a.sas7bdat"))
 d$arm <- factor(c("new", NA, "old"), levels = c("old", "new"))
 d$day <- as.Date(c("2026-03-01", NA, "1960-01-02"))
@@ -125,6 +127,16 @@ def test_what_r_writes(tmp_path, from_r, name, format):
 )
 def test_the_declared_type_chooses_codes_or_labels(tmp_path, from_r, name, columns, external, values):
     assert Reader(tmp_path, columns, external).rows((from_r / name).read_bytes(), name=name) == [(x,) for x in values]
+
+
+def test_sas_labels_come_from_a_catalogue_beside_the_data(tmp_path, from_r, monkeypatch):
+    """Only SAS writes catalogues, so what pyreadstat finds in this one is given."""
+    about = SimpleNamespace(value_labels={"RANK": {1.0: "first", 2.0: "second"}})
+    monkeypatch.setattr("pyreadstat.read_sas7bcat", lambda *path, **options: ({}, about))
+    reader, data = Reader(tmp_path, "{n: str}"), (from_r / "a.sas7bdat").read_bytes()
+    assert reader.rows(data, name="a.sas7bdat") == [("1",), ("2",), ("3",)]
+    (tmp_path / "formats.sas7bcat").touch()
+    assert reader.rows(data, name="a.sas7bdat") == [("first",), ("second",), ("3",)]
 
 
 def test_each_of_rs_missing_values(tmp_path, from_r):

@@ -131,3 +131,12 @@ def test_a_joined_table_counts_as_data_only_if_it_is_measured(lab, measured, sta
     text = protocol_text("{x: int, age: int}", "{join: email}", DESIGN).replace("of: 1", f"of: {measured}")
     lab.audit("file", lab.write("survey.yaml", text))
     assert lab.json("import", "survey", lab.write("data.csv", DATA), "people.csv")["standing"] == standing
+
+
+@pytest.mark.parametrize(("quiet_seconds", "shown"), [(0, True), (600, False)])
+def test_a_long_import_shows_progress_beside_its_json(lab, monkeypatch, quiet_seconds, shown):
+    monkeypatch.setattr("audit.cli.waiting.QUIET_SECONDS", quiet_seconds)
+    filed(lab)
+    result = lab.audit("import", "survey", "data.csv", "--json")
+    assert json.loads(result.stdout)["records"] == 4
+    assert ("Importing survey" in result.stderr) == shown
