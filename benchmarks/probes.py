@@ -33,7 +33,7 @@ import random
 
 
 def reply(prompt, seed):
-    return '{"action": "give"}' if seed % 2 else 'I think: {"action": "keep"}'
+    return '{"action": "give"}' if seed % 2 else 'I think:\\n{"action": "keep"}'
 
 
 def society(seed, model, **_):
