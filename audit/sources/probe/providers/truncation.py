@@ -16,10 +16,7 @@ def least_tokens(text: str) -> int:
 
 
 def truncation(sent: Sent, reported: int) -> Fault | None:
-    texts = sent.texts
-    if not reported or sum(map(len, texts)) <= max(reported, _LEAST_CONTEXT):
-        return None
-    needed = sum(map(least_tokens, texts))
-    if reported >= needed or (reported < _LEAST_CONTEXT and needed < 4 * _LEAST_CONTEXT):
+    texts, allowed = sent.texts, reported if reported >= _LEAST_CONTEXT else 4 * _LEAST_CONTEXT
+    if not reported or sum(map(len, texts)) <= allowed or (needed := sum(map(least_tokens, texts))) <= allowed:
         return None
     return Fault(kind="truncated", error=f"The server read {reported:,} tokens of a prompt of at least {needed:,}.")
