@@ -39,3 +39,11 @@ class ReuseSource(Source):
 
 def scores_anew(protocol: Protocol) -> bool:
     return isinstance(protocol.acquire, ReuseSource) and bool(protocol.acquire.score)
+
+
+def added_from_files(protocol: Protocol) -> list[str]:
+    """The columns that a reuse reads from the imported files, since the earlier run did not declare them."""
+    origin = protocol.origin
+    return (
+        [name for name in protocol.columns if name not in origin.record_columns] if origin and origin.imported else []
+    )

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
-import polars as pl
 
 from audit.corrections.components import installed
 from audit.corrections.recording import correct_stages
@@ -19,11 +18,14 @@ from audit.protocol.typecheck import analysis_findings
 from audit.runner.sitting import Observer
 from audit.seals.gate import take_looks
 from audit.sources.external.folders import data_files
-from audit.sources.external.keys import file_columns, options_of, size_problem
-from audit.sources.external.records import Condition, Intake, cell_counts, read_tables, require_new, write_records
+from audit.sources.external.keys import options_of, size_problem
+from audit.sources.external.records import Intake, cell_counts, read_tables, require_new, write_records
+from audit.sources.external.where import where_for
+from audit.sources.reuse import added_from_files
 from audit.steps.admission import admit, require_intact, start_run
 from audit.steps.closing import close_run, pause_run
 from audit.steps.loading import load_protocol
+from audit.steps.reusing import reuse_records
 from audit.steps.status import RunStatus, run_status
 from audit.store import gate, layout
 from audit.store.entries import Progress
@@ -64,6 +66,10 @@ def import_files(
         raise InputError("no-reason", "`--deviation` needs a reason.", "Say how the data depart from the plan.")
     with writing(root) as writer, tempfile.TemporaryDirectory() as folder:
         admission = admit(writer, name)
+        if admission.filed.entry.reuses and added_from_files(protocol := load_protocol(writer.ledger, admission.filed)):
+            run = gate.open_run(name, writer.ledger.runs_of(name), None) or start_run(writer, admission, protocol, None)
+            reuse_records(writer, run, protocol, _paths(files, protocol.acquirer), notation)
+            return _imported(run)
         if not admission.filed.entry.waits_for_import:
             raise InputError("not-external", f"{name} acquires its own data.", f"Use `audit run {name}`.")
         runs = writer.ledger.runs_of(name)
@@ -114,15 +120,6 @@ def _settled(protocol: Protocol, intake: Intake) -> tuple[Protocol, list[str]]:
 def _paths(files: Sequence[Any], protocol: Protocol) -> list[Path]:
     named, options = [file for file in files if isinstance(file, Path)], options_of(protocol)
     return [path for one in named for path in (data_files(one, options, Counter()) if one.is_dir() else [one])]
-
-
-def where_for(protocol: Protocol) -> Condition:
-    def condition(source: str, frame: pl.DataFrame) -> pl.Series:
-        from audit.tables.records import row_condition
-
-        return row_condition(source, frame, file_columns(protocol), protocol.constants)
-
-    return condition
 
 
 def _gathered(root: Path, run: Run, protocol: Protocol, intake: Intake, records: Path) -> Progress:

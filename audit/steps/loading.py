@@ -77,7 +77,10 @@ def _inherit(data: dict[str, Any], origin: Protocol) -> None:
     data["design"] = {**own, **inherited, "constants": {**origin.constants, **own.get("constants", {})}}
     given = {*origin.design.names, *(() if origin.imported else ("replicate", "seed"))}
     scored = {name: kind for name, kind in data.get("columns", {}).items() if name in data["acquire"].get("score", ())}
-    data["columns"] = {name: kind for name, kind in origin.record_columns.items() if name not in given} | scored
+    # What the import kept private stays so.
+    taken = {*origin.record_columns, *origin.acquirer.columns, *origin.acquirer.acquire.withheld_columns}
+    added = {name: kind for name, kind in data.get("columns", {}).items() if origin.imported and name not in taken}
+    data["columns"] = {name: kind for name, kind in origin.record_columns.items() if name not in given} | scored | added
 
 
 def inherit_analysis(keys: dict[str, Any], origin: Protocol | None) -> None:

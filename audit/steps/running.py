@@ -1,14 +1,10 @@
 """The one way into the runner: through the gate, with the start committed first."""
 
-import shutil
-import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
-
-import msgspec
 
 from audit.beacon.waiting import with_round
 from audit.corrections.recording import correct_stages
@@ -22,15 +18,14 @@ from audit.runner.private_copy import frozen_files, private_copy
 from audit.runner.sitting import Observer, sit
 from audit.runner.worklog import Worklog, has_recorded
 from audit.sources.contract import source_of
-from audit.sources.reuse import scores_anew
 from audit.steps.admission import admit, edited_draft, how_to_change, require_intact, run_lock, start_run
 from audit.steps.closing import close_run, logged_state, pause_run
 from audit.steps.judging import context_for
 from audit.steps.loading import load_protocol
+from audit.steps.reusing import reuse_records
 from audit.steps.sealing import keep_out_of_git, unpack, untrack
 from audit.steps.status import RunStatus, run_status
 from audit.store import gate, layout
-from audit.store.entries import Progress
 from audit.store.git import Repository
 from audit.store.ledger import Run
 from audit.store.writer import Writer, writing
@@ -78,7 +73,8 @@ def _run(
             correct_stages(writer, protocol.stopping.after)
             run = resumed or start_run(writer, admission, protocol, again, signature=signature)
             if filed.entry.reuses:
-                return _reuse(writer, run, protocol, ledger.started[filed.entry.reuses])
+                reuse_records(writer, run, protocol)
+                return run_status(run)
             if resumed:
                 repository.require_branch()
             if run.latest:
@@ -186,34 +182,3 @@ def _broken_off(error: BaseException, run: Run, repository: Repository) -> Audit
         f". If the code is at fault, mend it and {gate.how_to_change(run.protocol, recorded)}." if mendable else "."
     )
     return BrokenOffError(error.code, error.problem, remedy.strip(), error.problems)
-
-
-def _reuse(writer: Writer, run: Run, protocol: Protocol, origin: Run) -> RunStatus:
-    assert origin.close is not None
-    require_intact(writer.root, origin, origin.close)
-    kept = {name: getattr(origin.close, name) for name in ("records", "hashed", "failed_trials", "labels", "calls")}
-    state = msgspec.structs.replace(Progress(start=run.digest), **kept)
-    if origin.close.ending != "complete":
-        state.reason = f"It reuses a run that did not keep to its rule: {origin.close.reason}"
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, layout.RECORDS)
-        if origin.close.records and scores_anew(protocol):
-            state.calls = _rescore(writer, run, protocol, origin, copy)
-        else:
-            shutil.copyfile(origin.records, copy) if origin.close.records else copy.touch()
-        close_run(writer, run, protocol, state, "outside-rule" if state.reason else "complete", copy)
-        writer.commit(f"reuse the records of {origin.protocol} for {run.name}")
-    return run_status(run)
-
-
-def _rescore(writer: Writer, run: Run, protocol: Protocol, origin: Run, target: Path) -> dict[str, Any]:
-    from audit.sources.probe.rescoring_worker import rescore
-
-    asked = origin.acquired
-    assert asked.close is not None
-    assert origin.close is not None
-    require_intact(writer.root, asked, asked.close)
-    trials, change = Trials(protocol.design, asked.start.seed), how_to_change(writer, run.protocol)
-    with private_copy(writer.ledger, run.filed) as copy:
-        job = Job(protocol, trials, copy, writer.root, asked.readable, how_to_change=change)
-        return rescore(job, origin.records, target, origin.close.calls)

@@ -17,8 +17,8 @@ from audit.formats.cells import Notation
 from audit.protocol.model import Protocol
 from audit.sources.external.keys import options_of, outcome_columns, size_problem
 from audit.sources.external.records import cell_counts, read_tables, write_records
+from audit.sources.external.where import where_for
 from audit.standing.plans import roles_of
-from audit.steps.importing import where_for
 from audit.store.judgement import EndpointTable
 from audit.tryouts.outcome import TryoutResult
 

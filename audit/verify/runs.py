@@ -14,7 +14,7 @@ from audit.protocol.model import Protocol
 from audit.runner.executor import Job
 from audit.sources.contract import source_of
 from audit.sources.external.keys import size_problem
-from audit.sources.reuse import scores_anew
+from audit.sources.reuse import added_from_files, scores_anew
 from audit.standing.rule import derive_again
 from audit.standing.today import newer_rules
 from audit.steps.judging import context_for
@@ -149,6 +149,11 @@ def _reused(run: Run, close: Close, protocol: Protocol, origin: Run) -> Iterator
     if origin.close.records and scores_anew(protocol):
         same_records = True
         yield from _rescored(run, close, protocol, origin)
+    elif added_from_files(protocol):
+        from audit.sources.external.widening import only_adds_columns
+
+        old = origin.file(layout.RECORDS)
+        same_records = not old or only_adds_columns(old.read_bytes(), run.records.read_bytes())
     elif close.calls != origin.close.calls:
         same_records = False
     same_account = (close.records, close.labels) == (origin.close.records, origin.close.labels)

@@ -10,7 +10,7 @@ from audit.formats.cells import Notation
 from audit.protocol.model import Protocol
 from audit.protocol.parsing import parse
 from audit.sources.external.records import read_tables, write_records
-from audit.steps.importing import where_for
+from audit.sources.external.where import where_for
 
 
 def protocol_text(columns, external="{}", rest="stopping: {records: [1, 1000000]}"):

@@ -20,7 +20,7 @@ def data_files(folder: Path, options: External, skipped: Counter[str]) -> list[P
     suffixes = set(load(options.format).suffixes if options.format else known_suffixes())
     if (own := suffix_of(options.from_path or ""))[1:].isalnum():
         suffixes = {own}
-    names = sorted(_below(str(folder), set()), key=_in_order)
+    names = sorted(files_below(str(folder), set()), key=_in_order)
     found = [(name, suffix_of(os.path.basename(name))) for name in names]
     # Beside data files, a text file is more likely a README.
     if suffixes.isdisjoint(suffix for _, suffix in found):
@@ -31,7 +31,7 @@ def data_files(folder: Path, options: External, skipped: Counter[str]) -> list[P
     return paths
 
 
-def _below(folder: str, above: set[str]) -> Iterator[str]:
+def files_below(folder: str, above: set[str]) -> Iterator[str]:
     """Follows links, except round a circle. A folder that cannot be listed must not pass for an empty one."""
     if (real := os.path.realpath(folder)) in above:
         return
@@ -40,7 +40,7 @@ def _below(folder: str, above: set[str]) -> Iterator[str]:
     except OSError as error:
         raise InputError("unreadable-file", f"{folder}: {error.strerror}.", "Nothing was recorded.") from None
     for entry in entries:
-        yield from _below(entry.path, above | {real}) if entry.is_dir() else [entry.path]
+        yield from files_below(entry.path, above | {real}) if entry.is_dir() else [entry.path]
 
 
 def _in_order(name: str) -> tuple[str, str]:
