@@ -23,6 +23,7 @@ title: Warm-up raises the score
 foreknowledge: none
 design: {{factors: {{condition: [baseline, warmup]}}, replicates: {replicates}}}
 acquire: external
+unit: record
 records: {records}
 columns: {{seed: int, score: float}}
 endpoints:

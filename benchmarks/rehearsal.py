@@ -16,6 +16,7 @@ title: Agents respond to a count and not to the population
 foreknowledge: none
 design: {{factors: {{k: [0, 1, 5, 25], N: [40, 200, 1000]}}, replicates: {replicates}}}
 acquire: external
+unit: record
 columns: {{action: [give, keep]}}
 endpoints:
   fit: {{method: logistic, where: k > 0, of: action == "keep", terms: {{dose: log(k), size: log(N)}}}}

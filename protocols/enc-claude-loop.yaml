@@ -16,6 +16,7 @@ columns:
   final_r2: float
   terminal_lock: bool
   label: [polar_locked, high_r2_nonpolar, partial_polar_order, low_polar_active]
+unit: record
 derive:
   core: cohort == "core" and K > 0
 

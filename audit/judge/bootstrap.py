@@ -164,7 +164,8 @@ class Bootstrap:
             endpoint = self.endpoints[name]
             source = self.tables.get(endpoint.source or "", self.records)
             if endpoint.unit == ["record"] and "record" not in source.columns:
-                return list(source.keys) if endpoint.source else []
+                # Said of the whole protocol, it does not override the keys that the chain averages over.
+                return list(source.keys) if endpoint.source else implied if engine.protocol.unit else []
             if endpoint.unit == ["trial"] and "trial" not in source.columns:
                 return engine.trial_columns(joining_pairs=False)
             if endpoint.unit or not endpoint.source:

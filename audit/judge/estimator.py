@@ -114,6 +114,7 @@ class Estimator:
             endpoint.side,
             estimate_only,
             adjust.sequence(name) if adjust else None,
+            bool(adjust and adjust.interim),
         )
         caveats = [caveat] if adjust and (caveat := adjust.caveat(name)) else []
         sample = replace(sample, faults=dict(sample.faults), caveats=caveats, dropped=[])

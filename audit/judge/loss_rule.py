@@ -77,7 +77,9 @@ def _reported(found: Sequence[tuple[str, Counts]]) -> list[Caveat]:
             groups = tuple(uneven.described(GROUPS_SHOWN)) if uneven.keys else ()
             lines.setdefault((lost, int(total.records[0].sum()), groups), []).append(name)
     return [
-        Caveat.of("records-lost", endpoints=names, lost=lost, records=records, groups=list(groups) or "no groups are compared")
+        Caveat.of(
+            "records-lost", endpoints=names, lost=lost, records=records, groups=list(groups) or "no groups are compared"
+        )
         for (lost, records, groups), names in lines.items()
     ]
 

@@ -9,6 +9,7 @@ from audit.protocol.base import Finding
 from audit.protocol.model import Protocol
 from audit.protocol.typecheck import analysis_findings
 from audit.protocol.weak import WEAK_RULES
+from audit.protocol.unit_checks import unit_findings
 from audit.rehearsal.checks import scenario_findings
 from audit.sources.contract import source_of
 from audit.stopping.checks import stopping_findings
@@ -30,10 +31,10 @@ def protocol_findings(protocol: Protocol) -> list[Finding]:
         *analysis_findings(protocol),
         *(finding for section in sections_of(protocol).values() for finding in section.check(protocol)),
     ]
-    # These two evaluate the rules, and so need them free of mistakes.
+    # These evaluate the rules, and so need them free of mistakes.
     if all(finding.warning or finding.code in WEAK_RULES for finding in findings):
         findings += scenario_findings(protocol, protocol.rehearsal, ("rehearsal",)) if protocol.rehearsal else ()
-        findings += rule_findings(protocol)
+        findings += [*rule_findings(protocol), *unit_findings(protocol)]
     return list(after_despite(protocol, findings))
 
 

@@ -14,6 +14,7 @@ acquire:
 columns: {intention: [1, 2, 3, 4, 5, 6, 7], attention: [red, green, blue]}
 exclude:
   inattentive: missing(attention) or attention != "blue"
+unit: record
 derive:
   loss: (frame == "loss") - 0.5
   expert: (messenger == "expert") - 0.5

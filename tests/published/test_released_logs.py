@@ -9,6 +9,7 @@ LATTICE = """\
 design: {factors: {k: [0, 1, 5, 25], N: [40, 200, 1000]}, replicates: 24}
 acquire: {external: {unique: {by: [k, N, i], keep: last}}}
 columns: {action: [give, keep]}
+unit: record
 missing: drop
 endpoints:
   give: {method: rate, of: action == "give", by: [k, N]}
@@ -31,6 +32,7 @@ def rates(factors, options="{}"):
 design: {{factors: {factors}, replicates: 24}}
 acquire: {{external: {options}}}
 columns: {{action: [give, keep]}}
+unit: record
 endpoints: {{give: {{method: rate, of: action == "give", by: {list(factors)}}}}}
 """
 

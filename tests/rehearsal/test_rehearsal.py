@@ -25,6 +25,7 @@ foreknowledge: none
 design: {factors: {k: [0, 1, 5, 25], N: [40, 200, 1000]}, replicates: 24}
 acquire: external
 columns: {action: [give, keep]}
+unit: record
 endpoints:
   fit: {method: logistic, where: k > 0, of: action == "keep", terms: {dose: log(k), size: log(N)}}
 predictions:
@@ -101,7 +102,7 @@ def test_a_sequential_rule_keeps_its_error_rate_and_saves_trials(lab, spending):
 
 def test_valid_records_take_a_negative_binomial_number_of_trials(lab):
     world = {"columns": WORLD | {"score": {"normal": {}, "missing": 0.2}, "good": True}}
-    found = rehearse(lab, {"valid": 20}, "gap.n == 40", world=world, runs=1000)
+    found = rehearse(lab, {"valid": 20}, "gap.n == 40", world=world, runs=1000, missing={"drop": 1})
     assert near(found.trials, 2 * 20 / 0.8)
     assert held(found).value == 1
 

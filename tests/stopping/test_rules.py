@@ -166,7 +166,7 @@ def wave(lab, number, sizes, effect):
 
 
 def test_waves_of_any_size_are_looked_at_as_planned(lab):
-    lab.study.file(draft(lab, {"test": {"endpoint": "gap", "spending": "pocock"}}, acquire="external"))
+    lab.study.file(draft(lab, {"test": {"endpoint": "gap", "spending": "pocock"}}, acquire="external", unit="record"))
     for number, (sizes, effect, looks) in enumerate([((25, 12), 0, 0), ((1, 10), 0, 1), ((17, 20), 3, 2)]):
         lab.audit("adjudicate", "--run", "arms", status=None)
         assert not (lab.ledger.runs and lab.ledger.run("arms").close)
@@ -179,14 +179,14 @@ def test_waves_of_any_size_are_looked_at_as_planned(lab):
 
 @pytest.mark.parametrize(("stopping", "sizes"), [(TEST, (60, 60)), (TEST, (101, 5)), ({"valid": 10}, (10, 11))])
 def test_data_that_go_on_after_the_stop_are_refused(lab, stopping, sizes):
-    lab.study.file(draft(lab, stopping, acquire="external"))
+    lab.study.file(draft(lab, stopping, acquire="external", unit="record"))
     assert "--deviation" in lab.audit("import", "arms", wave(lab, 0, sizes, 5), status=2).output
     assert not lab.ledger.runs
 
 
 def test_waves_without_replicates_are_counted_in_records(lab):
     stopping = {"records": [30, 90], "every": 20, "precision": {"endpoint": "gap", "width": 1.2}}
-    lab.study.file(draft(lab, stopping, "gap.low > -2", replicates=None, acquire="external"))
+    lab.study.file(draft(lab, stopping, "gap.low > -2", replicates=None, acquire="external", unit="record"))
     for number in range(5):
         lab.audit("import", "arms", wave(lab, number, (5, 5), 0))
     assert [look["size"] for look in lab.ledger.run("arms").latest.looks] == [30, 50]

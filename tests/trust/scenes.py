@@ -10,7 +10,7 @@ from audit.store import hashes, layout
 from tests.lab import Lab
 
 TAILS = ("share.low > 0.5", "share.high < 0.5")
-EXTERNAL = (("{python: coin.py:toss}", "external"), ("replicates: 200", "replicates: 20"))
+EXTERNAL = (("{python: coin.py:toss}", "external\nunit: record"), ("replicates: 200", "replicates: 20"))
 TOSSES = "heads\n" + "true\n" * 18 + "false\n" * 2
 # Fails after as many trials as the environment says.
 FRAGILE = """\

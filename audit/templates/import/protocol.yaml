@@ -16,7 +16,8 @@ columns:                       # only these and the factors are stored
   attentive: bool
 exclude:
   inattentive: not attentive   # left out of every endpoint, and counted
-missing: drop
+unit: record                   # one row for each person. If people have several, name their column: `unit: person`
+missing: {drop: 0.1}           # inconclusive if either page loses more than this share
 
 endpoints:
   saving: {method: difference, of: seconds, between: {page: [old, new]}, test: welch}

@@ -18,7 +18,7 @@ acquire:
     attempts: 1                # an unreadable answer is missing; it is never defaulted
 
 columns: {choice: [accept, decline]}
-missing: drop                  # inconclusive if over a fifth of the answers is lost, or unevenly
+missing: {drop: 0.1}           # inconclusive if any group loses more than this share of its answers
 stopping: {max_calls: 144}     # never exceeded
 
 endpoints:

@@ -8,6 +8,7 @@ foreknowledge: none
 design: {replicates: 100}
 acquire: {external: {unique: {by: id}}}
 columns: {id: int, agrees: bool}
+unit: record
 stopping:
   test: {endpoint: share, against: 0.5, spending: pocock}
   looks: 5
