@@ -8,8 +8,8 @@ from audit.judge.section import sections_of
 from audit.protocol.base import Finding
 from audit.protocol.model import Protocol
 from audit.protocol.typecheck import analysis_findings
-from audit.protocol.weak import WEAK_RULES
 from audit.protocol.unit_checks import unit_findings
+from audit.protocol.weak import WEAK_RULES
 from audit.rehearsal.checks import scenario_findings
 from audit.sources.contract import source_of
 from audit.stopping.checks import stopping_findings
