@@ -170,11 +170,11 @@ class Scope:
         return self._selected(node, Series(table.results["value"], table.keys, formula=True))
 
     def _selected(self, node: Node, series: Series) -> Series:
-        if not node.keys:
+        if not (selected := node.selected(series.keys or ())):
             return series
         keys, chosen, hits = dict(series.keys or {}), np.ones(series.size, bool), []
         places: dict[str, Array] = {}  # where each row's level stands in the selection
-        for name, argument in zip(node.keys, node.args, strict=True):
+        for name, argument in selected:
             levels = fixed_value(argument, self.constants)
             key = keys[name] if isinstance(levels, list) else keys.pop(name)
             listed = levels if isinstance(levels, list) else [levels]

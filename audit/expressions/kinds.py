@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from audit.errors import suggest
 from audit.expressions.functions import FUNCTIONS
-from audit.expressions.syntax import Node
+from audit.expressions.syntax import Node, TermName
 from audit.protocol.base import LARGEST_INTEGER, Level
 
 TOLERANCE = 1e-12
@@ -67,7 +67,8 @@ def seconds(text: str) -> float:
 
 def result_name(path: Sequence[str], results: Mapping[str, Any]) -> str | None:
     """`give` means its `value`, and `fit.dose` means `dose.value`."""
-    return next((name for name in (".".join(path), ".".join([*path, "value"])) if name in results), None)
+    paths = (path, [part for part in path if not isinstance(part, TermName)])
+    return next((name for own in paths for name in (".".join(own), ".".join([*own, "value"])) if name in results), None)
 
 
 def check_level(node: Node, name: str, column: Type, level: Level) -> None:
@@ -166,13 +167,14 @@ class Names:
     def _selection(self, node: Node, shape: Shape | None, path: Sequence[str]) -> Type:
         if shape is None:
             raise FaultyError
-        owner, result = ".".join(node.value[: len(node.value) - len(path)]), result_name(path, shape.results)
-        if result is None:
+        owner, term = ".".join(node.value[: len(node.value) - len(path)]), path and isinstance(path[0], TermName)
+        path = path[1:] if term and "term" in shape.keys else [str(part) for part in path]
+        if (result := result_name(path, shape.results)) is None:
             wanted = ".".join(path) or "value"
             remedy = shape.withheld.get(wanted) or suggest(wanted, shape.results)
             raise node.error("unknown-result", f"`{owner}` has no result `{wanted}`.", remedy)
         keys = list(shape.keys)
-        for key, argument in zip(node.keys, node.args, strict=True):
+        for key, argument in node.selected(keys):
             if key not in shape.keys:
                 raise argument.error("unknown-key", f"`{owner}` is not grouped by `{key}`.", suggest(key, shape.keys))
             chosen = self.type_of(argument)

@@ -54,6 +54,10 @@ class ExpressionError(ValueError):
         self.code, self.problem, self.remedy, self.offset = code, problem, remedy, offset
 
 
+class TermName(str):
+    """In a name's path, the text of `fit(term="a:b")`, which names a result unless `term` is a key of the rows."""
+
+
 class Node(NamedTuple):
     """One step of an expression.
 
@@ -72,6 +76,11 @@ class Node(NamedTuple):
     args: tuple["Node", ...] = ()
     value: Any = None
     keys: tuple[str, ...] = ()
+
+    def selected(self, keys: Container[str]) -> list[tuple[str, "Node"]]:
+        """Each key with its level, among rows that have these keys."""
+        names_result = "term" not in keys and any(isinstance(part, TermName) for part in self.value)
+        return [pair for pair in zip(self.keys, self.args, strict=True) if not (names_result and pair[0] == "term")]
 
     def walk(self) -> Iterator["Node"]:
         yield self
@@ -123,6 +132,13 @@ def _too_deep(offset: int) -> ExpressionError:
     return ExpressionError("expression-too-large", f"This is nested over {DEEPEST} deep.", remedy, offset)
 
 
+def _with_term(selection: Node, keys: tuple[str, ...]) -> Node:
+    term = dict(zip(keys, selection.args, strict=True)).get("term")
+    if term and term.op == "literal" and isinstance(term.value, str) and len(selection.value) == 1:
+        selection = selection._replace(value=(*selection.value, TermName(term.value)))
+    return selection._replace(keys=keys)
+
+
 def _mask(token: re.Match[str]) -> str:
     """Lets a factor be called `lambda`. Lengths are kept, so that names can be read back from the source."""
     if token[0] == "#":
@@ -167,7 +183,7 @@ class _Parser:
                 owner = self.convert(tree.func, depth + 1)
                 keys = tuple(self.span(word)[0].partition("=")[0].strip() for word in tree.keywords)
                 if owner.op == "name" and not owner.keys and len(set(keys)) == len(keys):
-                    return made("name", *(word.value for word in tree.keywords), value=owner.value)._replace(keys=keys)
+                    return _with_term(made("name", *(word.value for word in tree.keywords), value=owner.value), keys)
             case ast.List() | ast.Tuple():
                 return made("list", *tree.elts)
             case ast.IfExp():

@@ -60,7 +60,9 @@ def rows_concerned(protocol: Protocol, prediction: Prediction, endpoint: str, ro
 
 
 def _selection(protocol: Protocol, node: Node) -> Row:
-    return {key: fixed_value(level, protocol.constants) for key, level in zip(node.keys, node.args, strict=True)}
+    endpoint = protocol.endpoints[node.value[0]]
+    keys = node.keys if not endpoint.coefficients else endpoint.by
+    return {key: fixed_value(level, protocol.constants) for key, level in node.selected(keys)}
 
 
 def bands(protocol: Protocol, prediction: Prediction) -> list[Band]:

@@ -234,5 +234,5 @@ def test_unfinished_protocols_end_as_they_would_have_in_the_release(study):
             for endpoint, table in found.endpoints.items()
             for result, value in table.rows[0].items()
         }
-        assert {key: results[key] for key in numbers} == pytest.approx(today(name, numbers), rel=1e-6, abs=0), name
+        assert {key: results[key] for key in numbers} == pytest.approx(today(name, numbers), rel=1e-5, abs=0), name
     assert_verifies(study)

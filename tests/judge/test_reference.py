@@ -10,7 +10,8 @@ import pytest
 from audit import registry
 from audit.expressions.functions import FUNCTIONS
 from audit.methods.contract import Method
-from audit.methods.regression import TERM_RESULTS, Regression
+from audit.methods.regression.short import Short
+from audit.methods.regression.specification import TERM_RESULTS
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -39,7 +40,7 @@ def methods():
             for key, field in model.model_fields.items()
             if key != "method" and (key not in common or field.description != common[key].description)
         }
-        terms = f"{quoted(TERM_RESULTS)} for each term and contrast; " if issubclass(model, Regression) else ""
+        terms = f"{quoted(TERM_RESULTS)} for each term and contrast; " if issubclass(model, Short) else ""
         results = [f"Results: {terms}{quoted(model.gives)}."] if model.gives else []
         parts += [f"## `{name}`", re.sub(r"\n +", "\n", model.__doc__), *results, key_table(own)]
     return "\n\n".join(parts)

@@ -40,6 +40,7 @@ BUILT_IN = [
     ),
     *(("difference", {"of": of, "unit": unit, **ARMS}) for of in ("y", "hit") for unit in ("subject", "pair")),
     ("crossing", {"of": "y - dose", "along": "dose", "at": -3}),
+    ("regression", {"formula": "y ~ x * arm"}),
     ("ols", {"of": "y", "terms": {"slope": "x"}}),
     ("ols", {"of": "y", "terms": {"slope": "x"}, "errors": "robust"}),
     ("logistic", {"of": "hit", "terms": {"slope": "x"}}),

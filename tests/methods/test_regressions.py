@@ -4,7 +4,6 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from scipy import linalg, optimize, special, stats
 
-from audit.methods.mixed import random_intercept
 from audit.methods.numerics.least_squares import ols
 from audit.methods.numerics.logit import logistic, separated
 
@@ -174,20 +173,3 @@ def test_a_perfect_line_has_no_test(slope):
     for units in (None, clusters):
         found = ols(design, 0.7 + slope * design[:, 1], None, units).estimate([0, 1, 0])
         assert_allclose([found.value, found.p, found.low], [slope, np.nan, np.nan], atol=1e-12)
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_random_intercept_gives_statsmodels_estimates():
-    design, values, clusters = data(4, 120)
-    ours, theirs = random_intercept(design, values, None, clusters), sm.MixedLM(values, design, clusters).fit()
-    assert_allclose(ours.coefficients, theirs.fe_params, rtol=1e-4)
-    assert_allclose(np.square(ours.spreads), [theirs.cov_re[0, 0], theirs.scale], rtol=1e-3)
-    assert np.isnan(random_intercept(design, values * 0, None, clusters).estimate([0, 1, 0]).p)
-
-
-def test_random_intercept_in_a_balanced_design_is_the_paired_t_test():
-    rng = np.random.default_rng(6)
-    pairs = rng.normal(size=(12, 2)) + 2 * rng.normal(size=(12, 1))
-    design = np.column_stack([np.ones(24), np.tile([1, 0], 12)])
-    fit = random_intercept(design, pairs.ravel(), None, np.arange(24) // 2)
-    assert_allclose(fit.estimate([0, 1]).p, stats.ttest_rel(*pairs.T).pvalue)

@@ -1,0 +1,153 @@
+"""Models of an order: of categories, or of the times of events. statsmodels fits them."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from audit.lazy import np, special
+from audit.methods.numerics.least_squares import predicted
+from audit.methods.regression.generalized import DIVERGED, require_settled
+from audit.methods.regression.linear import least_squares
+from audit.methods.regression.problem import NoFitError, Problem, Solution
+from audit.tables.arrays import Array, codes_of, floats, group_sums, rows_by_group
+from audit.tables.columns import group_ids
+
+MOST_CATEGORIES = 30
+
+
+def _maximum(fit: Callable[[], Any]) -> Array:
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            found = floats(fit().params)
+        except (ValueError, np.linalg.LinAlgError):
+            raise NoFitError(DIVERGED) from None
+    if not np.isfinite(found).all():
+        raise NoFitError(DIVERGED)
+    return found
+
+
+def _solution(
+    problem: Problem, sizes: Array, estimates: Array, scores: Array, information: Array, kind: str
+) -> Solution:
+    """From each unit's score and information, as least squares on rows that have the same.
+
+    The estimates are of the design over its `sizes`, and then of any thresholds.
+    """
+    if not np.isfinite(information).all():
+        raise NoFitError(DIVERGED)
+    width, own = len(estimates), len(sizes)
+    values, axes = np.linalg.eigh(information)
+    roots = np.sqrt(np.where(values > 1e-13 * values.max(), values, 0))
+    design = (axes * roots[:, None, :]).mT.reshape(-1, width)
+    residuals = np.where(roots > 0, predicted(axes.mT, scores) / roots, 0).ravel()
+    sizes = np.concatenate([sizes, np.ones(width - own)])
+    outcome, units = design @ estimates + residuals, np.arange(len(scores)).repeat(width)
+    found = least_squares(replace(problem, absorbed=()), design * sizes, outcome[None], kind, 1.0, units)
+    require_settled(problem.design, (found.coefficients[0] - estimates / sizes)[:own])
+
+    def padded(weights: Array) -> Array:
+        return np.concatenate([weights, np.zeros((*weights.shape[:-1], width - own))], axis=-1)
+
+    return replace(
+        found,
+        coefficients=found.coefficients[:, :own],
+        infer=lambda weights: found.infer(padded(weights)),
+        joint=lambda sums: found.joint(padded(sums)),
+        facts={},
+    )
+
+
+def _of_units(values: Array, units: Array) -> Array:
+    """Sums over the first axis."""
+    return np.moveaxis(group_sums(np.moveaxis(values, 0, -1), *codes_of(units)), -1, 0)
+
+
+def _outer(a: Array, b: Array) -> Array:
+    return floats(a[:, :, None] * b[:, None, :])
+
+
+def fit_ordinal(problem: Problem) -> Solution:
+    from statsmodels.miscmodels.ordinal_model import OrderedModel
+
+    ranks, count = codes_of(problem.outcome)
+    if not 1 < count <= MOST_CATEGORIES:
+        raise NoFitError("every outcome is the same" if count == 1 else f"there are over {MOST_CATEGORIES} categories")
+    sizes, link = problem.design.std(axis=0), problem.options.link
+    design = problem.design / sizes
+    try:
+        model = OrderedModel(ranks, design, offset=problem.offset, distr=link)
+    except ValueError:
+        raise NoFitError(DIVERGED) from None
+    found = _maximum(lambda: model.fit(method="bfgs", maxiter=2000, gtol=1e-7, disp=False, skip_hessian=True))
+    cuts, slopes = model.transform_threshold_params(found), found[: len(sizes)]
+    predictor = design @ slopes + (0.0 if problem.offset is None else problem.offset)
+    ends = cuts[np.stack([ranks, ranks + 1])] - predictor
+    if link == "logit":
+        below = special.expit(ends)
+        density, bend = below * (1 - below), 1 - 2 * below
+    else:
+        below, density = special.ndtr(ends), np.exp(-(ends**2) / 2) / np.sqrt(2 * np.pi)
+        bend = -np.nan_to_num(ends, posinf=0, neginf=0)
+    pulls = density / (below[1] - below[0]) * [[-1], [1]]
+    thresholds = np.eye(count + 1)[:, 1:-1]
+    moves = [np.column_stack([-design, thresholds[ranks + side]]) for side in (0, 1)]
+    scores = pulls[0][:, None] * moves[0] + pulls[1][:, None] * moves[1]
+    information = _outer(scores, scores)
+    for side in (0, 1):
+        information -= _outer(moves[side] * (pulls[side] * bend[side])[:, None], moves[side])
+    units, estimates = problem.group.units, np.concatenate([slopes, cuts[1:-1]])
+    return _solution(
+        problem, sizes, estimates, _of_units(scores, units), _of_units(information, units), "maximum likelihood"
+    )
+
+
+def fit_cox(problem: Problem) -> Solution:
+    from statsmodels.duration.hazard_regression import PHReg
+
+    events, times, units = problem.events, problem.outcome, problem.group.units
+    assert events is not None
+    if not events.any():
+        raise NoFitError("there are no events")
+    if events.all() and not np.ptp(times):
+        raise NoFitError("every outcome is the same")
+    if (times < 0).any():
+        raise NoFitError("a time is negative")
+    sizes, strata = problem.design.std(axis=0), group_ids(problem.absorbed, len(times))[0]
+    design, offset = problem.design / sizes, np.zeros(len(times)) if problem.offset is None else problem.offset
+    found = _maximum(lambda: PHReg(times, design, events, strata=strata, offset=offset, ties="efron").fit())
+    risks, width = np.exp(design @ found + offset), len(sizes)
+    scores, information = np.zeros(design.shape), np.zeros((len(design), width, width))
+    for rows in rows_by_group(strata):
+        if events[rows].any():
+            scores[rows], information[rows] = _efron(times[rows], events[rows] == 1, design[rows], risks[rows])
+    solution = _solution(
+        problem, sizes, found, _of_units(scores, units), _of_units(information, units), "partial likelihood"
+    )
+    return replace(solution, facts={"events": events.sum()})
+
+
+def _efron(times: Array, died: Array, design: Array, risks: Array) -> tuple[Array, Array]:
+    """Each row's part in the score and the information. statsmodels' own residuals ignore how ties are treated."""
+    moment, moments = codes_of(times)
+    step = np.sort(moment[died])  # each event is one step
+    tied = np.bincount(step, minlength=moments)
+    gone = (np.arange(len(step)) - np.searchsorted(step, step)) / tied[step]  # the share of its ties before it
+
+    def at_risk(values: Array) -> Array:
+        later = group_sums(values, moment, moments)[..., ::-1].cumsum(axis=-1)[..., ::-1]
+        return floats(later[..., step] - gone * group_sums(values * died, moment, moments)[..., step])
+
+    def exposure(values: Array) -> Array:
+        """Of each row, to values that have the steps on their last axis."""
+        until = group_sums(values, step, moments).cumsum(axis=-1)[..., moment]
+        own = risks * (until - died * group_sums(values * gone, step, moments)[..., moment])
+        return np.moveaxis(floats(own), -1, 0)
+
+    hazards = 1 / at_risk(risks)
+    centres = at_risk(design.T * risks) * hazards
+    expected, centred = exposure(hazards), exposure(centres * hazards)
+    own = (group_sums(centres, step, moments) / np.maximum(tied, 1)).T[moment]
+    apart = design * expected[:, None] - centred
+    information = _outer(apart, design) - _outer(design, centred) + exposure(centres[:, None] * centres * hazards)
+    return died[:, None] * (design - own) - apart, information
