@@ -73,17 +73,24 @@ class Comparison:
         return set().union(*(sources(protocol, name) for name in named), *earlier)
 
     def _covers(self, erratum: Erratum, chain: set[str], caveats: list[Caveat], judged: bool) -> bool:
-        kind, _, name = erratum.component.partition("/")
         if erratum.caveat and all(caveat.code != erratum.caveat for caveat in caveats):
             return False
-        endpoints = [self._document["endpoints"][each] for each in chain]
-        if kind == "method":
-            endpoints = [each for each in endpoints if each["method"] == name]
-        elif erratum.component in JUDGING or (kind == "section" and judged and name in self._protocol.sections):
-            endpoints = endpoints or [{}]
-        else:
-            return False
-        return any(matches(erratum, {**self._document, "endpoint": endpoint}) for endpoint in endpoints)
+        kind, _, name = erratum.component.partition("/")
+        in_section = kind == "section" and judged and name in self._protocol.sections
+        return bears_on(erratum, self._document, chain, in_section)
+
+
+def bears_on(erratum: Erratum, document: dict[str, Any], chain: set[str], in_section: bool = False) -> bool:
+    """Whether it can change what is computed from these endpoints of a protocol."""
+    kind, _, name = erratum.component.partition("/")
+    endpoints = [document["endpoints"][each] for each in chain]
+    if kind == "method":
+        endpoints = [each for each in endpoints if each["method"] == name]
+    elif erratum.component in JUDGING or in_section:
+        endpoints = endpoints or [{}]
+    else:
+        return False
+    return any(matches(erratum, {**document, "endpoint": endpoint}) for endpoint in endpoints)
 
 
 def matches(erratum: Erratum, document: dict[str, Any]) -> bool:

@@ -1,10 +1,12 @@
 """Filing and acquisition are history. Where today's rules would have gone otherwise, a verdict gets a caveat."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from audit.caveats import Caveat
 from audit.corrections import errata
 from audit.corrections.comparing import matches
+from audit.corrections.old_looks import NeedsStudyCodeError, departure
 from audit.expressions.syntax import names_in
 from audit.protocol.base import Finding, written_out
 from audit.protocol.model import Protocol
@@ -17,7 +19,7 @@ from audit.store.ledger import Run
 
 def caveats(run: Run, protocol: Protocol) -> dict[str, list[Caveat]]:
     """For each prediction."""
-    shared = list(_of_acquisition(run.acquired, protocol.acquirer))
+    shared = [*_of_acquisition(run.acquired, protocol.acquirer), *_of_looks(run, protocol)]
     found = {name: list(shared) for name in protocol.predictions}
     for finding in protocol_findings(protocol):
         for name in [] if finding.warning else _concerned(protocol, finding):
@@ -63,3 +65,12 @@ def _of_acquisition(run: Run, protocol: Protocol) -> Iterator[Caveat]:
     ]
     if found:
         yield Caveat.of("acquired-before-errata", errata=found)
+
+
+def _of_looks(run: Run, protocol: Protocol) -> Iterator[Caveat]:
+    if not (run.close and errata.since(run.filed.entry, run.start.components)) or run.filed.entry.reuses:
+        return
+    with suppress(NeedsStudyCodeError):
+        found = departure(run, run.close, protocol)
+        if found and found.errata and found.stopped_otherwise:
+            yield Caveat.of("looks-stand", errata=found.errata)

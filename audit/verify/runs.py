@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby, zip_longest
-from typing import Any, NoReturn
+from typing import Any
 
 import msgspec
 
 from audit.corrections import errata
 from audit.corrections.components import UnavailableError
+from audit.corrections.old_looks import departure
 from audit.protocol.design import Trials
 from audit.protocol.model import Protocol
 from audit.runner.executor import Job
@@ -17,16 +18,10 @@ from audit.sources.external.keys import size_problem
 from audit.sources.reuse import added_from_files, scores_anew
 from audit.standing.rule import derive_again
 from audit.standing.today import newer_rules
-from audit.steps.judging import context_for
 from audit.store import layout
 from audit.store.entries import Close, Progress
 from audit.store.ledger import Ledger, Run
-from audit.verify.agreement import differences
 from audit.verify.rules import Breach
-
-
-class NeedsStudyCodeError(Exception):
-    """A check would have to run the study's code."""
 
 
 def close_breaches(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -> Iterator[Breach]:
@@ -51,8 +46,8 @@ def close_breaches(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -
         yield code, f"Run {run.name}: {problem}"
     if close.ending == "complete":
         yield from _completeness(run, close, protocol, count)
-    if protocol.stopping.sequential and close.ending != "abandoned":
-        yield from _looks(ledger, run, close, protocol)
+    if (found := departure(run, close, protocol)) and not found.errata:
+        yield found.code, found.problem
 
 
 def _completeness(run: Run, close: Close, protocol: Protocol, count: int) -> Iterator[Breach]:
@@ -71,22 +66,6 @@ def _completeness(run: Run, close: Close, protocol: Protocol, count: int) -> Ite
         yield from _trials(run, close, trials, indexes)
     elif not sequential and (problem := size_problem(protocol, count, Counter(_labels(run, close, factors)))):
         yield "outside-rule", f"Run {run.name} claims to be complete. {problem}"
-
-
-def _looks(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -> Iterator[Breach]:
-    from audit.stopping.looks import replay
-    from audit.tables.records import read_records
-
-    def refuse(code: Any, requests: list[dict[str, Any]]) -> NoReturn:
-        raise NeedsStudyCodeError
-
-    records = read_records(run.records if layout.RECORDS in close.files else b"", protocol)
-    again = replay(protocol, records, context_for(run, refuse))
-    complete = close.ending == "complete"
-    if complete and (again.outside or not again.stopped):
-        yield "outside-rule", f"Run {run.name} claims to be complete. {again.outside or again.waiting}"
-    elif found := differences(close.looks, again.looks[: None if complete else len(close.looks)], "looks"):
-        yield "looks-differ", f"Run {run.name}, {found[0]}."
 
 
 def _lines(run: Run, close: Close) -> Iterator[bytes]:

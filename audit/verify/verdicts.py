@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from audit.beacon.checks import draw_breaches, seed_breaches
 from audit.corrections.components import UnavailableError
 from audit.corrections.in_force import predictions_in_force
+from audit.corrections.old_looks import NeedsStudyCodeError
 from audit.corrections.reviewing import review
 from audit.display.text import counted
 from audit.errors import AuditError, Problem
@@ -16,7 +17,7 @@ from audit.store.entries import Entry
 from audit.store.ledger import Ledger, Run
 from audit.verify.filings import as_of, checked_protocol
 from audit.verify.rules import NOT_OURS, Breach
-from audit.verify.runs import NeedsStudyCodeError, close_breaches
+from audit.verify.runs import close_breaches
 from audit.verify.section import Section
 
 

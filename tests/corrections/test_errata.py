@@ -10,13 +10,14 @@ from audit.corrections import errata
 from audit.corrections.errata import Erratum
 from audit.judge.engine import Engine
 from audit.store import layout
+from tests.lab import COIN_CODE
 from tests.trust.scenes import TAILS, forge, found, named
 
 PILOT = ("replicates: 200", "replicates: 200, constants: {pilot: {run: coin, endpoint: share, result: high}}")
 PILOT_CODE = "import random\n\ndef toss(seed, pilot):\n    return {'heads': random.Random(seed).random() < 0.9}\n"
 
 
-def judged_with_a_fault(lab, *replacements):
+def judged_with_a_fault(lab, *replacements, code=COIN_CODE):
     """The fault halves every result, so about 0.7 is taken for 0.35."""
     compute = Engine.compute
 
@@ -28,7 +29,7 @@ def judged_with_a_fault(lab, *replacements):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Engine, "compute", halved)
-        verdicts = lab.judge(lab.coin(*replacements))
+        verdicts = lab.judge(lab.coin(*replacements, code=code))
     return verdicts.predictions["biased"].verdict
 
 
@@ -188,3 +189,17 @@ def test_every_built_in_revision_has_its_errata():
         assert {each.revision for each in known if each.component == component} == set(range(2, revision + 1)), (
             component
         )
+
+
+def test_a_run_that_a_fault_stopped_stands_with_a_caveat_only_under_its_erratum(lab, release):
+    # Halved, the share looks far below a half at the first look. Truly it is a half, and the run would go on.
+    rule = "stopping: {looks: [100, 200], test: {endpoint: share, against: 0.5}}\nendpoints:"
+    judged_with_a_fault(lab, ("endpoints:", rule), TAILS, code=COIN_CODE.replace("0.7", "0.5"))
+    assert lab.ledger.runs_of("coin")[0].close.records == 100
+    assert "outside-rule" in found(lab)["verdicts"]
+    release()
+
+    assert lab.json("verify")["verdicts"]["status"] == "corrected"
+    prediction = lab.json("adjudicate", "--run", "coin")["predictions"]["biased"]
+    assert prediction["verdict"] != "held"
+    assert "looks-stand" in [caveat["code"] for caveat in prediction["caveats"]]
