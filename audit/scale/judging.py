@@ -77,8 +77,10 @@ class ScaleJudge:
         table = self.table
         if not table.applies:
             return None
-        if table.obstacles:
-            rows, notes = list[Composition](), [f"The aggregate is unidentified: {'; '.join(table.obstacles)}."]
+        if self.audit.only_checks:
+            rows, notes = list[Composition](), list[str]()
+        elif table.obstacles:
+            rows, notes = [], [f"The aggregate is unidentified: {'; '.join(table.obstacles)}."]
         else:
             rows, notes = composition(table, self.engine.scope)
         for name, (sizes, inside) in self._sizes.items():
@@ -86,7 +88,7 @@ class ScaleJudge:
                 notes.append(f"`{name}` {short}.")
         return ScaleReport(
             checklist=self.audit.checklist,
-            identified=not table.obstacles,
+            identified=not (table.obstacles or self.audit.only_checks),
             notes=notes,
             paths={name: self._path(name) for name in table.paths},
             checks=self._check_results(),

@@ -109,7 +109,7 @@ class ScaleKeys:
                 yield Finding((*at, "predictions", index), "unknown-prediction", f"`{name}` is no prediction.", remedy)
 
     def _prediction(self, at: Place, claim: ScaleClaim) -> Iterator[Finding]:
-        for key, example in _EXAMPLES.items() if self.checklist else ():
+        for key, example in _EXAMPLES.items() if self.checklist and not self.audit.only_checks else ():
             if key not in claim.model_fields_set or getattr(claim, key) in (None, {}):
                 yield Finding(at, "missing-key", f"Under a checklist, `{at[-1]}` needs `{key}`.", f"Give {example}.")
         if claim.path and claim.path not in self.audit.paths:

@@ -131,6 +131,12 @@ class ScaleAudit(Section):
         """The frozen list that `checklist` names."""
         return self._codes
 
+    @property
+    def only_checks(self) -> bool:
+        """Whether it screens a protocol that claims nothing about scale."""
+        claims = any(value for claim in self.predictions.values() for _, value in claim.members())
+        return bool(self.checks) and not (self.paths or claims)
+
     def claim(self, prediction: str) -> ScaleClaim:
         return self.predictions.get(prediction) or ScaleClaim.model_construct()
 

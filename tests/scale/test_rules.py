@@ -153,3 +153,12 @@ CUT = {**ARMS, "gossip.active": 'arm == "full"'}
 def test_a_prediction_must_be_about_something_in_the_design(lab, code, refused, twin):
     assert f"[{code}]" in refusal(lab, refused)
     lab.study.check(draft(lab, twin))
+
+
+def test_the_checks_alone_screen_a_protocol_that_claims_nothing_about_scale(lab):
+    checks = "checklist: scale-v1\nchecks: {C5: {of: share, floor: 0, ceiling: %s}}\nendpoints:"
+    free = lab.judge(lab.coin(("endpoints:", checks % 1)))
+    saturated = lab.judge(lab.coin(("endpoints:", checks % 0.6), ("id: coin", "id: full")))
+
+    assert (free.predictions["biased"].verdict, free.levels) == ("held", {"1": None, "2": None})
+    assert saturated.predictions["biased"].verdict == "inconclusive"

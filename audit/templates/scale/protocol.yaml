@@ -25,6 +25,14 @@ paths:
 interactions: negligible
 effect: giving - 0.8           # the observed aggregate, for the composition residual
 
+# What could make the test meaningless. A check with `of` is computed, and one in words is shown as declared.
+checks:
+  C1: {of: giving}             # it is no total, which would grow with N anyway
+  C2: {of: coverage}           # the mechanism fires at some size
+  C3: Partners are drawn from everyone, so there is no boundary to clear.
+  C4: Agents know of no last round.
+  C5: {of: giving, floor: 0.02, ceiling: 0.98}
+
 endpoints:
   coverage: {method: mean, of: warned, by: [N]}
   giving: {method: mean, of: gives, by: [N]}
