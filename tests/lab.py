@@ -12,6 +12,7 @@ from click.testing import CliRunner
 
 from audit import Study
 from audit.cli import main
+from audit.steps.examples import example_files
 from audit.store.ledger import Ledger
 
 ROOT = Path(__file__).parent.parent
@@ -87,6 +88,11 @@ class Lab:
             text = text.replace(old, new)
         self.write("coin.py", code)
         return self.write("coin.yaml", text)
+
+    def copy_examples(self, pattern):
+        """Bundled protocols by their ids, with what they pin."""
+        for path, content in example_files((ROOT / "protocols").glob(f"{pattern}.yaml")).items():
+            self.write(path, content)
 
     def judge(self, draft):
         """File, run and adjudicate."""
