@@ -57,6 +57,21 @@ def majority(N, epsilon, seed, sweeps):
     return {"unanimous": abs(sum(opinion)) == N, "used": used, "discord": discord}
 
 
+def segregation(N, seed, sweeps):
+    rng = random.Random(seed)
+    kinds, moves = rng.sample([0, 1] * (N // 2), N), 0
+
+    def alike(i):
+        return sum(kinds[(i + d) % N] == kinds[i] for d in RING)
+
+    found = {"unhappy": fmean(alike(i) < 2 for i in range(N)), "before": fmean(map(alike, range(N))) / 4}
+    for _ in range(sweeps):
+        looking = [i for i in rng.sample(range(N), N) if alike(i) < 2 and rng.random() < 0.5]
+        for i, j in zip(*([i for i in looking if kinds[i] == kind] for kind in (0, 1)), strict=False):
+            kinds[i], kinds[j], moves = kinds[j], kinds[i], moves + 2
+    return found | {"after": fmean(map(alike, range(N))) / 4, "moves": moves / N}
+
+
 def vote(N, independence, seed, societies):
     rng, right, uncascaded = random.Random(seed), 0, 0
     for _ in range(societies):

@@ -1,9 +1,22 @@
 """Each fast simulation against its literal twin: different random streams, so the same means within their error."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 
-from sims import board, cascades, consensus, counterexamples, gossip, punishment, reciprocity, reputation, routing
+from sims import (
+    board,
+    cascades,
+    consensus,
+    counterexamples,
+    gossip,
+    punishment,
+    reciprocity,
+    reputation,
+    routing,
+    schelling,
+)
 from tests.sims import literal, literal_gossip
 
 GOSSIP = {"response": 0.8, "rounds": 30, "measured": 20}
@@ -16,6 +29,8 @@ CASES = [
     (reciprocity.direct, 150, {"N": 12, "matching": "fixed", "slots": 5, "generations": 3, "rounds": 15}),
     (consensus.majority, 200, {"N": 14, "epsilon": 0, "sweeps": 10}),
     (consensus.majority, 200, {"N": 30, "epsilon": 0.3, "sweeps": 10}),
+    (schelling.segregation, 300, {"N": 14, "sweeps": 10}),
+    (schelling.segregation, 200, {"N": 60, "sweeps": 3}),
     (cascades.vote, 40, {"N": 41, "independence": 0.7, "societies": 100}),
     (
         punishment.punish,
@@ -52,3 +67,11 @@ def test_agrees_with_the_literal_version(fast, seeds, cell):
         if len(a) or len(b):
             error = np.sqrt(a.var() / len(a) + b.var() / len(b))
             assert abs(a.mean() - b.mean()) <= 4 * error + 1e-12, column
+
+
+@pytest.mark.parametrize("N", [6, 10, 14])
+def test_the_filed_exposure_of_schelling_agents_is_that_of_every_possible_start(N):
+    starts = [np.isin(range(N), places) for places in combinations(range(N), N // 2)]
+    unhappy = np.mean([sum(start[offset] == start[0] for offset in (-2, -1, 1, 2)) < 2 for start in starts])
+
+    assert unhappy == pytest.approx(N * (5 * N - 14) / (16 * (N - 1) * (N - 3)))

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from audit.steps.examples import example_text
 from tests.lab import ROOT
 from tests.sims.literal_gossip import coverage_curves, slope
 
@@ -16,12 +17,12 @@ SOCIETIES = [
 
 def copy_in(lab):
     shutil.copytree(ROOT / "sims", lab.root / "sims", ignore=shutil.ignore_patterns("__pycache__"))
-    return {path.stem: lab.write(f"protocols/{path.name}", path.read_bytes()) for path in SOCIETIES}
+    return {path.stem: lab.write(f"protocols/{path.name}", example_text(path)) for path in SOCIETIES}
 
 
 def test_every_protocol_passes_check_and_has_a_seed_of_its_own(lab):
     drafts = copy_in(lab)
-    for amended in "R3", "R5":
+    for amended in "R3", "R3prime", "R5":
         lab.study.file(drafts[amended])
     for draft in drafts.values():
         lab.audit("check", draft)
