@@ -12,13 +12,16 @@ import polars as pl
 
 from audit.errors import AuditError
 from audit.formats.reading import read_columns
-from audit.standing.matching import is_found_in
+from audit.standing.matching import BEYOND_CHANCE, is_found_in
 from audit.standing.old_files import NUMBER, OldFile
 from audit.standing.roles import Roles
 from audit.standing.sheets import Sheet
 
+_ROW = "\0row"
+_WITHOUT_CHANCE = 10  # bits: code that draws nothing has no fresh data to be mistaken about
 
-def handed_back(ours: Sheet, files: Sequence[OldFile]) -> list[OldFile]:
+
+def handed_back(ours: Sheet, files: Sequence[OldFile], *, deterministic: bool) -> list[OldFile]:
     """Files of one kind in one folder are also read as one table, as with a file for each person."""
     kinds = defaultdict(list)
     for file in files:
@@ -26,7 +29,9 @@ def handed_back(ours: Sheet, files: Sequence[OldFile]) -> list[OldFile]:
     found: list[OldFile] = []
 
     def holds(frame: pl.DataFrame) -> bool:
-        return is_found_in(ours, Sheet.of(frame, Roles(factors=list(ours.factors))), len(files))
+        # A factor may well be the number of the row.
+        theirs = Sheet.of(frame.with_row_index(_ROW), Roles(factors=[*ours.factors, _ROW]))
+        return is_found_in(ours, theirs, len(files), _WITHOUT_CHANCE if deterministic else BEYOND_CHANCE)
 
     for group in kinds.values():
         tables = [list(_tables(file)) for file in group]

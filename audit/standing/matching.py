@@ -28,11 +28,11 @@ def share_data(ours: Sheet, theirs: Sheet, tables: int = 1) -> bool:
     return is_found_in(ours, theirs, tables) or is_found_in(theirs, ours, tables)
 
 
-def is_found_in(ours: Sheet, theirs: Sheet, tables: int = 1) -> bool:
+def is_found_in(ours: Sheet, theirs: Sheet, tables: int = 1, enough: int = BEYOND_CHANCE) -> bool:
     if not (ours.size and theirs.size and ours.measures):
         return False
     pair = _Pair(ours, theirs)
-    needed = BEYOND_CHANCE + math.log2(tables * len(ours.outcomes))
+    needed = enough + math.log2(tables * len(ours.outcomes))
 
     def agrees(name: str, measure: Names, bits: float) -> bool:
         others = pair.candidates(name)

@@ -43,7 +43,8 @@ def files_handed_back(run: Run, protocol: Protocol, records: Path | None) -> lis
     from audit.standing.handed_back import handed_back
     from audit.standing.shelf import sheet_of
 
-    return handed_back(sheet_of(protocol, records), files)
+    plan = plan_of(run)
+    return handed_back(sheet_of(protocol, records), files, deterministic=bool(plan and plan.recipe.ignores_seed))
 
 
 def derive_again(run: Run, protocol: Protocol, close: Close, records: Path | None) -> Derived:
@@ -66,6 +67,10 @@ class _Search:
 
         return sheet_of(self._protocol, self._records)
 
+    @cached_property
+    def _questions(self) -> set[str]:
+        return source_of(self._protocol).settled_questions(self._protocol, self._run.readable)
+
     def repeats(self) -> Iterator[str]:
         ledger, filed = self._ledger, self._run.filed.digest
         earlier = [other for other in ledger.started.values() if ledger.precedes(other.digest, filed)]
@@ -79,8 +84,7 @@ class _Search:
             yield from self._tried()
 
     def _same_questions(self, earlier: Sequence[Run]) -> Iterator[str]:
-        run = self._run
-        ours = source_of(self._protocol).settled_questions(self._protocol, run.readable)
+        run, ours = self._run, self._questions
         asked: set[str] = set()
         for other in (other for other in earlier if ours and other.filed.entry.source == run.filed.entry.source):
             try:
@@ -98,7 +102,9 @@ class _Search:
         from audit.standing.same_trials import same_trials_agree
         from audit.standing.shelf import shelf_of
 
-        shelf, ours, plan = shelf_of(self._ledger), self._sheet, plan_of(self._run)
+        shelf, ours = shelf_of(self._ledger), self._sheet
+        # Where the questions are on record and were new, a few equal answers are no repeat.
+        plan = None if self._questions else plan_of(self._run)
         others = shelf.shortlist(self._run, ours, earlier)
         recorded = self._ledger.started.get(getattr(self._state, "repeats", None) or "")
         for other in [*([recorded] if recorded in earlier else []), *others]:

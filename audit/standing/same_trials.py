@@ -26,7 +26,9 @@ def same_trials_agree(ours: Sheet, theirs: Sheet, kinship: Kinship) -> bool:
         values = ours.columns[name][rows[here]]
         if kinship.ignore_seeds or by_seed:
             # Different code may well hit the same ceiling.
-            return kinship.same_code or np.ptp(values) > 0 or values[0] not in (0, 1)
+            return (
+                kinship.same_code or np.ptp(values) > 0 or (values[0] not in (0, 1) and abs(values[0]) < LARGEST_NUMBER)
+            )
         return kinship.same_code and _never_moves(ours, cell, name, values)
 
     return bool(len(here)) and any(all(map(agrees, names)) and any(map(tells, names)) for names in ours.measures)

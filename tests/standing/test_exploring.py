@@ -5,7 +5,7 @@ import pytest
 from audit.errors import InputError
 from tests.standing.studies import assert_verifies, imported, protocol
 
-PEOPLE = [{"who": n // 2, "y": n, "age": 20 + n, "email": f"{n}@example.org"} for n in range(20)]
+PEOPLE = [{"who": n // 2, "y": n * n, "age": 20 + n, "email": f"{n}@example.org"} for n in range(20)]
 PEOPLE[0]["y"] = ""
 REUSE = {"acquire": {"reuse": "p"}, "columns": None}
 
@@ -21,8 +21,8 @@ def first(lab):
 def test_32_an_exploration_has_tables_and_no_score(lab):
     imported(lab, "p", PEOPLE[1:], predictions=None)
     verdicts = lab.study.adjudicate("p")
-    assert (verdicts.predictions, verdicts.held, verdicts.endpoints["m"].rows[0]["value"]) == ({}, False, 10)
-    assert "value=10" in lab.audit("adjudicate", "--run", "p").stdout
+    assert (verdicts.predictions, verdicts.held, verdicts.endpoints["m"].rows[0]["value"]) == ({}, False, 130)
+    assert "value=130" in lab.audit("adjudicate", "--run", "p").stdout
     assert lab.study.failures().failures == lab.study.table("scoreboard").rows == lab.study.table("criteria").rows == []
     for command in ("status", "log", "table methods", "table macros", "export p", "report"):
         assert "held" not in lab.audit(*command.split()).stdout

@@ -26,7 +26,7 @@ def commit(lab):
     [
         ("return {'y': 0.83}", True),
         ("import random; return {'y': random.Random(0).randint(1, 5) / N}", True),
-        ("print(seed); return {'y': 3.7 / (N + 1) ** 0.5}", False),
+        ("assert seed >= 0; return {'y': 3.7 / (N + 1) ** 0.5}", False),
     ],
 )
 def test_28_a_deterministic_trial_refiled(lab, body, foreseen):
@@ -122,6 +122,8 @@ def test_28_a_model_at_temperature_zero(lab, temperature, prompt, standing):
     lab.judge(protocol(lab, "p", **keys))
     second = protocol(lab, "q", **keys)
     assert (bool(warnings(lab, second)), lab.judge(second).standing) == (standing == "post-hoc", standing)
+    model["name"] = "another"
+    assert lab.judge(protocol(lab, "r", **keys, **amending("q"))).standing == "prospective"
     assert_verifies(lab)
 
 
@@ -149,3 +151,10 @@ def test_a_run_closed_under_the_older_rule_shows_todays_standing_and_verifies(la
 def test_a_forged_standing_under_the_current_rule_is_a_fault(lab, monkeypatch):
     closed_as_declared(lab, monkeypatch, None)
     assert [fault.code for fault in lab.study.verify().faults] == ["standing-differs"]
+
+
+def test_28_a_few_coin_flips_handed_back_by_their_row(lab):
+    lab.write("data.csv", "won\n" + "\n".join("01101000110111010010"))
+    lab.write("sim.py", "def trial(row, seed):\n    return {'y': int(open('data.csv').read().split()[row + 1])}\n")
+    design = {"factors": {"row": random.Random(0).sample(range(20), 18)}}
+    assert lab.judge(protocol(lab, "p", design=design, inputs=["data.csv"])).standing == "declared"
