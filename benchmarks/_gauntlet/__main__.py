@@ -1,0 +1,44 @@
+"""python -m benchmarks._gauntlet [METHOD ...] prints the tables of docs/calibration.md."""
+
+import sys
+
+from audit import Study
+from audit.methods.contract import Method
+from benchmarks._gauntlet.entrants import entrants
+from benchmarks._gauntlet.running import score
+from benchmarks._gauntlet.worlds import POWER, WORLDS
+from benchmarks.timing import scratch_study
+
+RUNS = 4000
+FEWER = 1000  # for methods that fit each data set by itself
+
+
+def cell(study, entrant, world):
+    if not entrant.enters(world):
+        return ""
+    runs = RUNS if type(entrant.model).fit is Method.fit else FEWER
+    if not (ours := score(study, entrant, world, runs)):
+        return ""
+    theirs = entrant.textbook and score(study, entrant, world, runs, textbook=True)
+    if world.effect:
+        return f"{ours.power:.0%}" + (f" ({theirs.power:.0%})" if theirs else "")
+    text = "no answer" if ours.inconclusive > 0.99 else f"{ours.excess:.1f}"
+    text = f"**{text}**" if ours.exceeds(world.limit) else text
+    return text + "†" * (0.1 < ours.inconclusive <= 0.99) + (f" ({theirs.excess:.1f})" if theirs else "")
+
+
+def table(study, chosen, worlds):
+    print("| World |", " | ".join(f"`{each.label}`" for each in chosen), "|\n|---|" + "---|" * len(chosen))
+    for world in worlds:
+        if any(cells := [cell(study, each, world) for each in chosen]):
+            print("|", " | ".join([world.name, *cells]), "|", flush=True)
+    print()
+
+
+if __name__ == "__main__":
+    named = [each for each in entrants() if each.keys["method"] in sys.argv[1:] or not sys.argv[1:]]
+    with scratch_study() as folder:
+        for worlds in (WORLDS, POWER):
+            for question in ("level", "effect"):
+                if chosen := [each for each in named if each.asks == question]:
+                    table(Study(folder), chosen, worlds)
