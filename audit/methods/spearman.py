@@ -1,6 +1,7 @@
 """Spearman's rank correlation."""
 
 import math
+from typing import Literal
 
 from pydantic import Field
 
@@ -25,6 +26,10 @@ class Spearman(Reducing):
     """Rank correlation over units. The p-value is exact for few units, else from Student's t."""
 
     against: Expression = Field(description="The second variable.")
+    errors: Literal["robust", "classical"] = Field(
+        "robust",
+        description="`robust` raises a p from Student's t where the spread of one variable goes with the other.",
+    )
 
     gives = {"value": ESTIMATE.within(SIGNED_SHARE), "p": P_VALUE, "n": COUNT}
 
@@ -53,7 +58,10 @@ class Spearman(Reducing):
                     "use `ols`, which clusters on the unit, or give `unit: record`"
                 )
                 batch.undetermined(cause, constant)
-        return spearman(batch["of"], batch["against"], batch.weights, side=batch.side, test=tested)._asdict()
+        robust = self.errors == "robust"
+        return spearman(
+            batch["of"], batch["against"], batch.weights, side=batch.side, test=tested, robust=robust
+        )._asdict()
 
 
 def _centred_ranks(values: Array, weights: Array) -> Array:
@@ -84,7 +92,9 @@ def _exact_p(x: Array, y: Array, side: Side) -> float:
 
 
 @quiet
-def spearman(x: Array, y: Array, weights: Array | None = None, *, side: Side = "both", test: bool = True) -> Estimate:
+def spearman(
+    x: Array, y: Array, weights: Array | None = None, *, side: Side = "both", test: bool = True, robust: bool = False
+) -> Estimate:
     """p is exact for up to 9 pairs, or up to 22 with enough ties. Beyond that it comes from Student's t."""
     x, y = (np.clip(floats(values), -1e300, 1e300) for values in (x, y))
     known, weights = paired_with_weights(x * 0 + y * 0, weights)
@@ -94,6 +104,10 @@ def spearman(x: Array, y: Array, weights: Array | None = None, *, side: Side = "
     if not test:
         return Estimate.of(value=rho, n=n)
     t = rho * np.sqrt((n - 2) / (1 - rho**2))
+    if robust:
+        # The variance of the sum of products, over what it is for independent variables (DiCiccio and Romano).
+        excess = n * total((x * y) ** 2, weights) / total(x * x, weights) / total(y * y, weights)
+        t /= np.sqrt(np.maximum(excess, 1))
     # No order is rarer than one arrangement among all, though t is infinite for a perfect one.
     rarest = np.maximum(np.exp(-special.gammaln(n + 1)), 1e-300)
     p = sided(np.maximum(special.stdtr(n - 2, -t), rarest), np.maximum(special.stdtr(n - 2, t), rarest), side)

@@ -15,8 +15,12 @@ class _Addition(Struct, forbid_unknown_fields=True):
     protocols: list[str]
     line: str
     predictions: list[str] = []
+    beside: str | None = None  # a key and its value, as a pattern
 
     def made_to(self, text: str) -> str:
+        if self.beside:
+            text = re.sub(rf"^( +){self.beside}$", rf"\g<0>\n\1{self.line}", text, flags=re.M)
+            return re.sub(rf"\b{self.beside}(?=[,}}])", rf"\g<0>, {self.line}", text)
         if not self.predictions:
             return text.replace("\nendpoints:", f"\n{self.line}\nendpoints:", 1)
         head, key, claims = text.partition("\npredictions:")

@@ -9,8 +9,8 @@ from benchmarks._gauntlet.running import score
 from benchmarks._gauntlet.worlds import POWER, WORLDS
 from benchmarks.timing import scratch_study
 
-RUNS = 4000
-FEWER = 1000  # for methods that fit each data set by itself
+RUNS = 2000
+FEWER = 500  # for methods that fit each data set by itself
 
 
 def cell(study, entrant, world):

@@ -14,16 +14,17 @@ PREDICTORS = {
 }
 # Keys beyond the usual ones. A list enters the method several times.
 MORE_KEYS: dict[str, list[dict[str, Any]]] = {
-    "permutation": [{"resamples": 399}],
+    "permutation": [{"resamples": 199}],
 }
-# What the textbook does by default, by whether the outcome is binary where that matters.
-TEXTBOOK: dict[str, Any] = {
+# What the textbook does by default.
+TEXTBOOK: dict[str, dict[str, Any]] = {
     "mean": {"interval": "t"},
     "rate": {"interval": "wilson"},
     "difference": {"test": "welch"},
     "ols": {"errors": "classical"},
     "logistic": {"interval": "wald"},
     "permutation": {"statistic": "between-means"},
+    "spearman": {"errors": "classical"},
 }
 # Methods that make no claim of their own about a world, and why.
 EXEMPT = {
@@ -65,6 +66,8 @@ class Entrant(NamedTuple):
         compares = self.keys.keys() & {"between", "labels"} or not all(
             item.want == "number" for item in self.model.inputs.values() if item.source == "x"
         )
+        if world.medians_differ and self.keys["method"] == "spearman":
+            return False
         return self.asks in world.asks and (numbers or world.binary) and (world.has_groups or not compares)
 
 

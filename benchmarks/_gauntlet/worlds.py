@@ -15,6 +15,7 @@ class World(NamedTuple):
     truth: float = 0  # the mean of `y`
     binary: bool = False
     skewed: bool = False
+    medians_differ: bool = False  # so that ranks do depend on `x`
     x: Any = "replicate % 2"  # 0 or 1, unless it is drawn
     asks: tuple[str, ...] = ("level", "effect")
     keys: dict[str, Any] = {}  # of the protocol
@@ -60,7 +61,7 @@ def looks(spending):
 
 
 EFFECT, LEVEL = {"asks": ("effect",)}, {"asks": ("level",)}
-STUDENT_3 = {name: NORMAL for name in ("top", "u1", "u2", "u3")} | {"y": "top / sqrt((u1**2 + u2**2 + u3**2) / 3)"}
+STUDENT_3 = dict.fromkeys(("top", "u1", "u2", "u3"), NORMAL) | {"y": "top / sqrt((u1**2 + u2**2 + u3**2) / 3)"}
 SPREAD = {"y": {"normal": {"sd": "1 + 2 * x"}}}
 SKEWED_SPREAD = {"own": SKEWED, "y": f"(own - {LOGNORMAL_MEAN}) * (1 + 2 * x)"}
 CROSSED = {"subject": "replicate // 12", "item": "replicate % 12", **shared("subject", "item"), "own": NORMAL}
@@ -83,10 +84,10 @@ WORLDS = [
     coin("0.5% events, 20 against 1,000", 1020, 0.005, x=first(20), **EFFECT),
     World("triple spread, 20 against 80", 100, SPREAD, x=first(20), **EFFECT),
     skewed("lognormal, 30 against 300", 330, x=first(30), **EFFECT),
-    World("lognormal, triple spread, 30 each", 60, SKEWED_SPREAD, skewed=True, **EFFECT),
+    World("lognormal, triple spread, 30 each", 60, SKEWED_SPREAD, skewed=True, medians_differ=True, **EFFECT),
     World("spread grows with a lognormal predictor, 100", 100, {"y": {"normal": {"sd": "x"}}}, x=SKEWED, **EFFECT),
     World("30 pairs", 60, PAIRS | shared("subject") | {"y": {"normal": {"mean": "of_subject"}}}, **PAIRED),
-    World("30 lognormal pairs, triple spread", 60, PAIRS | SKEWED_SPREAD, skewed=True, **PAIRED),
+    World("30 lognormal pairs, triple spread", 60, PAIRS | SKEWED_SPREAD, skewed=True, medians_differ=True, **PAIRED),
     nested("100 binary pairs", 200, PAIRS["subject"], "replicate % 2", above=1.3, **EFFECT),
     nested("6 clusters of 10", 60, "replicate // 10"),
     nested("10 clusters of 1 to 19", 100, "sqrt(replicate) // 1"),

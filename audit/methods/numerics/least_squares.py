@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
+from audit.corrections.marks import mark
 from audit.lazy import np
+from audit.methods.numerics.exact import exact_product
 from audit.methods.numerics.inference import Estimate, Side, student
 from audit.methods.numerics.summaries import moments
 from audit.tables.arrays import ROUNDING, Array, codes_of, floats, group_sums, paired_with_weights, quiet
@@ -11,6 +13,7 @@ from audit.tables.arrays import ROUNDING, Array, codes_of, floats, group_sums, p
 COLLINEAR = 1e-10
 # An eigenvalue of the information below this share of the largest is lost in rounding.
 SINGULAR = 1e-12
+MOST_CANCELLED = 1e5
 
 
 class Basis(NamedTuple):
@@ -132,7 +135,17 @@ def basis(design: Array, values: Array, weights: Array | None) -> Basis:
     triangle = np.linalg.qr(padded, mode="r")
     regular = (np.abs(np.linalg.diagonal(triangle)) > COLLINEAR * np.linalg.norm(triangle, axis=-2)).all(axis=-1)
     back = np.linalg.inv(np.where(regular[..., None, None], triangle, np.eye(terms)))
-    return Basis(design @ back, back, values, weights if regular.all() else weights * regular[..., None], n)
+    # Terms such as a year and its powers nearly cancel, and each processor would round what is left in its own way.
+    cancels = (np.linalg.norm(triangle, axis=-2)[..., None] * np.abs(back) > MOST_CANCELLED)[regular].any()
+    if cancels:
+        mark("cancelling-terms")
+    return Basis(
+        exact_product(design, back) if cancels else design @ back,
+        back,
+        values,
+        weights if regular.all() else weights * regular[..., None],
+        n,
+    )
 
 
 def information(design: Array, weights: Array) -> Array:

@@ -15,7 +15,7 @@ from audit.tables.arrays import Array, floats, group_sums, quiet
 # Residuals with more skewness or kurtosis than these are far from normal.
 SKEWED = 1.0
 HEAVY = 5.0
-UNDERSTATED = 1.5  # about how much more skewed an estimate is than its own contributions show
+UNDERSTATED = 2.0  # about how much more skewed an estimate is than its own contributions show
 
 
 class Leaning(NamedTuple):
@@ -57,7 +57,7 @@ def _skewness(deviations: Array, weights: Array | None) -> Array:
 
 @quiet
 def leaning_mean(values: Array, weights: Array | None = None, interim: bool = False) -> Leaning:
-    """Skew within its own standard error counts for nothing, and the excess twice, up to one more than is seen.
+    """Skew within its own standard error counts for nothing, and the excess 2.5 times, up to one more than is seen.
 
     A run stops at an `interim` look when the spread happens to be small, so that error is then added on both sides.
     """
@@ -67,7 +67,7 @@ def leaning_mean(values: Array, weights: Array | None = None, interim: bool = Fa
     noise = np.sqrt(6 / (n + 3))
 
     def allowed(skew: Array) -> Array:
-        return floats((np.clip(2 * (skew - noise), 0, np.abs(skew) + 1) + 2 * noise * interim) / np.sqrt(n))
+        return floats((np.clip(2.5 * (skew - noise), 0, np.abs(skew) + 1) + 2 * noise * interim) / np.sqrt(n))
 
     return Leaning(plain, allowed(-seen), allowed(seen))
 
