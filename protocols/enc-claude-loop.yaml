@@ -37,22 +37,22 @@ endpoints:
   order: {method: mean, from: order_score, of: value, by: [encoding]}
   lock_moments_centers:
     {method: difference, from: lock_score, of: value, between: {encoding: [moments, centers]},
-     test: sign-flip, unit: seed_index, bootstrap: 5000}
+     test: sign-flip, unit: seed_index, bootstrap: 5000, percentiles: plain}
   order_moments_centers:
     {method: difference, from: order_score, of: value, between: {encoding: [moments, centers]},
-     test: sign-flip, unit: seed_index, bootstrap: 5000}
+     test: sign-flip, unit: seed_index, bootstrap: 5000, percentiles: plain}
   lock_moments_intervals:
     {method: difference, from: lock_score, of: value, between: {encoding: [moments, intervals]},
-     test: sign-flip, unit: seed_index, bootstrap: 5000}
+     test: sign-flip, unit: seed_index, bootstrap: 5000, percentiles: plain}
   order_moments_intervals:
     {method: difference, from: order_score, of: value, between: {encoding: [moments, intervals]},
-     test: sign-flip, unit: seed_index, bootstrap: 5000}
+     test: sign-flip, unit: seed_index, bootstrap: 5000, percentiles: plain}
   lock_centers_intervals:
     {method: difference, from: lock_score, of: value, between: {encoding: [centers, intervals]},
-     test: sign-flip, unit: seed_index, bootstrap: 5000}
+     test: sign-flip, unit: seed_index, bootstrap: 5000, percentiles: plain}
   order_centers_intervals:
     {method: difference, from: order_score, of: value, between: {encoding: [centers, intervals]},
-     test: sign-flip, unit: seed_index, bootstrap: 5000}
+     test: sign-flip, unit: seed_index, bootstrap: 5000, percentiles: plain}
 
   # Gate A: how many encodings show each label; the test without each seed; each seed's agreement with the whole.
   labelled: {method: summary, where: core, of: final_r1, by: [K, label, encoding]}

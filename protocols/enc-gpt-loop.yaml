@@ -29,6 +29,7 @@ endpoints:
     unit: seed_index
     by: [K]
     bootstrap: 2000
+    percentiles: plain
   over_intervals:
     method: difference
     where: K > 0
@@ -38,6 +39,7 @@ endpoints:
     unit: seed_index
     by: [K]
     bootstrap: 2000
+    percentiles: plain
 
 predictions:
   moments-lock:

@@ -24,19 +24,19 @@ endpoints:
 
   # Distances field by field, then their means. Intervals redraw whole fields.
   apart: {method: distance, of: action, labels: encoding, unit: record, by: [field]}
-  effect: {method: mean, from: apart, of: value, unit: field, bootstrap: 5000}
+  effect: {method: mean, from: apart, of: value, unit: field, bootstrap: 5000, percentiles: plain}
   original_table_apart:
     {method: distance, where: 'encoding in ["original", "table"]', of: action,
      labels: encoding, unit: record, by: [field]}
-  original_table: {method: mean, from: original_table_apart, of: value, unit: field, bootstrap: 5000}
+  original_table: {method: mean, from: original_table_apart, of: value, unit: field, bootstrap: 5000, percentiles: plain}
   original_padded_apart:
     {method: distance, where: 'encoding in ["original", "padded"]', of: action,
      labels: encoding, unit: record, by: [field]}
-  original_padded: {method: mean, from: original_padded_apart, of: value, unit: field, bootstrap: 5000}
+  original_padded: {method: mean, from: original_padded_apart, of: value, unit: field, bootstrap: 5000, percentiles: plain}
   table_padded_apart:
     {method: distance, where: 'encoding in ["table", "padded"]', of: action,
      labels: encoding, unit: record, by: [field]}
-  table_padded: {method: mean, from: table_padded_apart, of: value, unit: field, bootstrap: 5000}
+  table_padded: {method: mean, from: table_padded_apart, of: value, unit: field, bootstrap: 5000, percentiles: plain}
 
 predictions:
   presented:

@@ -30,25 +30,25 @@ endpoints:
 
   # Distances field by field, then their means. Intervals redraw whole fields.
   apart: {method: distance, of: action, labels: encoding, unit: record, by: [field]}
-  effect: {method: mean, from: apart, of: value, unit: field, bootstrap: 5000}
+  effect: {method: mean, from: apart, of: value, unit: field, bootstrap: 5000, percentiles: plain}
   moments_centers_apart:
     {method: distance, where: 'encoding in ["moments", "centers"]', of: action,
      labels: encoding, unit: record, by: [field]}
-  moments_centers: {method: mean, from: moments_centers_apart, of: value, unit: field, bootstrap: 5000}
+  moments_centers: {method: mean, from: moments_centers_apart, of: value, unit: field, bootstrap: 5000, percentiles: plain}
   moments_intervals_apart:
     {method: distance, where: 'encoding in ["moments", "intervals"]', of: action,
      labels: encoding, unit: record, by: [field]}
-  moments_intervals: {method: mean, from: moments_intervals_apart, of: value, unit: field, bootstrap: 5000}
+  moments_intervals: {method: mean, from: moments_intervals_apart, of: value, unit: field, bootstrap: 5000, percentiles: plain}
   centers_intervals_apart:
     {method: distance, where: 'encoding in ["centers", "intervals"]', of: action,
      labels: encoding, unit: record, by: [field]}
-  centers_intervals: {method: mean, from: centers_intervals_apart, of: value, unit: field, bootstrap: 5000}
+  centers_intervals: {method: mean, from: centers_intervals_apart, of: value, unit: field, bootstrap: 5000, percentiles: plain}
 
   # The release pools the blocks' counts, and gives the distance between the blocks of each cell.
   blocks_apart: {method: mean, of: block_tv, by: [field, encoding]}
   field_noise: {method: mean, from: blocks_apart, of: value, by: [field]}
-  noise: {method: mean, from: field_noise, of: value, unit: field, bootstrap: 5000}
-  excess: {method: mean, from: apart, of: value - field_noise, unit: field, bootstrap: 5000}
+  noise: {method: mean, from: field_noise, of: value, unit: field, bootstrap: 5000, percentiles: plain}
+  excess: {method: mean, from: apart, of: value - field_noise, unit: field, bootstrap: 5000, percentiles: plain}
   excess_test:
     {method: difference, from: apart, of: value - field_noise, unit: field,
      test: sign-flip, side: greater, resamples: 5000}

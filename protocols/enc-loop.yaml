@@ -35,6 +35,7 @@ endpoints:
     unit: seed_index
     by: [K]
     bootstrap: 2000
+    percentiles: plain
   over_intervals:
     method: difference
     where: core
@@ -44,6 +45,7 @@ endpoints:
     unit: seed_index
     by: [K]
     bootstrap: 2000
+    percentiles: plain
 
   # The scores L and Y of each core seed, and their exact tests. Held-out seeds enter no p-value or interval.
   lock_score: {method: mean, where: core, of: terminal_lock, by: [seed_index, encoding]}
@@ -58,22 +60,22 @@ endpoints:
   order: {method: mean, from: order_score, of: value, by: [encoding]}
   lock_moments_centers:
     {method: difference, from: lock_score, of: value, between: {encoding: [moments, centers]},
-     test: sign-flip, unit: seed_index, bootstrap: 5000}
+     test: sign-flip, unit: seed_index, bootstrap: 5000, percentiles: plain}
   order_moments_centers:
     {method: difference, from: order_score, of: value, between: {encoding: [moments, centers]},
-     test: sign-flip, unit: seed_index, bootstrap: 5000}
+     test: sign-flip, unit: seed_index, bootstrap: 5000, percentiles: plain}
   lock_moments_intervals:
     {method: difference, from: lock_score, of: value, between: {encoding: [moments, intervals]},
-     test: sign-flip, unit: seed_index, bootstrap: 5000}
+     test: sign-flip, unit: seed_index, bootstrap: 5000, percentiles: plain}
   order_moments_intervals:
     {method: difference, from: order_score, of: value, between: {encoding: [moments, intervals]},
-     test: sign-flip, unit: seed_index, bootstrap: 5000}
+     test: sign-flip, unit: seed_index, bootstrap: 5000, percentiles: plain}
   lock_centers_intervals:
     {method: difference, from: lock_score, of: value, between: {encoding: [centers, intervals]},
-     test: sign-flip, unit: seed_index, bootstrap: 5000}
+     test: sign-flip, unit: seed_index, bootstrap: 5000, percentiles: plain}
   order_centers_intervals:
     {method: difference, from: order_score, of: value, between: {encoding: [centers, intervals]},
-     test: sign-flip, unit: seed_index, bootstrap: 5000}
+     test: sign-flip, unit: seed_index, bootstrap: 5000, percentiles: plain}
 
   # Gate A: how many encodings show each label; the test without each seed; each seed's agreement with the whole.
   labelled: {method: summary, where: core, of: final_r1, by: [K, label, encoding]}

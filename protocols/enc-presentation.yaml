@@ -39,24 +39,24 @@ endpoints:
 
   # Distances field by field, then their means. Intervals redraw whole fields.
   apart: {method: distance, of: action, labels: encoding, unit: record, by: [field]}
-  effect: {method: mean, from: apart, of: value, unit: field, bootstrap: 5000}
+  effect: {method: mean, from: apart, of: value, unit: field, bootstrap: 5000, percentiles: plain}
   moments_table_apart:
     {method: distance, where: 'encoding in ["moments", "table"]', of: action,
      labels: encoding, unit: record, by: [field]}
-  moments_table: {method: mean, from: moments_table_apart, of: value, unit: field, bootstrap: 5000}
+  moments_table: {method: mean, from: moments_table_apart, of: value, unit: field, bootstrap: 5000, percentiles: plain}
   moments_padded_apart:
     {method: distance, where: 'encoding in ["moments", "padded"]', of: action,
      labels: encoding, unit: record, by: [field]}
-  moments_padded: {method: mean, from: moments_padded_apart, of: value, unit: field, bootstrap: 5000}
+  moments_padded: {method: mean, from: moments_padded_apart, of: value, unit: field, bootstrap: 5000, percentiles: plain}
   table_padded_apart:
     {method: distance, where: 'encoding in ["table", "padded"]', of: action,
      labels: encoding, unit: record, by: [field]}
-  table_padded: {method: mean, from: table_padded_apart, of: value, unit: field, bootstrap: 5000}
+  table_padded: {method: mean, from: table_padded_apart, of: value, unit: field, bootstrap: 5000, percentiles: plain}
 
   blocks_apart: {method: distance, of: action, labels: block, unit: record, by: [field, encoding]}
   field_noise: {method: mean, from: blocks_apart, of: value, by: [field]}
-  noise: {method: mean, from: field_noise, of: value, unit: field, bootstrap: 5000}
-  excess: {method: mean, from: apart, of: value - field_noise, unit: field, bootstrap: 5000}
+  noise: {method: mean, from: field_noise, of: value, unit: field, bootstrap: 5000, percentiles: plain}
+  excess: {method: mean, from: apart, of: value - field_noise, unit: field, bootstrap: 5000, percentiles: plain}
   excess_test:
     {method: difference, from: apart, of: value - field_noise, unit: field,
      test: sign-flip, side: greater, resamples: 5000}

@@ -30,12 +30,13 @@ columns:
   by_reference: float
 
 endpoints:
-  error: {method: mean, of: abs(predicted - observed), by: [measure], bootstrap: 2000}
+  error: {method: mean, of: abs(predicted - observed), by: [measure], bootstrap: 2000, percentiles: plain}
   improvement:
     method: mean
     of: abs(by_reference - observed) - abs(predicted - observed)
     by: [measure]
     bootstrap: 2000
+    percentiles: plain
 
 predictions:
   transportable:

@@ -14,7 +14,7 @@ from audit.judge.clusters import clustering_columns, crossed
 from audit.judge.dependence import Lineage
 from audit.judge.estimator import Estimator
 from audit.methods.contract import Method
-from audit.methods.numerics.inference import percentile_interval
+from audit.methods.numerics.inference import expansion, percentile_interval, tail
 from audit.methods.numerics.redrawing import Redraws
 from audit.methods.samples import Sample
 from audit.tables.arrays import ROUNDING, Array, floats, group_sums
@@ -115,16 +115,24 @@ class Bootstrap:
         endpoint, table = self.endpoints[self.name], self.tables[self.name]
         count = endpoint.bootstrap or 0
         try:
-            draws, faults, caveat = self._draws(self.population(unit), count)
+            draws, faults, caveat = self._draws(population := self.population(unit), count)
+            wider = self._expansion(population)
         except VariesError:
             draws = {result: np.full((count, table.size), np.nan) for result in endpoint.estimates}
             faults, caveat = {_REGROUPED: np.ones((1, table.size), bool)}, Caveat("bootstrap-regrouped")
+            wider = np.ones(table.size)
         ends, most_failed = {}, 0
         for result in endpoint.estimates:
             value, failed = numeric(table.results[result]), np.isnan(draws[result]).sum(axis=0)
             known = ~np.isnan(value.data)
             most_failed = max(most_failed, int(failed.max(where=known[0], initial=0)))
             low, high = percentile_interval(draws[result], self.engine.confidence(self.name), endpoint.side)
+            low, high = (
+                np.where(
+                    wider > 1, (end + (wider - 1) * (end - value.data[0])).clip(*table.declared[result].range), end
+                )
+                for end in (low, high)
+            )
             still = ~(np.abs(draws[result] - value.data) > ROUNDING * np.abs(value.data)).any(axis=0)
             for spread, declared in table.declared.items():
                 if endpoint.traits.is_quantile and declared.role == "spread":
@@ -142,6 +150,15 @@ class Bootstrap:
                 spoiling = {cause: mask & known for cause, mask in (doubts | unvaried | one_end).items()}
                 ends[end] = Column(data).spoiled(merged([value.faults, spoiling]))
         return ends, Caveat.of(caveat.code, draws=count, failed=most_failed, **caveat.facts)
+
+    def _expansion(self, population: Population) -> Array:
+        """For each row of the results."""
+        endpoint, size, sizes = self.endpoints[self.name], self.tables[self.name].size, population.sizes
+        if endpoint.percentiles == "plain" or not sizes.any():
+            return np.ones(size)
+        behind = self._units_behind(self.name, population.owners)
+        units = np.bincount(behind.rows, minlength=size) if behind else np.full(size, sizes.sum())
+        return expansion(units, sizes.mean(), tail(self.engine.confidence(self.name), endpoint.side))
 
     def _grows_with_distance(self) -> bool:
         """Whether inflated distances can only raise the result, which leaves `high` on the safe side."""

@@ -67,6 +67,9 @@ class Method(Component):
     cluster: Names = Field([], description="Widens errors for dependence within groups. Several columns are crossed.")
     missing: Missing | None = Field(None, description="Overrides the protocol's `missing`.")
     bootstrap: Resamples | None = Field(None, description="A number of resamples, which then give `low` and `high`.")
+    percentiles: Literal["expanded", "plain"] = Field(
+        "expanded", description="`expanded` widens a bootstrap of under 30 units, as Student's t widens the normal's."
+    )
     confidence: float = Field(0.95, gt=0, lt=1, description="The coverage of `low` to `high`.")
     side: Literal["both", "greater", "less"] = Field(
         "both", description="`greater` tests for a larger value and leaves `high` open; `less` is its mirror."

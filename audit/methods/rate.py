@@ -65,7 +65,8 @@ class Rate(Proportion):
         if in_units := self.reduce == "mean" and sample.several.any():
             sample.caveats.append(Caveat("rates-of-units"))
         if self.interval == "exact-wilson":
-            return sample.across_groups(lambda x, weights: rate_of_units(x, weights, **setting.options)._asdict())
+            options = setting.options | {"records": len(sample.used) / max(len(sample.items.rows), 1)}
+            return sample.across_groups(lambda x, weights: rate_of_units(x, weights, **options)._asdict())
         wilson = sample.across_groups(lambda x, weights: rate(x, weights, **setting.options)._asdict())
         if not in_units:
             return wilson

@@ -28,7 +28,7 @@ class Spearman(Reducing):
     against: Expression = Field(description="The second variable.")
     errors: Literal["robust", "classical"] = Field(
         "robust",
-        description="`robust` raises a p from Student's t where the spread of one variable goes with the other.",
+        description="`robust` raises a p from Student's t where one variable's spread goes with the other.",
     )
 
     gives = {"value": ESTIMATE.within(SIGNED_SHARE), "p": P_VALUE, "n": COUNT}

@@ -1,4 +1,4 @@
-"""Worlds, as rehearsal scenarios. In each, the outcome `y` has a known mean and does not depend on the predictor `x`."""
+"""Worlds, as rehearsal scenarios. In each, `y` has a known mean and does not depend on the predictor `x`."""
 
 import math
 from typing import Any, NamedTuple

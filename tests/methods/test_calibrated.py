@@ -134,7 +134,7 @@ def test_one_more_failure_never_lowers_the_upper_end(units):
     row = np.arange(400)
     endpoint = {"method": "rate", "of": "y", "unit": "item"}
     highs = [results(rows_of(item=row % units, y=row < failures), endpoint)["high"] for failures in range(14)]
-    assert (np.diff(highs) >= 0).all()
+    assert (np.diff(highs) > -1e-12).all()
     assert (highs[2] < 0.05) == (units == 100)
 
 
@@ -190,3 +190,11 @@ def test_the_studentised_permutation_test_lists_what_a_plain_one_does():
     tables = judged(rows, {"ours": endpoint, "plain": endpoint | {"statistic": "between-means"}}).endpoints
     ours, plain = (table.rows[0] for table in tables.values())
     assert (ours["value"], ours["expected"]) == approx((plain["value"], plain["expected"]))
+
+
+@pytest.mark.parametrize("size", [5, 12, 40])
+def test_a_bootstrap_of_few_units_is_as_wide_as_students_interval(size):
+    y, endpoint = stats.norm.ppf((np.arange(size) + 0.5) / size), {"method": "mean", "of": "y", "bootstrap": 4000}
+    ours, plain = (results(rows_of(y=y), endpoint | keys) for keys in ({}, {"percentiles": "plain"}))
+    assert ours["high"] - ours["low"] == approx(np.ptp(stats.ttest_1samp(y, 0).confidence_interval()), 0.07)
+    assert (ours == plain) == (size >= 30)

@@ -1,5 +1,6 @@
 """Files, imports and adjudicates through the command line."""
 
+from audit.steps.examples import example_text
 from tests.lab import ROOT
 
 
@@ -18,7 +19,7 @@ def with_log(lab, text, *data, name="log"):
 
 def typed(lab, name):
     """One of this repository's protocols, on the counts that come with it."""
-    protocol = lab.write(f"{name}.yaml", (ROOT / "protocols" / f"{name}.yaml").read_bytes())
+    protocol = lab.write(f"{name}.yaml", example_text(ROOT / "protocols" / f"{name}.yaml"))
     return judged(lab, protocol, ROOT / "protocols" / "data" / f"{name}.csv")
 
 

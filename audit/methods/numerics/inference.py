@@ -9,6 +9,7 @@ from audit.tables.arrays import Array, floats, quiet
 
 # The alternative hypothesis. `greater` bounds the value from below only.
 Side = Literal["both", "greater", "less"]
+FEW_TO_REDRAW = 30
 
 
 class Estimate(NamedTuple):
@@ -64,6 +65,14 @@ def student(value: Array, se: Array, df: Array, n: Array, confidence: float, sid
     low, high = opened(value - reach, value + reach, side)
     p = 2 * special.stdtr(df, -np.abs(z)) if side == "both" else special.stdtr(df, -z if side == "greater" else z)
     return Estimate.of(value=value, se=se, z=z, low=low, high=high, p=p, n=n, df=df)
+
+
+@quiet
+def expansion(units: Array, stratum: float, chance: float) -> Array:
+    """By how much a percentile interval is too narrow on normal data, for strata of this mean size (Hesterberg)."""
+    kept = floats(1 - 1 / stratum)
+    factor = critical(floats(units * kept), chance) / -special.ndtri(chance) / np.sqrt(kept)
+    return np.where((units < FEW_TO_REDRAW) & (factor > 1), factor, 1.0)
 
 
 def percentile_interval(draws: Array, confidence: float = 0.95, side: Side = "both") -> tuple[Array, Array]:

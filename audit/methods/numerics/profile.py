@@ -65,7 +65,7 @@ class _UpperSide:
         fall = -(_residuals(odds, hits, trials) * influence).sum(axis=-1)
         drop = self.peak[sets] - height
         root = np.sign(fall) * np.sqrt(2 * np.where(drop > 1e-8, drop, 0))
-        return root, fall / root
+        return root, np.where(root == 0, np.nan, fall / root)
 
     def end(self, bar: Array) -> Array:
         """Where the root reaches the bar, by Newton's method within a bracket."""

@@ -43,13 +43,17 @@ def highest_low(units: Array | float, chance: float) -> Array | float:
 
 @quiet
 def rate_of_units(
-    shares: Array, weights: Array | None = None, *, confidence: float = 0.95, side: Side = "both"
+    shares: Array, weights: Array | None = None, *, confidence: float = 0.95, side: Side = "both", records: float = 1
 ) -> Estimate:
-    """On Korn and Graubard's effective size, which is the number of units if each is 0 or 1."""
+    """On Korn and Graubard's effective size, which is the number of units if each is 0 or 1.
+
+    If all have one rate between those, it is the number of their records, of which a unit has `records` on average.
+    """
     by_t, chance = mean(shares, weights), tail(confidence, side)
     share, n = by_t.value.clip(0, 1), by_t.n
     graded = total(shares * (1 - shares), weights) > 0
     size = share * (1 - share) * (special.ndtri(chance) / critical(by_t.df, chance) / by_t.se) ** 2
+    size = np.where(by_t.se == 0, n * records, size)
     low, high = share_ends(share, np.where(graded, np.fmax(size, n), n), chance)
     most = highest_low(n, chance)
     low, high = opened(np.minimum(low, most), np.maximum(high, 1 - most), side, (0, 1))
