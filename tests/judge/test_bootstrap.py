@@ -8,6 +8,7 @@ from audit.methods.numerics.redrawing import Redraws
 from audit.tables.streams import Stream
 from tests.judge.helpers import judged, outcome, results, rows_of, simulated
 
+PLAIN = {"bootstrap": 300, "percentiles": "plain"}
 RANDOM = np.random.default_rng(8)
 SIZES, REACHES, REPLICATES = [10, 30, 100, 300], [1, 2, 4], 6
 KEYS = simulated({"f": REACHES, "N": SIZES}, REPLICATES, seed=3)
@@ -78,13 +79,13 @@ SCORES = {"scores": {"method": "mean", "of": "x", "by": ["field", "arm"]}}
 def test_whole_units_are_redrawn(endpoint, statistic):
     expected = np.quantile([statistic(FIELDS[units]) for units in drawn("it", [0] * 15, 300)], [0.025, 0.975])
     keys = {"design": {"seed": 3}, "columns": {"arm": ["a", "b"]}}
-    row = judged(REPLIES, SCORES | {"it": endpoint | {"bootstrap": 300}}, **keys).endpoints["it"].rows[0]
+    row = judged(REPLIES, SCORES | {"it": endpoint | PLAIN}, **keys).endpoints["it"].rows[0]
     assert (row["low"], row["high"]) == approx(expected)
 
 
 def test_paired_trials_are_redrawn_together():
     rows = rows_of(arm=["a", "b"] * 15, replicate=np.arange(30) // 2, seed=[0] * 30, x=FIELDS[:, :2].ravel())
-    endpoint = {"method": "difference", "of": "x", "between": {"arm": ["a", "b"]}, "test": "welch", "bootstrap": 300}
+    endpoint = {"method": "difference", "of": "x", "between": {"arm": ["a", "b"]}, "test": "welch", **PLAIN}
     gaps = [(FIELDS[units, 0] - FIELDS[units, 1]).mean() for units in drawn("it", [0] * 15, 300)]
     row = results(rows, endpoint | {"side": "greater"}, **simulated({"arm": ["a", "b"]}, 15, paired=["arm"], seed=3))
     assert (row["low"], row["high"]) == (approx(np.quantile(gaps, 0.05)), None)
@@ -104,7 +105,7 @@ def test_a_cell_with_one_unit_gives_no_interval():
 @pytest.mark.parametrize("unit", [["item"], []])
 def test_a_factor_with_one_trial_at_each_level_is_what_was_sampled(unit):
     rows, design = rows_of(item=np.arange(15), x=FIELDS[:, 0]), {"factors": {"item": list(range(15))}, "seed": 3}
-    row = results(rows, {"method": "mean", "of": "x", "unit": unit, "bootstrap": 300}, design=design)
+    row = results(rows, {"method": "mean", "of": "x", "unit": unit, **PLAIN}, design=design)
     assert row["low"] == approx(np.quantile([FIELDS[units, 0].mean() for units in drawn("it", [0] * 15, 300)], 0.025))
 
 
