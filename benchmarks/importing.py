@@ -1,4 +1,4 @@
-"""Importing and judging, as whole processes, against preregister 0.1.0 and against pandas merely reading.
+"""Importing and judging, as whole processes, against preregister 0.1.0 and against libraries merely reading.
 
 The baselines take most of this module's time, which is over a minute.
 """
@@ -130,12 +130,12 @@ def a_million(folder):
     table.write_ndjson(lines := folder / "runs.jsonl")
     table.write_csv(delimited := folder / "runs.csv")
     for name, data, call in (("JSON Lines", lines, "read_json(p, lines=True)"), ("CSV", delimited, "read_csv(p)")):
-        theirs = script(f"import pandas; pandas.{call}", data).wall
+        theirs = script(f"import pandas; pandas.{call}", data).cpu
         for records in ("stored", "hashed"):
             with scratch_study() as study:
                 filed(study, size, records)
-                ours = judging(study, data).wall
-            yield Row(f"Import and judge 1,000,000, {name}, {records}", ours, "pandas, reading", theirs, 1 / 2, "s")
+                ours = judging(study, data).cpu
+            yield Row(f"Import and judge 1,000,000, {name}, {records}", ours, "pandas, reading", theirs, 1 / 2)
         with scratch_study() as study:
             filed(study, size)
             peak = max(peak_megabytes(*AUDIT, *step, cwd=study) for step in ((*STEPS[0], data), STEPS[1]))
@@ -151,7 +151,9 @@ def importing(columns, data, external="{}"):
 
 
 def script(code, path):
-    return cost(lambda: run(sys.executable, "-c", f"import sys, pathlib; p = pathlib.Path(sys.argv[1]); {code}", path), 3)
+    return cost(
+        lambda: run(sys.executable, "-c", f"import sys, pathlib; p = pathlib.Path(sys.argv[1]); {code}", path), 3
+    )
 
 
 def wide(folder):

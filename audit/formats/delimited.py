@@ -57,6 +57,8 @@ class _TextGrid(Grid):
     separator: str
 
     def __init__(self, file: DataFile) -> None:
+        if file.opening.count("\0") * 4 > len(file.opening):
+            raise TableError("bad-encoding", "This is not plain text.", "If it is UTF-16, give `--encoding utf-16-le`.")
         csv.field_size_limit(_LONGEST_CELL)
         self._file, self._text = file, next(file.chunks(), "")
         hint, best = _EXCEL_HINT.match(self._text), None

@@ -135,3 +135,26 @@ def test_blocks_are_read_as_single_rows_are(tmp_path, monkeypatch, seed):
     monkeypatch.setattr(files, "CHUNK", 400)
     monkeypatch.setattr(delimited, "_TAIL", 100)
     assert outcome() == by_rows
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_quick_way_with_decimal_commas_agrees_with_the_slow(tmp_path, monkeypatch, seed):
+    draw, cells = random.Random(seed), ["1", "4", "2,3", "2,5", "0,125", "1,000", "-3,05", "1 234,5", "1,2,3", ""]
+    text = "id;x;y\n" + "".join(f"a;{draw.choice(cells)};{draw.choice(cells[:6])}\n" for _ in range(3))
+    reader = Reader(tmp_path, f"{{x: float, y: {draw.choice(['float', 'float', 'int'])}}}")
+
+    def outcome():
+        try:
+            return reader.rows(text)
+        except InputError as error:
+            return {(problem.code, problem.line) for problem in error.problems}
+
+    quick = outcome()
+    monkeypatch.setattr("audit.sources.external.stacks.only_decimal_commas", lambda *given: False)
+    assert outcome() == quick
+
+
+def test_utf_16_without_its_mark_must_be_named(tmp_path):
+    reader, content = Reader(tmp_path, "{x: int}"), "x,y\n1,2\n".encode("utf-16-le")
+    assert "--encoding utf-16-le" in reader.refusal(content).remedy
+    assert reader.rows(content, encoding="utf-16-le") == [(1,)]

@@ -1,6 +1,6 @@
 """Numbers as they are written in different countries, and lists of options that only look like them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import polars as pl
@@ -56,6 +56,13 @@ def decimal_marks(columns: Mapping[str, pl.Series], separator: str, stated: str 
     return {name: Mark(_mark(own) or _mark(shown) or usual, lists=name in lists) for name, own in lead.items()}
 
 
+def only_decimal_commas(columns: Sequence[pl.Series], separator: str, stated: str | None) -> bool:
+    """A quick answer for the commonest case, in which `decimal_marks` gives every column the comma."""
+    if not (separator == ";" or stated == ",") or any(text.str.contains(".", literal=True).any() for text in columns):
+        return False
+    return stated == "," or any(text.str.contains(r"^-?(0,\d{3,}|\d+,0\d?|\d+,\d{4,})$").any() for text in columns)
+
+
 def _mark(lead: int) -> str | None:
     return "," if lead > 0 else "." if lead < 0 else None
 
@@ -86,6 +93,10 @@ def read_numbers(text: pl.Series, mark: Mark, whole: bool) -> tuple[pl.Series, p
     """Each cell's number or null, and which cells could be read in two ways."""
     if mark.decimal == "." and (mark.stated or not (whole and text.str.ends_with(".000").any())):
         numbers = text.cast(pl.Float64, strict=False)
+        if numbers.null_count() == text.null_count():
+            return numbers, None
+    if mark.decimal == "," and not whole and not text.str.contains(".", literal=True).any():
+        numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
         if numbers.null_count() == text.null_count():
             return numbers, None
     text = _tidy(text)

@@ -142,9 +142,7 @@ class Rows:
         taken = {self.names[name] for name in source.columns}
         others = [shown(cell) for cell in source.header if cell.strip() and cell not in taken]
         remedy = "Map a different name with `rename` under `external`."
-        if any("\0" in cell for cell in source.header):
-            remedy = "If this is UTF-16 text, give `--encoding utf-16-le`."
-        elif others:
+        if others:
             remedy = f"{suggest(theirs[0], others)} {remedy}"
         problem = (
             f"There is no column {listed(theirs)}" if len(theirs) == 1 else f"There are no columns {listed(theirs)}"

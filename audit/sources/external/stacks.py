@@ -14,7 +14,7 @@ from audit.protocol.base import ColumnType
 from audit.sources.external.dates import EITHER_ORDER
 from audit.sources.external.faults import Faults
 from audit.sources.external.keys import kind_of
-from audit.sources.external.numbers import EITHER, Mark, decimal_marks
+from audit.sources.external.numbers import EITHER, Mark, decimal_marks, only_decimal_commas
 from audit.sources.external.values import Reading, convert, present
 
 # Columns are stacked up to this many cells, which bounds the memory of the steps between.
@@ -61,12 +61,16 @@ class Typer:
             [stack for stack in stacks if kind_of(self._columns[stack.names[0]]) == kind] for kind in ("number", "time")
         )
         typed: dict[str, pl.Series] = {}
-        if dialect.separator and self._marks_matter(numbers, dialect.separator):
+        decimal = self._notation.decimal
+        mark = Mark(stated=decimal == ".")
+        separator = dialect.separator if dialect.separator and self._marks_matter(numbers, dialect.separator) else None
+        if separator and only_decimal_commas([stack.text for stack in numbers], separator, decimal):
+            mark = Mark(",", stated=decimal == ",")
+        elif separator:
             one_way = not any(_any(stack.text, EITHER) or _has_both_marks(stack, len(index)) for stack in numbers)
-            typed |= self._apart(numbers, [len(index)] if one_way else heights, index, dialect.separator)
+            typed |= self._apart(numbers, [len(index)] if one_way else heights, index, separator)
         if not self._notation.dates and any(_any(stack.text, EITHER_ORDER) for stack in times):
             typed |= self._apart(times, heights, index, None)
-        mark = Mark(stated=self._notation.decimal == ".")
         for names, text in stacks:
             if names[0] not in typed:
                 reading = Reading(self._labels.get(names[0], ()), mark, self._notation.dates, unsure)
