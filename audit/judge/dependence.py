@@ -69,7 +69,7 @@ def without_repeats(endpoint: Method, table: Table, sample: Sample, owners: Line
 def copied_trials(protocol: Protocol, sample: Sample) -> Lineage | None:
     """The rows of those cells whose trials all gave the endpoint the same values, each with its cell."""
     records, rows = sample.source, sample.used
-    cells, count = group_ids((records.keys[name].fixed[rows] for name in protocol.design.names), len(rows))
+    cells, count = group_ids((records.keys[name].fixed[rows] for name in protocol.design.crossed), len(rows))
     trials, total = group_ids([cells, records.keys["replicate"].fixed[rows]], len(rows))
     read = [values[0, sample.item_of_row] for values in sample.items.inputs.values()]
     read = read or [np.nan_to_num(records.keys[name].fixed[rows]) for name in protocol.columns]

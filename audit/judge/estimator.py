@@ -74,7 +74,7 @@ class Estimator:
         paired = design.paired if joining_pairs else []
         if self.protocol.imported and not (paired and "replicate" in self.protocol.record_columns):
             return []
-        return ["replicate", *(name for name in design.names if name not in paired)]
+        return ["replicate", *(name for name in design.crossed if name not in paired)]
 
     def source(self, endpoint: Method, scope: Scope) -> Table:
         if endpoint.gathered:

@@ -107,6 +107,8 @@ class Difference(Reducing):
 
     def _has_pairs(self, name: str, setup: Setup) -> bool:
         """Whether the design pairs the levels of this column."""
+        if setup.design.items and name in setup.design.names and self.unit == ["item"] and not self.source:
+            return True
         return name in setup.design.paired and not self.source and "replicate" in setup.columns
 
     def check(self, setup: Setup) -> Iterator[Finding]:

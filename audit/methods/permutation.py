@@ -75,7 +75,7 @@ class Permutation(Reducing):
     def _least_p(self, plan: Plan) -> float:
         """For a full crossed design. Renaming the labels leaves the statistic as it is, so those arrangements tie."""
         labels, strata, rows = plan.combinations([self.labels]), plan.combinations(self.within), plan.most_rows
-        irregular = self.where or self.unit or plan.limits_records or plan.design.factors[1:]
+        irregular = self.where or self.unit or plan.limits_records or plan.design.factors[1:] or plan.design.items
         planned = {self.labels, *self.within} <= {*plan.design.names, "replicate"}
         if irregular or not planned or math.inf in (rows, strata) or rows > 1000 or rows % (labels * strata):
             return 0

@@ -20,6 +20,13 @@ class Attainable:
     def __init__(self, analysis: Analysis) -> None:
         self.analysis, self.protocol = analysis, analysis.protocol
 
+    @cached_property
+    def planned(self) -> dict[str, int]:
+        """How many values the design gives to the columns that it fills, besides its factors."""
+        design = self.protocol.design
+        counts = {"replicate": design.replicates, "item": design.items and design.item_count}
+        return {name: count for name, count in counts.items() if isinstance(count, int)}
+
     def lookup(self, node: Node) -> Range | list[Range]:
         first, *rest = node.value
         if shape := self.analysis.shapes.get(first):
@@ -47,7 +54,7 @@ class Attainable:
         count = 1.0
         for key in (key for key in keys if key not in design.names):
             levels = chosen.get(key) or shape.keys[key].levels
-            count *= len(levels) if levels else (key == "replicate" and design.replicates) or math.inf
+            count *= len(levels) if levels else self.planned.get(key, math.inf)
         if factors := [key for key in keys if key in design.names]:
             cells = (cell for cell in design.cells if all(cell[key] in chosen.get(key, [cell[key]]) for key in factors))
             kept = (cell for cell in cells if not endpoint.where or value_at(endpoint.where, constants | cell) != 0)
@@ -79,7 +86,7 @@ class _Plan:
         self._columns = self._source.columns if self._source else attainable.analysis.columns
         self.design, self.imported = self._protocol.design, self._protocol.imported
         self.limits_records = bool(self._protocol.stopping.records)
-        self.of_trials = set(endpoint.unit) <= {*self.design.names, "replicate", "seed", "trial"} - set(
+        self.of_trials = set(endpoint.unit) <= {*self.design.crossed, "replicate", "seed", "trial"} - set(
             self._protocol.columns
         )
 
@@ -99,8 +106,7 @@ class _Plan:
 
     def combinations(self, columns: Sequence[str]) -> float:
         counts = {name: len(column.levels) for name, column in self._columns.items() if column.levels}
-        if self.design.replicates and not self.imported:
-            counts["replicate"] = self.design.replicates
+        counts |= {} if self.imported else self._attainable.planned
         return math.prod(counts.get(name, math.inf) for name in columns if name not in self._endpoint.by)
 
     @cached_property
@@ -110,7 +116,7 @@ class _Plan:
             return self.combinations(list(self._source.keys))
         if protocol.imported and protocol.stopping.record_range:
             return protocol.stopping.record_range[1]
-        if not design.replicates or design.cell_count > 10_000:
+        if not (design.replicates or design.items) or design.cell_count > 10_000:
             return math.inf
         cells = design.cells
         if endpoint.where and set(names_in(endpoint.where)) & set(design.names):
@@ -119,7 +125,7 @@ class _Plan:
             name, levels = endpoint.compared
             cells = [cell for cell in cells if cell.get(name, levels[0]) in levels]
         groups = Counter(tuple(cell.get(name) for name in endpoint.by) for cell in cells)
-        return max(groups.values(), default=0) * design.replicates
+        return max(groups.values(), default=0) * design.trials_per_cell
 
     @property
     def most_units(self) -> float:

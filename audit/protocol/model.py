@@ -211,7 +211,7 @@ class Protocol(Model):
     @property
     def added_columns(self) -> dict[str, ColumnType]:
         """The source's own. A name that the protocol uses for something else, such as `cost`, stays the protocol's."""
-        taken = {*self.design.names, *self.constants, *self.derive, *self.columns}
+        taken = {*self.design.names, *self.design.item_columns, *self.constants, *self.derive, *self.columns}
         return {name: kind for name, kind in self.acquire.added_columns.items() if name not in taken}
 
     @property
@@ -221,6 +221,6 @@ class Protocol(Model):
     @cached_property
     def record_columns(self) -> dict[str, ColumnType]:
         """Everything that a record holds, in order. A factor's type is the list of its levels."""
-        added = {} if self.imported else {"replicate": "int", "seed": "int"}
+        added = {} if self.imported else {"replicate": "int", "seed": "int", **self.design.item_columns}
         columns: dict[str, ColumnType] = {**self.design.levels, **added, **self.columns, **self.added_columns}
         return {name: kind for name, kind in columns.items() if name not in self.acquire.withheld_columns}

@@ -32,6 +32,8 @@ class Pins:
         self.inputs = [
             path for index, named in enumerate(protocol.inputs) for path in self._expand(("inputs", index), named)
         ]
+        if (items := protocol.design.items) and not protocol.origin and items.file not in self.inputs:
+            self.inputs += self._expand(("design", "items", "file"), items.file)
         for at, value in walk(protocol):
             if isinstance(value, PinnedFunction):
                 self._function(at, value)
@@ -135,7 +137,7 @@ class Pins:
             self._signature(at, found)
 
     def _signature(self, at: Place, function: ast.FunctionDef) -> None:
-        given = [*self._protocol.design.names, *self._protocol.constants, "seed"]
+        given = [*self._protocol.design.crossed, *self._protocol.constants, "seed"]
         takes = function.args
         named = [argument.arg for argument in (*takes.args, *takes.kwonlyargs)]
         required = [argument.arg for argument in takes.args[: len(takes.args) - len(takes.defaults)]]

@@ -19,7 +19,7 @@ def borrowed_estimates(protocol: Protocol, roles: Roles, name: str) -> list[Node
     own = roles.results.get(endpoint.source or "", {})
     hidden = {*own, *protocol.endpoints[endpoint.source].by} if endpoint.source else {*protocol.record_columns}
     hidden |= set() if endpoint.source else set(protocol.derive)
-    trial = [] if protocol.imported or endpoint.source else ["replicate", *protocol.design.names]
+    trial = [] if protocol.imported or endpoint.source else ["replicate", *protocol.design.crossed]
     unit = {*(trial if endpoint.unit in ([], ["trial"]) else endpoint.unit)}
 
     def is_own_baseline(node: Node) -> bool:

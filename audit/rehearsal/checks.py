@@ -41,6 +41,9 @@ def scenario_findings(protocol: Protocol, rehearsal: Rehearsal, at: Place) -> It
         if scenario.function and scenario.function == protocol.acquire.own:
             remedy = "Write a stand-in for it, or file and run a pilot."
             yield Finding((*here, "function"), "bad-scenario", "This is the real acquisition.", remedy)
+        if scenario.function and protocol.design.items:
+            remedy = "Draw its `columns`, with `per: [item]` for what an item's trials share."
+            yield Finding((*here, "function"), "bad-scenario", "A rehearsal never reads the items.", remedy)
         if scenario.columns:
             yield from _column_findings(protocol, scenario, (*here, "columns"))
 
@@ -48,7 +51,8 @@ def scenario_findings(protocol: Protocol, rehearsal: Rehearsal, at: Place) -> It
 def _column_findings(protocol: Protocol, scenario: Scenario, at: Place) -> Iterator[Finding]:
     analysis = Analysis(protocol)
     declared = dict(analysis.columns)
-    known = analysis.columns = {**dict.fromkeys(COUNTERS, Type("integer")), **analysis.factors}
+    counters = [*COUNTERS, *(["item"] if protocol.design.items else [])]
+    known = analysis.columns = {**dict.fromkeys(counters, Type("integer")), **analysis.factors}
     for name, draw in scenario.columns.items():
         here = (*at, name)
         if name in analysis.factors or name in protocol.constants or name in protocol.derive:
@@ -69,6 +73,6 @@ def _column_findings(protocol: Protocol, scenario: Scenario, at: Place) -> Itera
         known[name] = declared.get(name, drawn)
     used = [protocol.derive, protocol.exclude, protocol.endpoints, protocol.stopping]
     words = {word for _, value in walk(used) if isinstance(value, str) for word in re.findall(r"\w+", value)}
-    for name in protocol.columns:
+    for name in [*protocol.columns, *protocol.design.item_columns]:
         if name in words and name in protocol.record_columns and name not in known:
             yield Finding(at, "bad-scenario", f"The analysis uses `{name}`, which this scenario lacks.", "Add it.")

@@ -57,7 +57,7 @@ def rehearse(
         runs=runs,
         seed=seed,
         size=_size(protocol),
-        counted_in="records" if counts_records(protocol) else "replicates",
+        counted_in="items" if protocol.design.items else "records" if counts_records(protocol) else "replicates",
         power=power,
         scenarios=found,
         flags=[
@@ -174,6 +174,8 @@ def _scenario(
 
 
 def _size(protocol: Protocol) -> int:
+    if protocol.design.items:
+        return protocol.design.item_count
     return protocol.stopping.valid.per_cell if protocol.stopping.valid else largest_size(protocol)
 
 
@@ -187,6 +189,12 @@ def _resized(protocol: Protocol, size: int) -> Protocol:
         update={**changes, "valid": rule.valid and rule.valid.model_copy(update={"per_cell": size})}
     )
     design = protocol.design.model_copy(update={"replicates": None if by_records else looks[-1]})
+    if (items := protocol.design.items) and items.found:
+        more = items.model_copy(update={"found": items.found.model_copy(update={"count": size})})
+        design, stopping = (
+            protocol.design.model_copy(update={"items": more}),
+            stopping.model_copy(update={"looks": None}),
+        )
     return protocol.model_copy(update={"stopping": stopping, "design": design})
 
 

@@ -23,14 +23,19 @@ _KINDS = {"float": "number", "int": "integer", "bool": "truth", "datetime": "tim
 
 
 def trial_count(protocol: Protocol) -> int:
-    return largest_size(protocol) * (1 if counts_records(protocol) else protocol.design.cell_count)
+    return largest_size(protocol) * (
+        1 if counts_records(protocol) else protocol.design.cell_count * protocol.design.item_count
+    )
 
 
 def _frame(protocol: Protocol, records: int) -> Table:
     """What is the same in every run."""
     trials, record = np.divmod(np.arange(trial_count(protocol) * records), records)
     replicate, cells = np.divmod(trials, protocol.design.cell_count)
-    keys = {name: Column(floats(own)[None], "integer") for name, own in (("replicate", replicate), ("record", record))}
+    counters = {"replicate": replicate, "record": record}
+    if protocol.design.items:
+        counters["item"], counters["replicate"] = np.divmod(replicate, protocol.design.replicates or 1)
+    keys = {name: Column(floats(own)[None], "integer") for name, own in counters.items()}
     for name, levels in protocol.design.levels.items():
         keys[name] = column_of([cell[name] for cell in protocol.design.cells], levels).take(cells)
     if not protocol.imported:

@@ -41,6 +41,9 @@ def conditions(protocol: Protocol) -> str:
     ordered = {name: levels if isinstance(levels[0], str) else sorted(levels) for name, levels in design.levels.items()}
     factors = "; ".join(f"{name}: {listed(levels)}" for name, levels in ordered.items())
     said = [f"The design has {design.cell_count:,} cells ({factors})." if factors else "The design has no factors."]
+    if items := design.items:
+        how = f" where {items.where}" * bool(items.where) + f", drawn with seed {items.seed}" * bool(items.sample)
+        said.append(f"Each cell gets the same {items.count:,} items, from {items.file}{how}.")
     said += [f"Constants are {settings(protocol.constants)}."] if protocol.constants else []
     said += [f"A replicate keeps its seed across {listed(design.paired)}."] if design.paired else []
     return " ".join(said)
@@ -51,7 +54,7 @@ def sample_size(protocol: Protocol) -> str:
     said = []
     if design.replicates or not protocol.imported:
         most = "at most " if rule.sequential else ""
-        said.append(f"Each cell has {most}{design.replicates or 1:,} trials, {most}{design.trial_count:,} in all.")
+        said.append(f"Each cell has {most}{design.trials_per_cell:,} trials, {most}{design.trial_count:,} in all.")
     if bounds := rule.record_range:
         said.append(f"There must be {' to '.join(f'{end:,}' for end in dict.fromkeys(bounds))} records.")
     return " ".join(said)

@@ -1,10 +1,14 @@
 """What the runner asks of anything that carries out trials."""
 
 from collections.abc import Generator, Sequence
+from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from audit.items.keys import ITEM
+from audit.items.shelf import Shelf
 from audit.protocol.design import Trials
 from audit.protocol.model import Protocol
 
@@ -22,6 +26,33 @@ class Job:
     trying: bool = False  # a tryout: only a few trials are asked for, and no others have been
     how_to_change: str = "file the change"  # advice that filing would accept, given what has been recorded
     first_revision: int | None = None  # for `verify`: the source's when the run began, if an erratum has come since
+
+    @cached_property
+    def items(self) -> Shelf | None:
+        keys = self.protocol.design.items
+        return Shelf(keys, self.protocol.constants, self.copy) if keys else None
+
+    def item(self, index: int) -> tuple[dict[str, Any], dict[str, Any]]:
+        """What the trial's item adds to its records, and what it adds to its arguments."""
+        if self.items is None:
+            return {}, {}
+        columns, fields = self.items[self.trials.item(index)]
+        return columns, {ITEM: fields}
+
+    def label(self, index: int) -> dict[str, Any]:
+        """What each record of the trial starts with."""
+        return self.trials.label(index) | self.item(index)[0]
+
+    def arguments(self, index: int) -> dict[str, Any]:
+        """The trial's constants, factors, `seed` and `item`, which it may change."""
+        cell, _, seed = self.trials.place(index)
+        constants = {name: copy(value) for name, value in self.protocol.constants.items()}
+        return {**constants, **self.trials.cells[cell], "seed": seed, **self.item(index)[1]}
+
+    def name(self, index: int) -> str:
+        """For a message."""
+        label, kept = self.label(index), self.protocol.design.item_columns.keys() - {ITEM}
+        return ", ".join(f"{name}={level}" for name, level in label.items() if name not in kept)
 
 
 class TrialCode(NamedTuple):

@@ -1,7 +1,6 @@
 """Carries out a source's own trials in this process, one after another."""
 
 from collections.abc import Callable, Generator, Sequence
-from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -21,12 +20,10 @@ class InProcessExecutor(Executor):
             yield [Finished(index, self._lines(index))]
 
     def _lines(self, index: int) -> bytes:
-        label = self.job.trials.label(index)
-        given = {name: level for name, level in label.items() if name != "replicate"}
+        label = self.job.label(index)
         try:
-            returned = self._trial({**deepcopy(self.job.protocol.constants), **given}, self.job.copy)
+            returned = self._trial(self.job.arguments(index), self.job.copy)
             return self._encoder.lines(label, returned)
         except Exception as error:
-            where = ", ".join(f"{name}={level}" for name, level in label.items())
             code = "record-mismatch" if isinstance(error, RecordMismatchError) else "trial-failed"
-            raise BrokenOffError(code, f"The trial with {where} failed.\n{error}", "") from None
+            raise BrokenOffError(code, f"The trial with {self.job.name(index)} failed.\n{error}", "") from None

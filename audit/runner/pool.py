@@ -125,7 +125,7 @@ class PoolExecutor(Executor):
                     slot.heard = awake()
                 batch = [self._waiting.popleft() for _ in range(min(size, len(self._waiting)))]
                 slot.trials += batch
-                child.send([(index, *self.job.trials.place(index)) for index in batch])
+                child.send([(index, *self.job.trials.place(index), *self.job.item(index)) for index in batch])
 
     def _listen(self, timeout: float) -> None:
         with suppress(queue.Empty):
@@ -179,13 +179,12 @@ class PoolExecutor(Executor):
         if not slot.trials:
             raise BrokenOffError(code, f"The trial code could not be loaded.\n{problem}", "Resume once that is mended.")
         index = slot.trials.popleft()
-        label = self.job.trials.label(index)
+        label = self.job.label(index)
         if code == "trial-failed" and self._code.on_error == "missing":
             self._finished.append(Finished(index, RecordEncoder(self.job.protocol.columns).missing(label), True))
             return
-        where = ", ".join(f"{name}={level}" for name, level in label.items())
         what = "does not match `columns`" if code == "record-mismatch" else "failed"
-        raise BrokenOffError(code, f"The trial with {where} {what}.\n{problem}", "")
+        raise BrokenOffError(code, f"The trial with {self.job.name(index)} {what}.\n{problem}", "")
 
     def drain(self) -> list[Finished]:
         for child in self._slots:

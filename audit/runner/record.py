@@ -90,12 +90,15 @@ _CHECKS = {"float": _float, "int": _int, "bool": _exactly(bool), "str": _exactly
 _WANTED = {"float": "a finite number", "int": "a whole number up to 2^53", "bool": "true or false", "str": "text"}
 
 
+def check_for(kind: str | list[Any]) -> Callable[[Any], Any]:
+    """Gives a value as a column of this type stores it, or raises ValueError."""
+    return _CHECKS[kind] if isinstance(kind, str) else _one_of(kind)
+
+
 class RecordEncoder:
     def __init__(self, columns: Mapping[str, str | list[Any]]) -> None:
         self._columns = columns
-        self._checks = {
-            name: _CHECKS[kind] if isinstance(kind, str) else _one_of(kind) for name, kind in columns.items()
-        }
+        self._checks = {name: check_for(kind) for name, kind in columns.items()}
         self._encode = Encoder().encode
 
     def lines(self, label: dict[str, Any], returned: Any) -> bytes:

@@ -54,12 +54,12 @@ class _Worker:
         timeout = self._setup.get("timeout")
         return run_program(self._setup["command"], requests, self._parent.programs, timeout and timeout * len(requests))
 
-    def trials(self, tasks: list[tuple[int, int, int, int]]) -> Iterator[Any]:
-        """Each task is an index, a cell, a replicate and a seed."""
+    def trials(self, tasks: list[tuple[int, int, int, int, dict[str, Any], dict[str, Any]]]) -> Iterator[Any]:
+        """Each task is an index, a cell, a replicate, a seed, and what its item adds to records and to arguments."""
         cells, constants, function = self._setup["cells"], self._setup["constants"], self._function
-        given = [{**cells[cell], **constants, "seed": seed} for _, cell, _, seed in tasks]
+        given = [{**cells[cell], **constants, "seed": seed, **item} for _, cell, _, seed, _, item in tasks]
         batch = self._batch(given) if self._setup.get("batch") else []
-        for position, (index, cell, replicate, seed) in enumerate(tasks):
+        for position, (index, cell, replicate, seed, kept, _) in enumerate(tasks):
             try:
                 try:
                     if function:
@@ -68,7 +68,7 @@ class _Worker:
                         returned = batch[position] if batch else self._alone(given[position])
                 finally:
                     self._check_guard()
-                lines = self._encoder.lines({**cells[cell], "replicate": replicate, "seed": seed}, returned)
+                lines = self._encoder.lines({**cells[cell], "replicate": replicate, "seed": seed, **kept}, returned)
             except BaseException as error:
                 yield _trouble(error)
             else:

@@ -23,6 +23,8 @@ class Source(SourceKeys):
     caps: ClassVar[tuple[str, ...]] = ("max_seconds",)
     # Whether it carries out trials, which `replay` can then repeat.
     runs_trials: ClassVar[bool] = True
+    # Whether a run's files hold the text of its items, and not only the fields that are kept.
+    shows_items: ClassVar[bool] = False
     # The names of the files that its executor may write in the run's folder. Only these are sealed with the records.
     run_files: ClassVar[str] = r"journal-\d{5,}\.jsonl(\.gz)?"
 
@@ -35,7 +37,7 @@ class Source(SourceKeys):
         yield from ()
 
     def trial(self, given: dict[str, Any], folder: Path) -> Any:
-        """A record or a list of them, from a trial's factors, constants and `seed`. `folder` has the pinned files."""
+        """A record or a list of them, from a trial's factors, constants, `seed` and `item`. `folder` has the pins."""
         raise NotImplementedError
 
     def executor(self, job: Job) -> Executor:

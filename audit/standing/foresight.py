@@ -68,6 +68,10 @@ def _trials_again(runs: Sequence[Run], design: Design, plan: Plan, line: set[str
 
 
 def _meet(ours: Design, theirs: Design) -> bool:
+    """Only the records can tell whether two different selections of items overlap."""
+    labels = [design.items and design.items.found and design.items.found.labels for design in (ours, theirs)]
+    if all(labels) and labels[0] != labels[1]:
+        return False
     names = [name for name in ours.names if name in theirs.names]
     cells = {tuple(cell[name] for name in names) for cell in theirs.cells}
     return any(tuple(cell[name] for name in names) in cells for cell in ours.cells)

@@ -33,8 +33,8 @@ def roles_of(protocol: Protocol) -> Roles:
     """A measure is the outcomes behind one criterion, or behind one endpoint where there is no prediction."""
     columns, endpoints = protocol.record_columns, protocol.endpoints
     added = [name for name in columns if name in protocol.added_columns]
-    added += [] if protocol.imported else ["replicate", "seed"]
-    declared = columns.keys() - {*added, *protocol.design.names}
+    added += [] if protocol.imported else ["replicate", "seed", *sorted(protocol.design.item_columns.keys() - {"item"})]
+    declared = columns.keys() - {*added, *protocol.design.crossed}
 
     def outcomes(used: Iterable[str]) -> tuple[str, ...]:
         chain = {each for name in used if name in endpoints for each in sources(protocol, name)}
@@ -48,7 +48,7 @@ def roles_of(protocol: Protocol) -> Roles:
     named += [name for each in endpoints.values() for name in each.splits.values()]
     named += [name for each in endpoints.values() for source in each.expressions for name in names_in(source)]
     return Roles(
-        factors=protocol.design.names,
+        factors=protocol.design.crossed,
         measures=[list(each) for each in dict.fromkeys(measures or [(name,) for name in sorted(declared)])],
         labels=sorted(stored_behind(protocol, named) & declared - set(outcomes(endpoints))),
         added=added,

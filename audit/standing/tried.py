@@ -41,7 +41,7 @@ def _shown(ledger: Ledger, tryout: Listed, kinship: Kinship, design: Design) -> 
     records = msgspec.json.Decoder(dict[str, Any]).decode_lines(ledger.read_object(tryout.ended.records))
     levels = {name: set(own) for name, own in design.levels.items() if name in records[0]}
     records = [record for record in records if all(record[name] in own for name, own in levels.items())]
-    places = {tuple(record[name] for name in (*levels, "replicate")) for record in records}
+    places = {tuple(record.get(name) for name in (*levels, *design.item_columns, "replicate")) for record in records}
     return Shown(tryout.digest, kinship, records, places)
 
 

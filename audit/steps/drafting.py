@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from audit.beacon.drawing import beacon_findings
 from audit.errors import InputError, Problem, suggest
+from audit.items.drafts import item_findings, privacy_findings, settle_items
 from audit.protocol.base import Finding, Link, walk
 from audit.protocol.design import Trials
 from audit.protocol.model import Protocol
@@ -71,6 +72,7 @@ def read_draft(root: Path, path: Path, ledger: Ledger | None = None, *, filing: 
             Finding(("acquire", "reuse"), "unknown-run", problem, suggest(written.acquire.reused_run, ledger.runs))
         )
     checklist = checklists.find(ledger, written, findings)
+    findings += settle_items(root, written, document.data)
     if findings:
         checked(findings)
     origin = load_protocol(ledger, reused.filed) if reused else None
@@ -84,6 +86,7 @@ def read_draft(root: Path, path: Path, ledger: Ledger | None = None, *, filing: 
         document.problems += source_of(protocol).check_files(protocol, pins.files)
     findings = [*pins.findings, *_relations(ledger, written, protocol, filing)]
     findings += [*seal_findings(ledger, protocol.id, pins.files, pins.inputs), *beacon_findings(protocol)]
+    findings += [*item_findings(protocol), *privacy_findings(root, protocol)]
     warnings = checked([*protocol_findings(protocol), *findings])
     if (completed := with_defaults(protocol)) is not protocol:
         protocol, warnings = completed, checked([*protocol_findings(completed), *findings])
@@ -104,6 +107,9 @@ def _relations(ledger: Ledger, written: Protocol, protocol: Protocol, filing: bo
             problem = f"Run {protocol.acquire.reused_run} has other `{key}`, and all its records are analysed."
             remedy = "Leave this key out. Select records with `exclude` or `where`."
             findings.append(Finding(("design", key), "bad-value", problem, remedy))
+    if written.design.items and protocol.acquire.reused_run:
+        problem = f"The items are those of run {protocol.acquire.reused_run}."
+        findings.append(Finding(("design", "items"), "bad-value", problem, "Leave this key out."))
     for name, kind in written.columns.items():
         if protocol.acquire.reused_run and protocol.columns.get(name) != kind:
             problem = f"Run {protocol.acquire.reused_run} has no such column `{name}`."

@@ -74,8 +74,9 @@ def _inherit(data: dict[str, Any], origin: Protocol) -> None:
     """The records are the earlier run's, so its cells, pairing and columns are the true ones."""
     own = data.get("design", {})
     inherited = origin.design.model_dump(include={"factors", "replicates", "paired"}, exclude_none=True)
+    inherited |= {"items": written_out(origin.design.items)} if origin.design.items else {}
     data["design"] = {**own, **inherited, "constants": {**origin.constants, **own.get("constants", {})}}
-    given = {*origin.design.names, *(() if origin.imported else ("replicate", "seed"))}
+    given = {*origin.design.names, *origin.design.item_columns, *(() if origin.imported else ("replicate", "seed"))}
     scored = {name: kind for name, kind in data.get("columns", {}).items() if name in data["acquire"].get("score", ())}
     # What the import kept private stays so.
     taken = {*origin.record_columns, *origin.acquirer.columns, *origin.acquirer.acquire.withheld_columns}

@@ -12,7 +12,6 @@ import msgspec
 from audit.display.table import Tabular
 from audit.errors import BrokenOffError
 from audit.protocol.design import Trials
-from audit.protocol.model import Protocol
 from audit.runner.custom_endpoints import CustomEndpoints
 from audit.runner.environment import environment
 from audit.runner.executor import Job
@@ -50,7 +49,7 @@ def replay(root: Path, name: str, *, sample: int | None, workers: int | None, ob
     protocol = load_protocol(ledger, run.filed)
     trials = Trials(protocol.design, run.start.seed, run.start.attempt)
     found: list[str] = []
-    recorded = _by_trial(run, protocol, trials, found) if run.close.records and source_of(protocol).runs_trials else {}
+    recorded = _by_trial(run, trials, found) if run.close.records and source_of(protocol).runs_trials else {}
     # Unseeded, so that nobody can know which trials will be checked.
     chosen = sorted(random.sample(list(recorded), min(sample, len(recorded))) if sample else recorded)
     executed: list[int] = []
@@ -78,17 +77,18 @@ def replay(root: Path, name: str, *, sample: int | None, workers: int | None, ob
     )
 
 
-def _by_trial(run: Run, protocol: Protocol, trials: Trials, found: list[str]) -> dict[int, list[Any]]:
-    cells = {tuple(cell.values()): position for position, cell in enumerate(trials.cells)}
+def _by_trial(run: Run, trials: Trials, found: list[str]) -> dict[int, list[Any]]:
     recorded = defaultdict(list)
     with run.records.open("rb") as stream:
         for number, line in enumerate(stream, 1):
             try:
-                row = msgspec.json.decode(line)
-                cell = cells[tuple(row[name] for name in protocol.design.names)]
-                recorded[range(trials.count)[row["replicate"] * len(cells) + cell]].append(row)
-            except (msgspec.DecodeError, LookupError, TypeError):
+                index = trials.index_of(row := msgspec.json.decode(line))
+            except msgspec.DecodeError:
+                index = None
+            if index is None:
                 found.append(f"record {number}: it belongs to no trial of the design")
+            else:
+                recorded[index].append(row)
     return recorded
 
 
@@ -105,9 +105,8 @@ def _trial_differences(
                 for trial in finished:
                     rows = [msgspec.json.decode(line) for line in trial.lines.splitlines()]
                     if rows != (then := recorded[trial.trial]):
-                        where = ", ".join(f"{name}={level}" for name, level in job.trials.label(trial.trial).items())
                         old, new = (then[0], rows[0]) if len(then) == len(rows) == 1 else (then, rows)
-                        yield from differences(old, new, f"trial {where}")[:1]
+                        yield from differences(old, new, f"trial {job.name(trial.trial)}")[:1]
         except BrokenOffError as error:
             yield error.problem
 

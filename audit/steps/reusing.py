@@ -58,7 +58,7 @@ def _rescore(writer: Writer, run: Run, protocol: Protocol, origin: Run, target: 
     assert asked.close is not None
     assert origin.close is not None
     require_intact(writer.root, asked, asked.close)
-    trials, change = Trials(protocol.design, asked.start.seed), how_to_change(writer, run.protocol)
+    trials, change = Trials(protocol.design, asked.start.seed, asked.start.attempt), how_to_change(writer, run.protocol)
     with private_copy(writer.ledger, run.filed) as copy:
         job = Job(protocol, trials, copy, writer.root, asked.readable, how_to_change=change)
         return rescore(job, origin.records, target, origin.close.calls)

@@ -56,6 +56,7 @@ def _record_findings(protocol: Protocol) -> Iterator[Finding]:
     if not rule.record_range or protocol.imported or protocol.acquire.reused_run:
         return
     fewest = protocol.design.cell_count * (1 if rule.valid else look_sizes(protocol)[0 if rule.watch else -1])
+    fewest *= protocol.design.item_count
     if rule.record_range[1] < fewest:
         problem = f"The run makes at least {fewest:,} records, so it would end outside its rule whatever they show."
         remedy = "`records` checks a total and stops nothing. Lower `design.replicates` instead."

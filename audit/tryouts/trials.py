@@ -25,10 +25,11 @@ def unused_trials(protocol: Protocol) -> Trials:
 
 
 def chosen(trials: Trials, limit: int) -> list[int]:
-    """Spread over the cells. A higher limit only adds to them, so trying again shows nothing new."""
+    """Spread over the cells and items. A higher limit only adds to them, so trying again shows nothing new."""
     cells = len(trials.cells)
     stride = next(step for step in count(max(1, round(cells * _GOLDEN))) if math.gcd(step, cells) == 1)
-    order = (index // cells * cells + index * stride % cells for index in range(trials.count))
+    turns = (turn for first in range(trials.repeats) for turn in range(first, trials.count // cells, trials.repeats))
+    order = (turn * cells + cell * stride % cells for turn in turns for cell in range(cells))
     return sorted(islice(order, limit))
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from audit.caveats import Caveat
 from audit.corrections.components import require_installed
 from audit.errors import RefusalError
+from audit.items.drafts import write_found
 from audit.protocol.base import Link, PinnedFunction, Place, walk, written_out
 from audit.protocol.model import Protocol
 from audit.protocol.parsing import invalid, salvage
@@ -39,7 +40,7 @@ def checked_protocol(ledger: Ledger, filed: Filed) -> tuple[Protocol, list[Cavea
     document = Document(ledger.read_object(filing.document), layout.protocol_path(filing.protocol))
     if not filing.resolved:
         upgrade(document.data)
-    for code, problem in _departures(ledger, filed, _parsed(document)):
+    for code, problem in _departures(ledger, filed, written := _parsed(document)):
         raise RefusalError(code, problem, "")
     protocol = load_protocol(ledger, filed)
     audit = audit_of(protocol)
@@ -50,6 +51,7 @@ def checked_protocol(ledger: Ledger, filed: Filed) -> tuple[Protocol, list[Cavea
         raise invalid(document.file, [document.locate(found) for found in mistakes])
     if not filing.resolved:
         return protocol, []
+    write_found(document.data, written, protocol.design.items.found if protocol.design.items else None)
     take_from_earlier_runs(document.data, filing.links, protocol.origin)
     inherit_analysis(document.data, protocol.origin)
     today = placed(_parsed(document), ledger, filing.document, filing.links, protocol.origin, None)
@@ -92,6 +94,7 @@ def _departures(ledger: Ledger, filed: Filed, written: Protocol) -> Iterator[Bre
         "predictions": filing.predictions == claims_of(written),
         "format": bool(filing.resolved) == (filing.format > 1),
         "pinned code": code <= filing.pins.keys(),
+        "items": bool(filing.reuses or not written.design.items or written.design.items.file in filing.inputs),
         "reused run": filing.reuses == (reused.digest if reused and reused.close else written.acquire.reused_run),
         "amendment": (
             (amended.protocol, filing.amends.reason) if isinstance(amended, Filing) and filing.amends else None

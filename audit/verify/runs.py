@@ -10,7 +10,8 @@ import msgspec
 from audit.corrections import errata
 from audit.corrections.components import UnavailableError
 from audit.corrections.old_looks import departure
-from audit.protocol.design import Trials
+from audit.items.values import LabelDigest
+from audit.protocol.design import Design, Trials
 from audit.protocol.model import Protocol
 from audit.runner.executor import Job
 from audit.sources.contract import source_of
@@ -64,6 +65,7 @@ def _completeness(run: Run, close: Close, protocol: Protocol, count: int) -> Ite
             reach = [last.get(tuple(cell.values()), -1) for cell in trials.cells]
             indexes = (index for index in indexes if index // len(reach) <= reach[index % len(reach)])
         yield from _trials(run, close, trials, indexes)
+        yield from _items(run, close, protocol.design)
     elif not sequential and (problem := size_problem(protocol, count, Counter(_labels(run, close, factors)))):
         yield "outside-rule", f"Run {run.name} claims to be complete. {problem}"
 
@@ -92,6 +94,19 @@ def _trials(run: Run, close: Close, trials: Trials, indexes: Iterable[int]) -> I
             has, needs = (dict(zip(names, each, strict=True)) if each else "no more" for each in (found, wanted))
             yield "wrong-trials", f"Run {run.name} claims to be complete, and has {has} where its design has {needs}."
             return
+
+
+def _items(run: Run, close: Close, design: Design) -> Iterator[Breach]:
+    """Each item's trials stand together, and all carry the columns that filing found for it."""
+    if design.items and design.items.found:
+        digest, sizes = LabelDigest(), set()
+        names = [*design.names, "replicate"]
+        rows = _labels(run, close, [*names, *design.item_columns])
+        for label, own in groupby(rows, lambda row: row[len(names) :]):
+            digest.add(label)
+            sizes.add(len(set(own)))
+        if str(digest) != design.items.found.labels or sizes != {design.trial_count // design.item_count}:
+            yield "wrong-items", f"Run {run.name} claims to be complete, and its items are not those that were filed."
 
 
 def _standing(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -> Iterator[Breach]:
@@ -147,5 +162,6 @@ def _rescored(run: Run, close: Close, protocol: Protocol, origin: Run) -> Iterat
     if not (origin.file(layout.RECORDS) and origin.acquired.file(layout.RECORDS)):
         raise UnavailableError("not-here", f"The scores of run {run.name} rest on files that are not here.", "")
     calls = origin.close.calls, close.calls
-    if fault := rescoring_fault(protocol, origin.records, origin.acquired.readable, run.records, calls):
+    trials = Trials(protocol.design, origin.acquired.start.seed, origin.acquired.start.attempt)
+    if fault := rescoring_fault(protocol, trials, origin.records, origin.acquired.readable, run.records, calls):
         yield "reuse-differs", f"Run {run.name} is not run {origin.name} scored anew. {fault}"

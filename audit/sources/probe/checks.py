@@ -29,10 +29,6 @@ def probe_findings(protocol: Protocol) -> Iterator[Finding]:
     yield from _cap_findings(probe, protocol)
 
 
-def has_items(protocol: Protocol) -> bool:
-    return bool(getattr(protocol.design, "items", None))
-
-
 def _cap_findings(probe: Probe, protocol: Protocol) -> Iterator[Finding]:
     most_calls, most_cost = protocol.stopping.max_calls, protocol.stopping.max_cost
     trials = protocol.design.trial_count
@@ -85,6 +81,11 @@ def _answer_findings(probe: Probe, protocol: Protocol) -> Iterator[Finding]:
 
 def score_findings(scores: Mapping[str, Score], at: Place, probe: Probe, protocol: Protocol) -> Iterator[Finding]:
     given = [*protocol.design.names, *protocol.constants, *(protocol.columns if protocol.origin else ())]
+    if (items := protocol.design.items) and items.found and protocol.origin:
+        # The records and the journal are all that a reuse has of the items.
+        given += [*items.columns, *filter(None, (each.target for each in probe.score.values()))]
+    elif items and items.found:
+        given += items.found.fields
     for name, score in scores.items():
         kind, wanted = protocol.columns.get(name), "bool" if score.match else "float" if score.pairwise else None
         if name in probe.fields:
@@ -100,8 +101,8 @@ def score_findings(scores: Mapping[str, Score], at: Place, probe: Probe, protoco
         if score.of and score.of not in probe.fields:
             problem = f"The reply has no field `{score.of}`."
             yield Finding((*at, name, "of"), "unknown-name", problem, suggest(score.of, probe.fields))
-        if score.target and score.target not in given and not has_items(protocol.acquirer):
-            problem = f"`{score.target}` is no factor or constant, and the design has no items."
+        if score.target and score.target not in given:
+            problem = f"`{score.target}` is no factor, constant or field of an item."
             yield Finding((*at, name, "target"), "unknown-name", problem, suggest(score.target, given))
         if score.pairwise and not _fully_crossed(protocol, probe):
             problem = "A pairwise judge needs two or more models, each under all the same conditions."

@@ -109,6 +109,7 @@ class _Process:
     """The parent's side of a worker."""
 
     def __init__(self, order: str, job: Job) -> None:
+        job.item(0)  # shelves the items here, where no file of the study can stand in for a reader's modules
         self._inbox: Inbox = queue.SimpleQueue()
         self._child = Child("audit.sources.probe.worker", self._inbox)
         self._failure: Exception | None = None

@@ -13,6 +13,7 @@ import msgspec
 
 from audit.errors import RefusalError
 from audit.protocol.base import Level
+from audit.protocol.design import Trials
 from audit.protocol.model import Protocol
 from audit.sources.probe.journal_file import INVALID, Attempt, Journal, Reading, Reply, Sent
 from audit.sources.probe.keys import probe_of
@@ -21,20 +22,18 @@ from audit.sources.probe.reading.reasoning import without_reasoning
 from audit.store import layout
 
 
-def recorded_trials(path: Path, protocol: Protocol) -> Iterator[tuple[int | None, dict[str, Any]]]:
+def recorded_trials(path: Path, trials: Trials) -> Iterator[tuple[int | None, dict[str, Any]]]:
     """Each record with its trial, which is None if it belongs to none."""
-    cells = {tuple(cell.values()): position for position, cell in enumerate(protocol.design.cells)}
-    names = protocol.design.names
     if not path.is_file():
         return
     with path.open("rb") as lines:
         for line in lines:
             try:
                 record = msgspec.json.decode(line)
-                trial = record["replicate"] * len(cells) + cells[tuple(record[name] for name in names)]
-            except (msgspec.DecodeError, ValueError, KeyError, TypeError, RecursionError):
+                trial = trials.index_of(record)
+            except (msgspec.DecodeError, ValueError, RecursionError):
                 trial, record = None, {}
-            yield trial, record
+            yield trial, {} if trial is None else record
 
 
 class History:
@@ -83,7 +82,8 @@ class _Inference:
         # Closed loops with several last attempts, of which the record says how many were unreadable and not which.
         self.undecided: set[int] = set()
         self._follow(Journal(folder))
-        recorded = recorded_trials(folder / layout.RECORDS, protocol)
+        # Revision 1 had no items, so no seed is needed to place a record.
+        recorded = recorded_trials(folder / layout.RECORDS, Trials(protocol.design, 0))
         records = {trial: (record.get("invalid"), record.get(self._key)) for trial, record in recorded}
         for trial, replies in self._trials.items():
             self._settle(trial, replies, records.get(trial))

@@ -9,6 +9,7 @@ import msgspec
 
 from audit.errors import InputError
 from audit.protocol.base import Level
+from audit.protocol.design import Trials
 from audit.protocol.model import Protocol
 from audit.sources.probe.history import History, recorded_trials
 from audit.sources.probe.journal_file import Reading, Reply, Sent
@@ -36,10 +37,10 @@ def scores_of(protocol: Protocol) -> dict[str, Score]:
 
 
 class Rescoring:
-    """`protocol` reuses a run whose records are at `records`. `folder` holds the journal that they came from."""
+    """`protocol` reuses a run whose records are at `records`. They are of `trials`, whose journal is in `folder`."""
 
-    def __init__(self, protocol: Protocol, records: Path, folder: Path) -> None:
-        self._protocol, self._records, self._folder = protocol, records, folder
+    def __init__(self, protocol: Protocol, trials: Trials, records: Path, folder: Path) -> None:
+        self._protocol, self._trials, self._records, self._folder = protocol, trials, records, folder
         self._new = new_scores(protocol)
         self._asked = probe_of(protocol.acquirer)
         keys: dict[str, Any] = dict(self._asked.members()) | {"score": scores_of(protocol), "attempts": 1}
@@ -50,7 +51,7 @@ class Rescoring:
     def records(self, compute: Compute | None = None) -> Iterator[dict[str, Any]]:
         """Without `compute`, the scores that need study code are left out."""
         replies = self._first_replies()
-        for trial, record in recorded_trials(self._records, self._protocol.acquirer):
+        for trial, record in recorded_trials(self._records, self._trials):
             if trial is None or trial not in replies:
                 raise InputError("not-in-journal", "A record has no reply in the run's journal.", "See `audit verify`.")
             sent, reply = replies.pop(trial)
@@ -98,10 +99,10 @@ class Rescoring:
 
 
 def rescoring_fault(
-    protocol: Protocol, records: Path, folder: Path, rescored: Path, calls: tuple[Any, Any]
+    protocol: Protocol, trials: Trials, records: Path, folder: Path, rescored: Path, calls: tuple[Any, Any]
 ) -> str | None:
     """How the `rescored` records, or the second account of `calls`, depart from the journal. Runs no study code."""
-    rescoring = Rescoring(protocol, records, folder)
+    rescoring = Rescoring(protocol, trials, records, folder)
     with rescored.open("rb") as lines:
         for number, (line, expected) in enumerate(zip(lines, rescoring.records(), strict=True), 1):
             record = msgspec.json.decode(line)

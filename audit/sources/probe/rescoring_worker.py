@@ -37,7 +37,7 @@ def rescore(job: Job, records: Path, target: Path, calls: dict[str, Any] | None)
 
 def _write(job: Job, folder: Path, records: Path, target: Path, calls: dict[str, Any] | None) -> dict[str, Any]:
     protocol, copy = job.protocol, job.copy.resolve()
-    rescoring, scores = Rescoring(protocol, records, folder), new_scores(protocol)
+    rescoring, scores = Rescoring(protocol, job.trials, records, folder), new_scores(protocol)
     pinned = {name: score.function for name, score in scores.items() if score.function}
     check_guard = enter(copy, job.study, (function.path for function in pinned.values()))
     functions = {name: scoring(load_function(copy, function)) for name, function in pinned.items()}

@@ -1,7 +1,6 @@
 """A probe's pinned templates and functions, inside the worker process."""
 
 import asyncio
-import copy
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -69,9 +68,7 @@ class Script:
             self.check_guard()
 
     def arguments(self, index: int) -> dict[str, Any]:
-        cell, _, seed = self._job.trials.place(index)
-        constants = {name: copy.copy(value) for name, value in self._job.protocol.constants.items()}
-        return {**constants, **self._job.trials.cells[cell], "seed": seed}
+        return self._job.arguments(index)
 
     def begin(self, index: int) -> Trial:
         arguments = self.arguments(index)

@@ -83,7 +83,7 @@ class Sitting:
             for record in listed or [dict.fromkeys(self._job.protocol.columns)]
         ]
         try:
-            lines = self._encoder.lines(self._job.trials.label(trial.index), records)
+            lines = self._encoder.lines(self._job.label(trial.index), records)
         except RecordMismatchError as error:
             raise TrialError(trial.index) from error
         self._hand_over(Finished(trial.index, lines))

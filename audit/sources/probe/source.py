@@ -22,6 +22,7 @@ class ProbeSource(Source):
     probe: Probe = Field(description="Asks a language model.")
 
     revision = REVISION
+    shows_items = True
     caps = ("max_calls", "max_cost", "max_seconds")
 
     @property

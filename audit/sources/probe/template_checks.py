@@ -7,7 +7,7 @@ from jinja2 import TemplateSyntaxError, meta, nodes
 from audit.errors import Problem, suggest
 from audit.protocol.base import PinnedFunction, PinnedPath, walk
 from audit.protocol.model import Protocol
-from audit.sources.probe.checks import cap_below_one_call, has_items
+from audit.sources.probe.checks import cap_below_one_call
 from audit.sources.probe.keys import Probe, probe_of
 from audit.sources.probe.prompts import Sandbox, read_examples
 from audit.sources.probe.score_keys import Score
@@ -39,9 +39,12 @@ def _parsed(wording: str, pinned: Mapping[str, bytes]) -> nodes.Template:
 def template_problems(protocol: Protocol, pinned: Mapping[str, bytes]) -> Iterator[Problem]:
     """`pinned` holds the files to be frozen, by path."""
     probe = probe_of(protocol)
-    given = {*protocol.design.names, *protocol.constants, "draw", *(["item"] if has_items(protocol) else [])}
+    given = {*protocol.design.crossed, *protocol.constants, "draw"}
     problems = [each for wording in _wordings(probe) for each in _problems(wording, {*given, "seed"}, (), pinned)]
     yield from problems
+    if not problems and (items := protocol.design.items) and items.found:
+        for wording in _wordings(probe):
+            yield from _field_problems(wording, items.found.fields, pinned)
     if isinstance(probe.examples, ExampleFile):
         yield from _problems(probe.examples.reply, {*given, "seed", "item"}, (), pinned)
         yield from _example_problems(probe.examples, pinned)
@@ -109,6 +112,20 @@ def _problems(wording: str, known: set[str], hidden: Collection[str], pinned: Ma
         if other and other not in pinned:
             remedy = "Give its path from the study's folder, and list it under `pins`."
             yield Problem("unpinned-template", f"The template uses `{other}`, which is not pinned.", remedy, place)
+
+
+def _field_problems(wording: str, fields: list[str], pinned: Mapping[str, bytes]) -> Iterator[Problem]:
+    if isinstance(wording, PinnedFunction):
+        return
+    tree, place = _parsed(wording, pinned), _INLINE if isinstance(wording, InlineTemplate) else wording
+    if tree.find(nodes.Test) or tree.find(nodes.Assign) or "item" not in meta.find_undeclared_variables(tree):
+        return  # it may be ready to do without a field, or have an `item` of its own
+    guarded = [node.node for node in tree.find_all(nodes.Filter) if node.name in ("default", "d")]
+    own_loop = any(name.name == "item" and name.ctx != "load" for name in tree.find_all(nodes.Name))
+    for node in () if own_loop else tree.find_all(nodes.Getattr):
+        of_item = isinstance(node.node, nodes.Name) and node.node.name == "item" and node not in guarded
+        if of_item and node.attr not in fields and not hasattr(dict, node.attr):
+            yield Problem("unknown-name", f"No item has `{node.attr}`.", suggest(node.attr, fields), place, node.lineno)
 
 
 def _optional_names(tree: nodes.Template) -> set[str]:

@@ -27,7 +27,7 @@ def run_faults(job: Job, close: Close) -> Iterator[tuple[str, str]]:
     )
     if found := differences(recorded, now, "Its account"):
         yield "calls-differ", f"{found[0]}, by its journal of model calls."
-    elif fault := next(journal_faults(job.folder, job.protocol, first_revision), None):
+    elif fault := next(journal_faults(job, first_revision), None):
         yield "journal-differs", f"Its records depart from its journal of model calls: {fault}"
 
 
@@ -36,12 +36,13 @@ def _blurred(calls: dict[str, Any] | None) -> dict[str, Any] | None:
     return calls and {**calls, "rescued": calls.get("rescued", 0) + calls.get("invalid", 0), "invalid": None}
 
 
-def journal_faults(folder: Path, protocol: Protocol, first_revision: int = REVISION) -> Iterator[str]:
+def journal_faults(job: Job, first_revision: int = REVISION) -> Iterator[str]:
     """What study code gives, in a closed loop or a scoring function, only a replay can check.
 
     Raises:
         RefusalError: The journal was edited.
     """
+    folder, protocol = job.folder, job.protocol
     probe = probe_of(protocol)
     reader, tallies = Reader(probe, protocol.columns), defaultdict[int, Tally](Tally)
     for sent, reply in _replies(folder, protocol):
@@ -56,7 +57,7 @@ def journal_faults(folder: Path, protocol: Protocol, first_revision: int = REVIS
             tally.add(sent, reply)
         if repeated:
             yield f"Trial {sent.trial} was asked again after its call had finished."
-    yield from _record_faults(folder, protocol, tallies)
+    yield from _record_faults(job, tallies)
 
 
 def _replies(folder: Path, protocol: Protocol) -> Iterator[tuple[Sent, Reply]]:
@@ -87,10 +88,10 @@ def _worded(reading: Reading) -> str:
     return " ".join([reading.stage, *(f"{name} = {value!r:.60}" for name, value in reading.values.items())])
 
 
-def _record_faults(folder: Path, protocol: Protocol, tallies: dict[int, Tally]) -> Iterator[str]:
-    probe = probe_of(protocol)
-    added = probe.account_columns(protocol)
-    for number, (trial, record) in enumerate(recorded_trials(folder / layout.RECORDS, protocol), 1):
+def _record_faults(job: Job, tallies: dict[int, Tally]) -> Iterator[str]:
+    probe = probe_of(job.protocol)
+    added = probe.account_columns(job.protocol)
+    for number, (trial, record) in enumerate(recorded_trials(job.folder / layout.RECORDS, job.trials), 1):
         if trial is None:
             yield f"Record {number} belongs to no trial of the design."
             continue

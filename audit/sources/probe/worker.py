@@ -180,7 +180,7 @@ def _explained(error: BaseException, job: Job) -> AuditError:
         return InputError("no-program", str(error), "Install it, or correct `run`.")
     where = "The probe"
     if isinstance(error, TrialError) and error.__cause__:
-        label = ", ".join(f"{name}={value}" for name, value in job.trials.label(error.args[0]).items())
+        label = job.name(error.args[0])
         where, error = f"The trial with {label}", error.__cause__
     elif isinstance(error, JournalWriteError):
         return BrokenOffError("write-failed", f"The journal could not be written: {error.strerror}.", "Make room.")

@@ -5,6 +5,7 @@ import pytest
 
 from audit.errors import RefusalError
 from audit.protocol.design import Trials
+from audit.runner.executor import Job
 from audit.sources.probe.journal_file import Fault, Journal, Reply, Sent
 from audit.sources.probe.keys import REVISION
 from audit.sources.probe.reading.reader import Reader
@@ -123,7 +124,7 @@ def test_records_are_checked_against_the_replies(tmp_path):
 
     def faults(**changes):
         path.write_text(json.dumps(honest | changes) + "\n", encoding="utf-8")
-        return " ".join(journal_faults(tmp_path, protocol))
+        return " ".join(journal_faults(Job(protocol, trials, tmp_path, tmp_path, tmp_path)))
 
     assert not faults()
     assert "the journal gives 'give'" in faults(action="keep")

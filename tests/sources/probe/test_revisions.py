@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from audit.protocol.design import Trials
+from audit.runner.executor import Job
 from audit.sources.probe import verification
 from audit.sources.probe.journal_file import Journal, Reading, Reply
 from audit.store import layout
@@ -132,9 +134,10 @@ def test_after_the_next_fix_a_kept_reading_stands_if_the_reply_could_have_given_
     journal.add_outcome(sent, Reply(text=text, read=recorded, revision=verification.REVISION))
     journal.close()
     began_under = verification.REVISION
-    assert list(verification.journal_faults(tmp_path, drafts.protocol(), began_under))
+    job = Job(drafts.protocol(), Trials(drafts.protocol().design, 1), tmp_path, tmp_path, tmp_path)
+    assert list(verification.journal_faults(job, began_under))
     monkeypatch.setattr(verification, "REVISION", began_under + 1)
-    assert (not list(verification.journal_faults(tmp_path, drafts.protocol(), began_under))) == stands
+    assert (not list(verification.journal_faults(job, began_under))) == stands
 
 
 def test_the_looser_reading_is_a_caveat(lab):
