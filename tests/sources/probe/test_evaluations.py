@@ -225,3 +225,14 @@ def test_reuse_scores_the_journal_anew_without_a_call(lab, server):
 
     forge(lab, close=flip, adjudication=None)
     assert found(lab) == {"verdicts": {"reuse-differs"}}
+
+
+@pytest.mark.parametrize(("hard", "verdict"), [(2, "inconclusive"), (40, "held")])
+def test_asking_again_cannot_turn_half_right_into_all_right(lab, server, hard, verdict):
+    server.behave = lambda x: x.say(
+        "Hm." if not x.earlier and int(x.asked.prompt) % hard == 0 else '{"action": "give"}'
+    )
+    top = {"design": {"factors": {"number": list(range(40))}}}
+    judged = lab.judge(drafts.write(lab, server.block(), template="{{ number }}", top=top))
+    assert {record["action"] for record in drafts.records(lab)} == {"give"}
+    assert judged.predictions["gives"].verdict == verdict
