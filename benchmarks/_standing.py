@@ -1,6 +1,8 @@
 """How often fresh data are taken for a repeat, and how often a disguised repeat is found.
 
 python -m benchmarks._standing [PAIRS]
+
+The first three kinds of data get that many pairs of runs, and the others a sixth.
 """
 
 import sys
@@ -75,8 +77,9 @@ def main(pairs: int) -> None:
         for ids in (True, False):
             counts = {each: found(WORLDS[name], each, 60, 100, random, ids=ids) for each in DISGUISES}
             print(f"60 rows of {name}, {'with' if ids else 'no'} identifiers, found of 100: {counts}", flush=True)
-    for name, world in WORLDS.items():
-        print(f"{name}: {false_alarms(world, pairs, random)} false alarms in {pairs:,} pairs", flush=True)
+    for number, (name, world) in enumerate(WORLDS.items()):
+        count = pairs if number < 3 else pairs // 6
+        print(f"{name}: {false_alarms(world, count, random)} false alarms in {count:,} pairs", flush=True)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,8 @@ _LEAST_SHARE = 0.05
 
 def share_data(ours: Sheet, theirs: Sheet, tables: int = 1) -> bool:
     """`tables` is how many this one is compared with, since each is another chance."""
-    return is_found_in(ours, theirs, tables) or is_found_in(theirs, ours, tables)
+    alike = (ours.values, ours.measures) == (theirs.values, theirs.measures)
+    return is_found_in(ours, theirs, tables) or (not alike and is_found_in(theirs, ours, tables))
 
 
 def is_found_in(ours: Sheet, theirs: Sheet, tables: int = 1, enough: int = BEYOND_CHANCE) -> bool:
