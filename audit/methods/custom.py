@@ -1,4 +1,4 @@
-"""`python` and `command`: the study's own code, called on each group."""
+"""`python` and `command`: the study's own code, called on each group. `r` builds on them."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -39,6 +39,7 @@ _ROLES = {
     "p": Result("p"),
     "margin_p": Result("p", one_sided=True),
     "n": Result("count"),
+    "p.value": Result("p"),  # as R's own tests call it
 }
 
 
@@ -79,7 +80,8 @@ class Custom(Method):
     @property
     def own_results(self) -> Mapping[str, Result]:
         adjusted = "unadjusted" in self.results  # as in a family
-        return {name: _ROLES.get(name, DESCRIPTIVE)._replace(adjusted=adjusted) for name in self.results}
+        roles = {name: _ROLES.get(name) or _ROLES.get(name.rpartition(".")[2], DESCRIPTIVE) for name in self.results}
+        return {name: role._replace(adjusted=adjusted) for name, role in roles.items()}
 
     @property
     def traits(self) -> Traits:
@@ -87,6 +89,10 @@ class Custom(Method):
 
     def shape(self, keys: dict[str, Type], setup: Setup) -> Shape:
         return Shape(keys, super().shape(keys, setup).results | dict.fromkeys(self.results, Type("unknown")))
+
+    def described(self, columns: Mapping[str, Column]) -> dict[str, Any]:
+        """What a request says of the columns besides their values."""
+        return {}
 
     def fit_groups(self, sample: Sample, setting: Setting) -> Results:
         columns = sample.source.columns
@@ -106,7 +112,7 @@ class Custom(Method):
                 if len(rows) and not spoiled[index, group]:
                     values = {name: column.data_set(index).take(rows).values() for name, column in sent.items()}
                     arguments = {"arguments": self.arguments} if self.arguments else {}
-                    requests.append({"columns": values, "seed": seed, **arguments})
+                    requests.append({"columns": values, "seed": seed, **arguments, **self.described(sent)})
                     places.append(index * shape[1] + group)
         replies = dict(zip(places, setting.call(self.program, requests) if requests else [], strict=True))
         results = {}

@@ -19,6 +19,7 @@ class Setup(NamedTuple):
     design: Design
     imported: bool  # whether each record is a trial of its own
     readable: bool  # whether `where` and the inputs are free of mistakes
+    used: Callable[[], list[str]] = list  # the results that the rest of the protocol names
 
     @property
     def columns(self) -> dict[str, Type]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from audit.errors import suggest
@@ -13,6 +14,7 @@ from audit.methods.planning import Read, Setup
 from audit.methods.roles import Roles
 from audit.protocol.base import ColumnType, Finding, Place
 from audit.protocol.model import Protocol
+from audit.protocol.used_results import results_used
 
 _KINDS = {"float": "number", "int": "integer", "bool": "truth", "str": "text", "datetime": "time"}
 _WANTED = {
@@ -207,7 +209,8 @@ class Analysis:
         if not groupable:
             return None
         results = self.roles.results.get(endpoint.source or "", {})
-        setup = Setup(source, results, inputs, protocol.design, protocol.imported, len(self.findings) == earlier)
+        readable, used = len(self.findings) == earlier, partial(results_used, protocol, name)
+        setup = Setup(source, results, inputs, protocol.design, protocol.imported, readable, used)
         if setup.readable and (completed := endpoint.with_defaults(setup)) is not endpoint:
             self.endpoints[name] = endpoint = completed
             self._row_expressions(at, endpoint, names)

@@ -1,4 +1,4 @@
-"""Runs `python` and `command` endpoints from the frozen bytes."""
+"""Runs `python`, `command` and `r` endpoints from the frozen bytes."""
 
 import math
 import queue
@@ -11,6 +11,8 @@ from typing import Any, Self
 import msgspec
 
 from audit.errors import InputError
+from audit.methods.r.calling import RError, call_r
+from audit.methods.r.method import RFunction
 from audit.protocol.base import PinnedCommand, PinnedFunction
 from audit.runner.child import Child, Inbox
 from audit.runner.pool import start_worker, unpinned_code
@@ -28,6 +30,11 @@ class CustomEndpoints(ExitStack):
         self._open_copy = open_copy
         self._workers: dict[str, tuple[Child, Inbox]] = {}
         self.returned: list[list[dict[str, Any]]] = []
+        self.versions: dict[str, str] = {}  # of R and its packages, if it ran
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process starts its own workers."""
+        return type(self), (self._study, self._open_copy)
 
     @classmethod
     def frozen(cls, ledger: Ledger, filed: Filed) -> Self:
@@ -38,6 +45,26 @@ class CustomEndpoints(ExitStack):
         return self.enter_context(self._open_copy())
 
     def __call__(self, code: PinnedFunction | PinnedCommand, requests: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        answers = self._in_r(code, requests) if isinstance(code, RFunction) else self._in_worker(code, requests)
+        self.returned.append(answers)
+        return with_nan(answers)
+
+    def _in_r(self, code: RFunction, requests: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        try:
+            with self._open_copy() as copy:
+                answers, versions = call_r(copy, code, requests)
+        except RError as error:
+            raise _failed(code, str(error)) from None
+        self.versions |= versions
+        return [
+            {
+                name: NOT_FINITE if isinstance(own, float) and not math.isfinite(own) else own
+                for name, own in each.items()
+            }
+            for each in answers
+        ]
+
+    def _in_worker(self, code: PinnedFunction | PinnedCommand, requests: list[dict[str, Any]]) -> list[dict[str, Any]]:
         name = str(code) if isinstance(code, str) else " ".join(code)
         if name not in self._workers:
             kind = {"function": name} if isinstance(code, str) else {"command": list(code)}
@@ -52,8 +79,7 @@ class CustomEndpoints(ExitStack):
             answers += self._answer(name)
             if not isinstance(answers[-1], dict):
                 raise _failed(name, f"It returned {answers[-1]!r:.60}, not a mapping of its results.")
-        self.returned.append(answers)
-        return with_nan(answers)
+        return answers
 
     def _answer(self, name: str) -> Any:
         child, inbox = self._workers[name]

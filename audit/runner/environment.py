@@ -2,6 +2,7 @@
 
 import platform
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,10 +28,12 @@ def _canonical(package: str) -> str:
     return package.lower().replace("_", "-").replace(".", "-")
 
 
-def environment() -> bytes:
+def environment(others: Mapping[str, str] | None = None) -> bytes:
+    """`others` are the versions of R and its packages, where an endpoint has used them."""
     system = f"{platform.system()} {platform.machine()}"
     python = platform.python_version()
-    return to_json({"audit": __version__, "python": python, "system": system, "packages": installed_packages()})
+    packages = {**installed_packages(), **(others or {})}
+    return to_json({"audit": __version__, "python": python, "system": system, "packages": packages})
 
 
 def require_packages(protocol: "Protocol") -> None:

@@ -37,5 +37,5 @@ def _record(writer: Writer, run: Run) -> None:
     with CustomEndpoints.frozen(writer.ledger, run.filed) as custom:
         judgement = judge_run(run, protocol, custom, firmly=True)
     returned = writer.add_object(msgspec.json.encode(custom.returned) + b"\n") if custom.returned else None
-    writer.append(Adjudication(**entry_fields(writer, run, protocol, judgement), custom=returned))
+    writer.append(Adjudication(**entry_fields(writer, run, protocol, judgement, custom.versions), custom=returned))
     writer.commit(f"adjudicate {run.name}")

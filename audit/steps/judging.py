@@ -56,7 +56,9 @@ def played_back(ledger: Ledger, adjudication: Adjudication) -> Call:
     return call
 
 
-def entry_fields(writer: Writer, run: Run, protocol: Protocol, judgement: Judgement) -> dict[str, Any]:
+def entry_fields(
+    writer: Writer, run: Run, protocol: Protocol, judgement: Judgement, versions: dict[str, str] | None = None
+) -> dict[str, Any]:
     """What an adjudication and a correction both hold."""
     tables = msgspec.structs.asdict(judgement)
     return {
@@ -64,6 +66,6 @@ def entry_fields(writer: Writer, run: Run, protocol: Protocol, judgement: Judgem
         "levels": tables.pop("levels"),
         "predictions": tables.pop("predictions"),
         "tables": writer.add_object(msgspec.json.encode(tables) + b"\n"),
-        "environment": writer.add_object(environment()),
+        "environment": writer.add_object(environment(versions)),
         "components": components.for_judging(protocol),
     }

@@ -57,13 +57,15 @@ def replay(root: Path, name: str, *, sample: int | None, workers: int | None, ob
         with private_copy(ledger, run.filed) as copy:
             job = Job(protocol, trials, copy, root, run.readable, workers, replaying=True)
             found += _trial_differences(job, chosen, recorded, executed, observer or Observer())
-    calls = 0
+    calls, versions = 0, _changed_versions(ledger.read_object(run.start.environment), environment())
     if run.adjudication and run.adjudication.custom:
         with CustomEndpoints.frozen(ledger, run.filed) as custom:
             judge_run(run, protocol, custom)
         calls = sum(map(len, custom.returned))
         then = msgspec.json.decode(ledger.read_object(run.adjudication.custom))
         found += differences(then, custom.returned, "custom endpoints")
+        in_r = _changed_versions(ledger.read_object(run.adjudication.environment), environment(custom.versions))
+        versions |= {name: pair for name, pair in in_r.items() if name.partition(":")[0] == "R"}
     return Replayed(
         run=name,
         labels=run.labels,
@@ -73,7 +75,7 @@ def replay(root: Path, name: str, *, sample: int | None, workers: int | None, ob
         custom_calls=calls,
         different=len(found),
         differences=found[:_MOST_SHOWN],
-        versions=_changed_versions(ledger.read_object(run.start.environment)),
+        versions=versions,
     )
 
 
@@ -111,10 +113,10 @@ def _trial_differences(
             yield error.problem
 
 
-def _changed_versions(recorded: bytes) -> dict[str, tuple[str | None, str | None]]:
+def _changed_versions(recorded: bytes, today: bytes) -> dict[str, tuple[str | None, str | None]]:
     def flat(stored: bytes) -> dict[str, str]:
         found: dict[str, Any] = msgspec.json.decode(stored)
         return {**found.pop("packages"), **found}
 
-    then, now = flat(recorded), flat(environment())
+    then, now = flat(recorded), flat(today)
     return {name: (version, now.get(name)) for name, version in then.items() if now.get(name) != version}

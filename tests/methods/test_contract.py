@@ -54,6 +54,7 @@ BUILT_IN = [
     ("filed", {"of": "y", "by": "dose", "table": "filed.csv"}),
     ("python", {"of": "y", "columns": [], "function": "own.py:mean", "results": ["value"]}),
     ("command", {"of": "y", "columns": [], "run": ["own"], "results": ["value"]}),
+    ("r", {"of": "y", "columns": [], "function": "own.R:mean", "results": ["value"]}),
 ]
 
 

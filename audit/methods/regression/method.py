@@ -30,9 +30,10 @@ Texts = Annotated[list[Text], BeforeValidator(as_list, json_schema_input_type=li
 
 
 class Regression(Modelled):
-    """A model by its formula, as in R: `rt ~ prime * age + (1 + prime | subject) + (1 | item)`. A term is named as in
-    `fit.age.p` or `fit(term="prime[related]:age").p`. One that holds a factor also has an omnibus test, as in
-    `fit.prime.p`. [Regression](regression.md) has the rest."""
+    """Regression by a formula. It is written as in R: `rt ~ prime * age + (1 + prime | subject) + (1 | item)`.
+    Each coefficient has `value`, `se`, `z`, `df`, `low`, `high` and `p`, named as in `fit.age.p` or
+    `fit(term="prime[related]:age").p`. A term that holds a factor has an omnibus test, as in `fit.prime.p`.
+    [Regression](regression.md) has the rest."""
 
     tolerance = 1e-5
 

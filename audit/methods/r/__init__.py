@@ -1,0 +1,1 @@
+"""`r`: the study's own analysis in R."""
