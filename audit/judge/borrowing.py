@@ -48,4 +48,5 @@ def without_borrowed_errors(engine: Estimator, name: str, table: Table) -> Table
             moves = moves & ~np.all(np.broadcast_arrays(*same), axis=0)
         results[result], withheld = results[result].spoiled({cause: moves}), withheld or bool(moves.any())
     caveats = [Caveat.of("borrowed-estimate", estimate=borrowed[0].text)] * withheld
-    return replace(table, results=results, caveats=[*table.caveats, *caveats])
+    own = {result: table.results[result] for result in tested}
+    return replace(table, results=results, withheld=own, caveats=[*table.caveats, *caveats])

@@ -4,8 +4,9 @@ Each column gives a width for every error, interval and test. Crossed columns ad
 that each has counted (Cameron, Gelbach and Miller, 2011). No result comes out narrower than the method's own.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 from scipy import special
@@ -75,7 +76,13 @@ def widened(engine: Estimator, name: str, sample: Sample, own: Table, columns: S
         table = own if generic == tested else refitted([column])
         if not generic:
             return table
-        return replace(table, results={**table.results, **jackknifed(engine, name, sample, own, column, generic)})
+        table = replace(table, results={**table.results, **jackknifed(engine, name, sample, own, column, generic)})
+        if endpoint.traits.averages and endpoint.traits.bounds_constant_data:
+            # A few events say little of how they gather in clusters, which a rate over whole clusters allows for.
+            whole = refitted([column])
+            ends = crossed(endpoint, table, [whole], whole, ["low", "high"])
+            table = replace(table, results={**table.results, **ends})
+        return table
 
     ways, shared = [over(column) for column in columns], own
     units = sample.items.units[sample.item_of_row]
@@ -88,6 +95,9 @@ def widened(engine: Estimator, name: str, sample: Sample, own: Table, columns: S
         ways = [*ways, own]
         shared = refitted([column for column in (*unit, *columns) if column in sample.source.columns])
     results = crossed(endpoint, own, ways, shared, tested)
+    for degrees in {beside(result, "df") for result in tested} & set(own.results):
+        fewest = reduce(np.fmin, (way.results[degrees].data for way in ways), own.results[degrees].data)
+        results[degrees] = replace(own.results[degrees], data=fewest)
     return replace(own, results={**own.results, **results})
 
 
@@ -108,7 +118,7 @@ def _width(endpoint: Method, table: Table, result: str) -> Array:
 @quiet
 def crossed(
     endpoint: Method, own: Table, ways: Sequence[Table], shared: Table, results: Sequence[str]
-) -> Mapping[str, Column]:
+) -> dict[str, Column]:
     """Results that allow for all the `ways`, each of which has counted the error that `shared` shows."""
     found = {}
     for result in results:

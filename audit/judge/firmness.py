@@ -6,45 +6,69 @@ It is for display, and decides nothing.
 from dataclasses import replace
 
 import numpy as np
+from scipy import special
 
+from audit.expressions.kinds import result_name
+from audit.expressions.results import beside
 from audit.expressions.syntax import references
 from audit.judge.bootstrap import FEWEST_UNITS, Bootstrap
 from audit.judge.estimator import Estimator
 from audit.methods.contract import Method
+from audit.methods.numerics.inference import tail
 from audit.methods.roles import Roles
-from audit.store.judgement import Judgement
+from audit.store.judgement import Judgement, Outcome
 from audit.tables.arrays import quiet
-from audit.tables.columns import VariesError
+from audit.tables.columns import Column, VariesError, numeric
 
-MOST_DRAWS, FEWEST_DRAWS = 200, 20
-MOST_WORK = 4_000_000  # records redrawn, over all endpoints and criteria
+MOST_DRAWS, FEWEST_DRAWS = 200, 40
+MOST_WORK = 2_000_000  # records redrawn, over all endpoints and criteria
 
 
 def _is_quick(endpoint: Method) -> bool:
-    """A method that fits one data set at a time would take as long as all its draws, and so may one that permutes."""
+    """A method that fits one data set at a time would take as long again for each draw."""
     batched = type(endpoint).fit is Method.fit
-    return batched and not (endpoint.traits.runs_study_code or endpoint.gathered)
+    return batched and not (endpoint.traits.runs_study_code or endpoint.traits.has_random_effects or endpoint.gathered)
 
 
 def add_firmness(engine: Estimator, judgement: Judgement) -> None:
     endpoints, roles = engine.protocol.endpoints, Roles(engine.protocol.endpoints)
-    wanted: dict[tuple[str, ...], set[str]] = {}
-    outcomes = [outcome for each in judgement.predictions.values() for outcome in each.criteria.values()]
-    for outcome in outcomes:
+    bare: dict[tuple[str, ...], list[Outcome]] = {}
+    for outcome in (outcome for each in judgement.predictions.values() for outcome in each.criteria.values()):
         named = [node for node in references(outcome.rule) if node.value[0] in endpoints]
-        names = tuple(name for name in endpoints if name in {node.value[0] for node in named})
-        bare = {roles.of(node) for node in named} - {"count"} == {"estimate"}
-        if bare and outcome.result != "undetermined" and all(_is_quick(endpoints[n]) for n in engine.chain(names)):
-            wanted.setdefault(names, set()).add(outcome.rule)
-    work = max(engine.records.size, 1) * sum(len(engine.chain(names)) for names in wanted)
-    if not wanted or (draws := min(MOST_DRAWS, MOST_WORK // work)) < FEWEST_DRAWS:
-        return
-    for names, rules in wanted.items():
-        shares, what = _shares(engine, names, rules, draws)
+        if {roles.of(node) for node in named} - {"count"} == {"estimate"} and outcome.result != "undetermined":
+            names = tuple(name for name in endpoints if name in {node.value[0] for node in named})
+            bare.setdefault(names, []).append(outcome)
+    quick = [names for names in bare if all(_is_quick(endpoints[name]) for name in engine.chain(names))]
+    work = engine.records.size * sum(len(engine.chain(names)) for names in quick)
+    draws = min(MOST_DRAWS, MOST_WORK // max(work, 1))
+    for names, outcomes in bare.items():
+        redraw = names in quick and draws >= FEWEST_DRAWS
+        shares, what = _shares(engine, names, {each.rule for each in outcomes}, draws) if redraw else ({}, "")
         for outcome in outcomes:
             if outcome.rule in shares:
                 outcome.holds_in = shares[outcome.rule]
                 outcome.explanation += f"; it holds in {outcome.holds_in:.0%} of {draws} redraws of the {what}"
+            elif (share := _share_by_interval(engine, outcome.rule)) is not None:
+                outcome.holds_in = share
+                outcome.explanation += f"; by its interval, it holds in about {share:.0%} of redraws"
+
+
+@quiet
+def _share_by_interval(engine: Estimator, rule: str) -> float | None:
+    """Where redrawing would be slow, a lone estimate's interval says as much. How several move together is unknown."""
+    named = {node.text: node for node in references(rule) if node.value[0] in engine.tables}
+    node, *others = named.values()
+    name, table = node.value[0], engine.tables[node.value[0]]
+    result = result_name(node.value[1:], table.results) or ""
+    if others or engine.scope.evaluate(node).size != 1 or beside(result, "low") not in table.results:
+        return None
+    value, low, high = (numeric(table.results[beside(result, part)]).data for part in ("value", "low", "high"))
+    side = engine.protocol.endpoints[name].side
+    se = np.fmin(value - low, high - value) / -special.ndtri(tail(engine.confidence(name), side))
+    drawn = Column(value + se * special.ndtri((np.arange(MOST_DRAWS)[:, None] + 0.5) / MOST_DRAWS))
+    tables = {**engine.tables, name: replace(table, results={**table.results, result: drawn})}
+    truths = replace(engine.scope, endpoints=tables).series(rule).column.data
+    return None if np.isnan(truths).any() else float(truths.mean())
 
 
 @quiet

@@ -9,9 +9,10 @@ from scipy import special
 from audit.expressions.results import SHARE, beside
 from audit.judge.estimator import Estimator
 from audit.methods.contract import Method
-from audit.methods.numerics.inference import tail
+from audit.methods.numerics.inference import Estimate, critical, tail
+from audit.methods.numerics.skew import Leaning, leaning_mean
 from audit.methods.samples import Sample
-from audit.tables.arrays import Array, group_sums, quiet
+from audit.tables.arrays import Array, floats, group_sums, quiet
 from audit.tables.columns import Column, Table, constant_within, group_ids, matches, members, numeric
 
 # Clusters are left out several at a time where there are more than this allows, so that time grows with the rows alone.
@@ -33,21 +34,26 @@ def jackknifed(
     endpoint = engine.protocol.endpoints[name]
     cells = _cells(endpoint, sample)
     blocks, count = _blocks(sample.source.columns[column].fixed[sample.used], cells)
-    present, df = _degrees_of_freedom(sample, cells, blocks)
-    squares = dict.fromkeys((beside(result, "value") for result in results), np.zeros((1, own.size)))
+    present, df = _degrees_of_freedom(sample, cells, blocks, count)
+    refits: dict[str, list[Array]] = {beside(result, "value"): [] for result in results}
     for table, stacked in _without_each(engine, name, sample, blocks, count):
         ours, theirs = matches(own.keys, table.keys, (own.size, table.size))
-        for estimate in squares:
+        for estimate, found in refits.items():
             refit = numeric(table.results[estimate]).data
-            moved = np.full((len(refit), own.size), np.nan)
-            moved[:, ours] = refit[:, theirs]
-            moved = np.square(moved - own.results[estimate].data)
-            squares[estimate] = squares[estimate] + (moved.sum(axis=0, keepdims=True) if stacked else moved)
-    errors = {estimate: np.sqrt(total * (present - 1) / present) for estimate, total in squares.items()}
-    chance = tail(engine.confidence(name), endpoint.side)
+            aligned = np.full((len(refit), own.size), np.nan)
+            aligned[:, ours] = refit[:, theirs]
+            found.append(aligned.T[None] if stacked else aligned[..., None])
+    errors = {}
+    for estimate, found in refits.items():
+        value, clusters = own.results[estimate].data, present.sum(axis=-1)
+        pulls = value[..., None] - np.concatenate(found, axis=-1)
+        se = np.sqrt(np.square(pulls).sum(axis=-1) * (clusters - 1) / clusters)
+        errors[estimate] = leaning_mean(pulls, present.astype(float))._replace(
+            plain=Estimate.of(value=value, se=se, df=df)
+        )
     units = np.maximum(np.diff(sample.bounds), 2)[None]
     return {
-        result: Column(_result(endpoint, own, result, errors[beside(result, "value")], df, units, chance))
+        result: Column(_result(endpoint, own, result, errors[beside(result, "value")], units, engine.confidence(name)))
         for result in results
     }
 
@@ -67,18 +73,14 @@ def _blocks(clusters: Array, cells: Array) -> tuple[Array, int]:
     return members(np.argsort(cells[members(ids, count)], kind="stable"), count)[ids] % most, most
 
 
-def _degrees_of_freedom(sample: Sample, cells: Array, blocks: Array) -> tuple[Array, Array]:
-    """For each group: its clusters, and one less than their effective number, which a few large ones lower."""
+def _degrees_of_freedom(sample: Sample, cells: Array, blocks: Array, count: int) -> tuple[Array, Array]:
+    """Which blocks each group has, and their effective number, which a few large ones or a thin side lower."""
     item, groups = sample.item_of_row, sample.group_of_item[sample.item_of_row]
     weights = (1.0 if sample.items.weights is None else sample.items.weights[:, item]) / np.bincount(item)[item][None]
-    shares = weights / group_sums(weights, cells, cells.max() + 1)[:, cells]
-    parts, count = group_ids([cells, blocks], len(cells))
-    rows = members(parts, count)
-    clusters, total = group_ids([groups[rows], blocks[rows]], count)
-    pull = group_sums(np.square(group_sums(np.nan_to_num(shares), parts, count)), clusters, total)
-    group = groups[rows][members(clusters, total)]
-    present, first, second = (group_sums(x, group, sample.groups.size) for x in (pull > 0, pull, np.square(pull)))
-    return present, np.where(present > 1, np.maximum(np.square(first) / second - 1, 1), np.nan)
+    variances = np.nan_to_num(weights / np.square(group_sums(weights, cells, cells.max() + 1)[:, cells]))
+    pull = group_sums(variances, groups * count + blocks, sample.groups.size * count).reshape(len(variances), -1, count)
+    effective, clusters = np.square(pull.sum(axis=-1)) / np.square(pull).sum(axis=-1), (pull > 0).sum(axis=-1)
+    return pull > 0, np.where(clusters > 1, np.minimum(effective, clusters - 1), np.nan)
 
 
 def _without_each(
@@ -104,24 +106,27 @@ def _without_each(
         yield engine.fitted(name, rest, engine.scope, estimate_only=True), stacked
 
 
-def _result(endpoint: Method, own: Table, result: str, se: Array, df: Array, units: Array, chance: float) -> Array:
+def _result(endpoint: Method, own: Table, result: str, error: Leaning, units: Array, confidence: float) -> Array:
     declared, data = own.declared[result], own.results[result].data
     value, low, high = (own.results[beside(result, part)].data for part in ("value", "low", "high"))
-    critical, plain_critical = -special.stdtrit(df, chance), -special.stdtrit(units - 1, chance)
+    se, df, chance = error.plain.se, error.plain.df, tail(confidence, endpoint.side)
+    bar, plain_bar = critical(df, chance), critical(floats(units - 1), chance)
+    ends = error.estimate(confidence=1 - 2 * chance)
+    lowest, highest = np.where(se > 0, [ends.low, ends.high], np.nan)
+    ratio = np.fmin(value - low, high - value) / plain_bar / np.where(se > 0, se, np.nan)
     if own.declared[beside(result, "value")].range == SHARE:
         # Korn and Graubard (1998): exact ends on the number of independent units that would have this error.
-        size = np.fmin(value * (1 - value) / np.square(se), units) * np.minimum(plain_critical / critical, 1) ** 2
-        hits, misses = np.where(np.isnan(se), np.nan, size) * value, size * (1 - value)
-        below = value - np.where(hits == 0, 0, special.betaincinv(hits, misses + 1, chance))
-        above = np.where(misses == 0, 1, special.betaincinv(hits + 1, misses, 1 - chance)) - value
-        ratio = np.sqrt(size / units) * critical / plain_critical
-    else:
-        below = above = critical * np.where(se > 0, se, np.nan)
-        ratio = np.fmin(value - low, high - value) / plain_critical / np.where(se > 0, se, np.nan)
+        size = np.fmin(value * (1 - value) / np.square(se), units) * np.minimum(plain_bar / bar, 1) ** 2
+        size = np.where(np.isnan(se), np.nan, size)
+        hits, misses = size * value, size * (1 - value)
+        lowest = np.where(hits == 0, 0, special.betaincinv(hits, misses + 1, chance))
+        highest = np.where(misses == 0, 1, special.betaincinv(hits + 1, misses, 1 - chance))
+        ratio = np.sqrt(size / units) * bar / plain_bar
     if declared.role == "p":
         # The method's null is not known here, so its p is turned back into a t, which shrinks as the error grows.
         tails = 2 if endpoint.side == "both" and not declared.one_sided else 1
-        t = -special.stdtrit(units - 1, np.clip(data / tails, 1e-100, 0.5))
-        return np.asarray(tails * special.stdtr(df, -t * ratio))
-    found = {"low": value - below, "high": value + above, "error": se, "statistic": data * ratio}
-    return np.asarray(found[declared.role])
+        t = -special.stdtrit(units - 1, np.clip(data / tails, 1e-100, 0.5)) * ratio
+        above = value > 0 if endpoint.side == "both" else endpoint.side == "greater"
+        skew = np.where(above, error.left, error.right)
+        return np.asarray(tails * Leaning(Estimate.of(value=t, se=1, df=df), skew, skew).estimate(side="greater").p)
+    return np.asarray({"low": lowest, "high": highest, "error": se, "statistic": data * ratio}[declared.role])

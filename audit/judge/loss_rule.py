@@ -161,6 +161,7 @@ def _tallies(engine: Estimator, name: str, use: _Use) -> list[Tally]:
         lost = reduce(np.logical_or, (np.isnan(column.data) for column in rows.needed.values()), lost)
     lost = lost & present
     pairs = endpoint.compared and endpoint.treats_units == "reduce" and not endpoint.counts_trials
+    pairs = pairs or Caveat("paired-by-unit") in engine.tables[name].caveats
     if not (lost.any() or pairs):
         return [Tally(present, lost, rows.places, {}, {})]
     units = rows.places if source.units is None or endpoint.unit else source.units[rows.chosen]

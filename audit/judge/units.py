@@ -83,7 +83,8 @@ def what_was_reduced(endpoint: Method, sample: Sample) -> list[Caveat]:
         return []
     sizes, unit = np.bincount(sample.item_of_row), " and ".join(f"`{name}`" for name in endpoint.unit)
     code = "reduced-unequal-units" if sizes.min() < sizes.max() else "reduced-units"
-    return [Caveat.of(code, unit=unit, reduce=endpoint.reduction, fewest=int(sizes.min()), most=int(sizes.max()))]
+    how = "averaged" if endpoint.reduction == "mean" else f"reduced by `{endpoint.reduction}`"
+    return [Caveat.of(code, unit=unit, how=how, fewest=int(sizes.min()), most=int(sizes.max()))]
 
 
 def inherited_units(units: Array, group: Array, groups: int) -> Array | None:

@@ -72,7 +72,8 @@ def _nudged(table: Table, result: str) -> Iterator[Table]:
     if not (table.keys and result.endswith("value") and beside(result, "low") in table.results):
         return
     value = table.results[result].data
-    down, up = (table.results[beside(result, end)].data - value for end in ("low", "high"))
+    ends = ((table.results[end], table.withheld.get(end)) for end in (beside(result, "low"), beside(result, "high")))
+    down, up = (np.where(np.isnan(own.data), (least or own).data, own.data) - value for own, least in ends)
     rows: Array = np.eye(table.size) if table.size <= _MOST_MOVED_ALONE else np.ones((1, table.size))
     for way, mirror in ((down, up), (up, down)):
         # A one-sided interval has only one end. Constant data have none, and no noise.

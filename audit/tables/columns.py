@@ -86,6 +86,7 @@ class Table:
     dropped: int = 0
     caveats: Sequence[Caveat] = ()
     declared: Mapping[str, Result] = field(default_factory=dict)  # what each result is for
+    withheld: Mapping[str, Column] = field(default_factory=dict)  # errors known to be too small: the least noise it has
     sparse: Collection[str] = ()  # a source's own columns that may be empty, where nothing has been lost
 
     @property

@@ -33,7 +33,7 @@ def test_a_cluster_keeps_the_estimate_and_a_unit_says_what_it_averaged():
     plain, clustered, averaged = judged(rows_of(**data), endpoints).endpoints.values()
     assert clustered.rows[0]["value"] == plain.rows[0]["value"] != averaged.rows[0]["value"]
     assert clustered.rows[0]["low"] < plain.rows[0]["low"]
-    assert "The 2 to 60 records of each `site` are reduced to their mean" in " ".join(map(str, averaged.caveats))
+    assert "The 2 to 60 records of each `site` are averaged first" in " ".join(map(str, averaged.caveats))
 
 
 @pytest.mark.parametrize("effect", [0.0, 0.5, 1.0, 3.0])
@@ -78,6 +78,17 @@ def test_crossed_worlds_keep_their_error_rate_and_their_power(endpoint, rule):
     assert held_share(columns | {"y": noise[:100] + 3 * (item % 2)}, {"it": endpoint}, rule) > 0.9
 
 
+@pytest.mark.parametrize(
+    ("sizes", "treated"),
+    [([10] * 22, [1] * 2 + [0] * 20), ([2, 3, 5, 60, 4, 8, 40, 3, 6, 2, 9, 30], [0, 1] * 6), ([10] * 6, [0, 1] * 3)],
+)
+def test_few_and_unequal_clusters_keep_their_error_rate(sizes, treated):
+    rng, site = np.random.default_rng(3), np.repeat(np.arange(len(sizes)), sizes)
+    y = rng.normal(size=(2000, len(sizes)))[:, site] + rng.normal(size=(2000, len(site)))
+    columns = {"site": site, "t": np.array(treated)[site], "y": y}
+    assert 0.01 < held_share(columns, {"it": GAP}, "it.low > 0", cluster="site") < 0.0375
+
+
 def test_a_unit_whose_columns_are_nested_is_left_alone():
     rows = [row | {"region": row["site"] // 4} for row in rows_of(**sites([5] * 12))]
     assert results(rows, GAP | {"unit": ["region", "site"]}) == results(rows, GAP | {"unit": "site"})
@@ -88,7 +99,7 @@ def test_one_failure_never_helps_a_clustered_rate():
         rows = rows_of(site=np.arange(100) // 5, bad=np.arange(100) < failures)
         return results(rows, {"method": "rate", "of": "bad", "cluster": "site"})["high"]
 
-    assert 0.036 < high(0) < 0.054 < high(1) < high(5)
+    assert 0.054 < high(0) <= high(1) <= high(5) < high(30) < 0.6
 
 
 def test_one_cluster_gives_no_interval():

@@ -124,3 +124,11 @@ def test_notes_agree_with_their_table():
     assert list(map(str, found.caveats)) == ["Where all values are the same, there is no interval."]
     drawn = judged(ROWS, {"base": BASE, "it": LIFT | {"bootstrap": 199}}).endpoints["it"]
     assert str(drawn.caveats[-1]).startswith("There is no `se` where")
+
+
+def test_a_large_study_reads_its_firmness_from_the_interval(monkeypatch):
+    monkeypatch.setattr("audit.judge.firmness.MOST_WORK", 1000)
+    y = np.array([row["y"] for row in ROWS])[:60]
+    protocol = checked(ROWS, {"base": BASE}, [f"base > {y.mean() - stats.sem(y)}"])
+    found = judge(protocol, table_of(ROWS, protocol), Context(), firmly=True).predictions["claim"].criteria["c0"]
+    assert found.holds_in == pytest.approx(stats.norm.cdf(1), abs=0.01)
