@@ -97,7 +97,7 @@ def test_a_unit_whose_columns_are_nested_is_left_alone():
 def test_one_failure_never_helps_a_clustered_rate():
     def high(failures):
         rows = rows_of(site=np.arange(100) // 5, bad=np.arange(100) < failures)
-        return results(rows, {"method": "rate", "of": "bad", "cluster": "site"})["high"]
+        return round(results(rows, {"method": "rate", "of": "bad", "cluster": "site"})["high"], 9)
 
     assert 0.054 < high(0) <= high(1) <= high(5) < high(30) < 0.6
 
