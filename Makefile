@@ -4,8 +4,9 @@ BIN = .venv/Scripts
 else
 BIN = .venv/bin
 endif
+LOWEST = $(BIN:.venv/%=.venv-lowest/%)
 
-.PHONY: demo test bench crashes
+.PHONY: demo test lowest bench crashes
 
 demo: .venv/core
 	$(BIN)/audit demo
@@ -17,6 +18,15 @@ test: .venv/dev
 	$(BIN)/lint-imports
 	$(BIN)/python -m compileall -q audit
 	$(BIN)/pytest -q -n auto
+
+# The numerical tests and this repository's own verdicts, on the oldest dependencies that pyproject.toml allows.
+lowest:
+	$(PYTHON) -m venv --clear .venv-lowest
+	$(PYTHON) -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" \
+		| sed 's/>=/==/' > .venv-lowest/pins.txt
+	$(LOWEST)/python -m pip install --quiet --constraint .venv-lowest/pins.txt --editable . pytest statsmodels
+	$(LOWEST)/audit verify
+	$(LOWEST)/pytest -q tests/format tests/methods/test_stability.py tests/methods/test_calibrated.py
 
 bench: .venv/dev
 	$(BIN)/python -m benchmarks $(AREAS)

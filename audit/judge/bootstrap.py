@@ -127,12 +127,9 @@ class Bootstrap:
             known = ~np.isnan(value.data)
             most_failed = max(most_failed, int(failed.max(where=known[0], initial=0)))
             low, high = percentile_interval(draws[result], self.engine.confidence(self.name), endpoint.side)
-            low, high = (
-                np.where(
-                    wider > 1, (end + (wider - 1) * (end - value.data[0])).clip(*table.declared[result].range), end
-                )
-                for end in (low, high)
-            )
+            if (wider > 1).any():
+                ranged, centre = table.declared[result].range, value.data[0]
+                low, high = ((centre + wider * (end - centre)).clip(*ranged) for end in (low, high))
             still = ~(np.abs(draws[result] - value.data) > ROUNDING * np.abs(value.data)).any(axis=0)
             for spread, declared in table.declared.items():
                 if endpoint.traits.is_quantile and declared.role == "spread":

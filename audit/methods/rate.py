@@ -1,5 +1,6 @@
 """One proportion: `rate` and `binomial`."""
 
+from functools import partial
 from statistics import NormalDist
 from typing import Literal
 
@@ -65,8 +66,8 @@ class Rate(Proportion):
         if in_units := self.reduce == "mean" and sample.several.any():
             sample.caveats.append(Caveat("rates-of-units"))
         if self.interval == "exact-wilson":
-            options = setting.options | {"records": len(sample.used) / max(len(sample.items.rows), 1)}
-            return sample.across_groups(lambda x, weights: rate_of_units(x, weights, **options)._asdict())
+            kernel = partial(rate_of_units, records=len(sample.used) / max(len(sample.items.rows), 1))
+            return sample.across_groups(lambda x, weights: kernel(x, weights, **setting.options)._asdict())
         wilson = sample.across_groups(lambda x, weights: rate(x, weights, **setting.options)._asdict())
         if not in_units:
             return wilson

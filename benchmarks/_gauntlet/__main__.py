@@ -3,9 +3,8 @@
 import sys
 
 from audit import Study
-from audit.methods.contract import Method
 from benchmarks._gauntlet.entrants import entrants
-from benchmarks._gauntlet.running import score
+from benchmarks._gauntlet.running import is_batched, score
 from benchmarks._gauntlet.worlds import POWER, WORLDS
 from benchmarks.timing import scratch_study
 
@@ -16,7 +15,7 @@ FEWER = 500  # for methods that fit each data set by itself
 def cell(study, entrant, world):
     if not entrant.enters(world):
         return ""
-    runs = RUNS if type(entrant.model).fit is Method.fit else FEWER
+    runs = RUNS if is_batched(entrant) else FEWER
     if not (ours := score(study, entrant, world, runs)):
         return ""
     theirs = entrant.textbook and score(study, entrant, world, runs, textbook=True)

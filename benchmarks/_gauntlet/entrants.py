@@ -15,13 +15,18 @@ PREDICTORS = {
 # Keys beyond the usual ones. A list enters the method several times.
 MORE_KEYS: dict[str, list[dict[str, Any]]] = {
     "permutation": [{"resamples": 199}],
+    "regression": [{}, {"family": "binomial"}, {"family": "poisson"}, {"formula": "y ~ x + (1 | subject)"}],
 }
+# Methods that need `y` to be a category, and those that need `x` to be one.
+OF_CATEGORIES: set[str] = set()
+OF_GROUPS: set[str] = set()
 # What the textbook does by default.
 TEXTBOOK: dict[str, dict[str, Any]] = {
     "mean": {"interval": "t"},
     "rate": {"interval": "wilson"},
     "difference": {"test": "welch"},
     "ols": {"errors": "classical"},
+    "regression": {"errors": "classical"},
     "logistic": {"interval": "wald"},
     "permutation": {"statistic": "between-means"},
     "spearman": {"errors": "classical"},
@@ -62,13 +67,16 @@ class Entrant(NamedTuple):
         return [name for name in ("low", "high", "p") if self.prefix + name in self.model.all_results]
 
     def enters(self, world):
-        numbers = all(item.want == "number" for item in self.model.inputs.values() if item.outcome)
-        compares = self.keys.keys() & {"between", "labels"} or not all(
-            item.want == "number" for item in self.model.inputs.values() if item.source == "x"
+        numbers = all(item.want != "binary" for item in self.model.inputs.values() if item.outcome)
+        name, counts = self.keys["method"], self.keys.get("family") == "poisson"
+        of_subjects = name == "mixed" or "subject" in self.keys.get("formula", "")
+        unfit = (
+            not world.binary and (counts or not numbers or name in OF_CATEGORIES),
+            not world.has_groups and (self.keys.keys() & {"between", "labels"} or name in OF_GROUPS),
+            of_subjects and world.keys.get("unit") != "subject",
+            world.medians_differ and name == "spearman",
         )
-        if world.medians_differ and self.keys["method"] == "spearman":
-            return False
-        return self.asks in world.asks and (numbers or world.binary) and (world.has_groups or not compares)
+        return self.asks in world.asks and not any(unfit)
 
 
 def entrants():
@@ -76,5 +84,5 @@ def entrants():
         fields = registry.load("method", name).model_fields
         usual = {key: value for key, value in {"of": "y", **PREDICTORS}.items() if key in fields}
         for more in () if name in EXEMPT else MORE_KEYS.get(name, [{}]):
-            named = [str(value) for value in more.values() if isinstance(value, str)]
+            named = [value.replace("|", "\\|") for value in more.values() if isinstance(value, str)]
             yield Entrant(" ".join([name, *named]), {"method": name, **usual, **more}, TEXTBOOK.get(name))

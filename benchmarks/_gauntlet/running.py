@@ -5,8 +5,16 @@ import math
 from typing import NamedTuple
 
 from audit.errors import InputError
+from audit.methods.contract import Method
 
 NOMINAL = {"low": 0.025, "high": 0.025, "p": 0.05}
+
+
+def is_batched(entrant):
+    """Others fit each data set by itself, and get fewer runs."""
+    model = entrant.model
+    one_by_one = "|" in entrant.keys.get("formula", "") or model.method == "mixed"
+    return type(model).fit is Method.fit and not one_by_one
 
 
 class Score(NamedTuple):

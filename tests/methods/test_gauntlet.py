@@ -3,9 +3,8 @@
 import pytest
 
 from audit import Study, registry
-from audit.methods.contract import Method
 from benchmarks._gauntlet.entrants import EXEMPT, entrants
-from benchmarks._gauntlet.running import score
+from benchmarks._gauntlet.running import is_batched, score
 from benchmarks._gauntlet.worlds import POWER, WORLDS
 from benchmarks.timing import scratch_study
 
@@ -39,8 +38,7 @@ def test_every_method_makes_a_claim_in_the_gauntlet_or_says_why_not():
 )
 def test_false_claims_seldom_hold(study, world, label):
     entrant, limit = ENTRANTS[label], NAMED[world].limit
-    batched = type(entrant.model).fit is Method.fit
-    runs = 1000 if batched or label in SLICE[world] else 100
+    runs = 1000 if is_batched(entrant) or label in SLICE[world] else 100
     found = score(study, entrant, NAMED[world], runs)
     assert found is None or not found.exceeds(limit), found
     if label in SLICE[world]:
