@@ -4,7 +4,7 @@ BIN = .venv/Scripts
 else
 BIN = .venv/bin
 endif
-LOWEST = $(BIN:.venv/%=.venv-lowest/%)
+LOWEST = $(BIN:.venv/%=.tools/lowest/%)
 
 .PHONY: demo test lowest bench crashes
 
@@ -21,10 +21,10 @@ test: .venv/dev
 
 # The numerical tests and this repository's own verdicts, on the oldest dependencies that pyproject.toml allows.
 lowest:
-	$(PYTHON) -m venv --clear .venv-lowest
+	$(PYTHON) -m venv --clear .tools/lowest
 	$(PYTHON) -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" \
-		| sed 's/>=/==/' > .venv-lowest/pins.txt
-	$(LOWEST)/python -m pip install --quiet --constraint .venv-lowest/pins.txt --editable . pytest statsmodels
+		| sed 's/>=/==/' > .tools/lowest/pins.txt
+	$(LOWEST)/python -m pip install --quiet --constraint .tools/lowest/pins.txt --editable . pytest statsmodels
 	$(LOWEST)/audit verify
 	$(LOWEST)/pytest -q tests/format tests/methods/test_stability.py tests/methods/test_calibrated.py
 

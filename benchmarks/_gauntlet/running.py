@@ -14,7 +14,8 @@ def is_batched(entrant):
     """Others fit each data set by itself, and get fewer runs."""
     model = entrant.model
     one_by_one = "|" in entrant.keys.get("formula", "") or model.method == "mixed"
-    return type(model).fit is Method.fit and not one_by_one
+    hooks = type(model).fit_batch, type(model).fit_groups
+    return hooks != (Method.fit_batch, Method.fit_groups) and not one_by_one
 
 
 class Score(NamedTuple):
