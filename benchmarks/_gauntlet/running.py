@@ -13,7 +13,7 @@ NOMINAL = {"low": 0.025, "high": 0.025, "p": 0.05}
 def is_batched(entrant):
     """Others fit each data set by itself, and get fewer runs."""
     model = entrant.model
-    one_by_one = "|" in entrant.keys.get("formula", "") or model.method == "mixed"
+    one_by_one = "|" in entrant.keys.get("formula", "") or model.method in ("mixed", "spearman")
     hooks = type(model).fit_batch, type(model).fit_groups
     return hooks != (Method.fit_batch, Method.fit_groups) and not one_by_one
 

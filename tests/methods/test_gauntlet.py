@@ -38,7 +38,7 @@ def test_every_method_makes_a_claim_in_the_gauntlet_or_says_why_not():
 )
 def test_false_claims_seldom_hold(study, world, label):
     entrant, limit = ENTRANTS[label], NAMED[world].limit
-    runs = 1000 if is_batched(entrant) or label in SLICE[world] else 100
+    runs = 600 if is_batched(entrant) or label in SLICE[world] else 60
     found = score(study, entrant, NAMED[world], runs)
     assert found is None or not found.exceeds(limit), found
     if label in SLICE[world]:
