@@ -14,6 +14,7 @@ from audit.sources.external.keys import External, external_findings
 class ExternalSource(Source):
     external: External = Field(description="Waits for `audit import`.")
 
+    revision = 2
     imported = True
     caps = ()
     runs_trials = False
