@@ -41,6 +41,7 @@ EXEMPT = {
     "select": "picks among the rows of another endpoint",
     "python": "the study's own code",
     "command": "the study's own code",
+    "r": "the study's own code",
 }
 
 

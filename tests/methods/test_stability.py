@@ -17,7 +17,7 @@ from tests.judge.helpers import results, rows_of
 from tests.lab import ROOT
 
 CUBIC = {"year": "year", "square": "year * year", "cube": "year * year * year"}
-ARMS = {"between": {"arm": [1, 0]}}
+ARMS = {"between": {"arm": [True, False]}}
 FITS = [
     {"method": "ols", "of": "y", "terms": CUBIC},
     {"method": "ols", "of": "y", "terms": CUBIC, "errors": "classical"},
@@ -25,7 +25,7 @@ FITS = [
     {"method": "logistic", "of": "y > 0", "terms": CUBIC},
     {"method": "logistic", "of": "y > 2", "terms": {"x": "x", "arm": "arm"}},
     {"method": "logistic", "of": "x > 0.5", "terms": {"x": "x"}},
-    {"method": "logistic", "of": "y > 1 and arm == 1", "terms": {"x": "x", "arm": "arm"}, "unit": "site"},
+    {"method": "logistic", "of": "y > 1 and arm", "terms": {"x": "x", "arm": "arm"}, "unit": "site"},
     {"method": "mixed", "of": "y", "terms": {"x": "x"}, "unit": "site"},
     {"method": "mean", "of": "exp(y)"},
     {"method": "rate", "of": "y > 1", "unit": "site"},
@@ -40,7 +40,7 @@ def fitted(seeds=3):
     for seed in range(seeds):
         random, row = np.random.default_rng(seed), np.arange(120)
         y = random.normal(size=120) + random.normal(size=12)[row // 10] * seed / seeds
-        rows = rows_of(y=y, x=random.normal(size=120), year=2010 + row % 11, site=row // 10, arm=row // 60)
+        rows = rows_of(y=y, x=random.normal(size=120), year=2010 + row % 11, site=row // 10, arm=row >= 60)
         yield from ((fit["method"], results(rows, fit)) for fit in FITS)
 
 
