@@ -16,8 +16,8 @@ _LOG_SECONDS = 30
 
 
 class ProgressBar(Observer):
-    def __init__(self, title: str) -> None:
-        self._title = title
+    def __init__(self, title: str, counted: str = "trials") -> None:
+        self._title, self._counted = title, counted
         self._bar: Progress | None = None
         self._first: tuple[float, int] | None = None
         self._shown = 0.0
@@ -43,13 +43,13 @@ class ProgressBar(Observer):
         now = time.monotonic()
         began, before = self._first = self._first or (now, done)
         if self._bar:
-            self._bar.update(self._bar.task_ids[0], completed=done, cost=self._cost)
+            self._bar.update(self._bar.task_ids[0], completed=done, total=total, cost=self._cost)
         elif now - began > _QUIET_SECONDS and sys.stderr.isatty():
             self._start(done, total)
         elif now - max(began, self._shown) > _LOG_SECONDS and done > before:
             self._shown = now
             left = f"about {(now - began) / (done - before) * (total - done):.0f} s left"
-            say(", ".join(filter(None, (f"{done:,} of {total:,} trials", self._cost, left))), err=True)
+            say(", ".join(filter(None, (f"{done:,} of {total:,} {self._counted}", self._cost, left))), err=True)
 
     def _start(self, done: int, total: int) -> None:
         from rich.console import Console

@@ -1,6 +1,6 @@
 """Takes simulated runs through the real stopping rule, endpoints and criteria."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -30,7 +30,7 @@ class Billing(NamedTuple):
     call_columns: list[str] | None = None  # those that add up to a trial's calls, if calls are counted
 
 
-def _some_runs(records: Table, runs: Array) -> Table:
+def some_runs(records: Table, runs: Array) -> Table:
     def chosen(batch: Array) -> Array:
         return batch if len(batch) == 1 else batch[runs]
 
@@ -70,7 +70,7 @@ def _judged(
     found["stop",] = stops
     if protocol.sections:
         looked = [replace(context, looks=[{"decision": stop}] * look) for stop in stops]
-        return found | _joined(
+        return found | joined(
             [_audited(protocol, records.data_set(run), looked[run], own) for run, own in enumerate(outside)]
         )
     engine = Engine(protocol, records, context, adjustment_at(protocol, look))
@@ -98,7 +98,7 @@ def _audited(protocol: Protocol, records: Table, context: Context, outside: bool
     return found
 
 
-def _joined(parts: list[Outcomes]) -> Outcomes:
+def joined(parts: list[Outcomes]) -> Outcomes:
     """A check that a run does not mention found nothing wrong."""
     keys = dict.fromkeys(key for part in parts for key in part)
     return {
@@ -114,20 +114,17 @@ def _through_the_looks(protocol: Protocol, records: Table, context: Context, bil
     for look in range(1, len(look_sizes(protocol)) + 1):
         stops = decisions(protocol, layout, look, context)
         if (ended := stops != GO_ON).any():
-            finished = Layout(protocol, _some_runs(layout.records, ended))
+            finished = Layout(protocol, some_runs(layout.records, ended))
             yield _judged(protocol, finished, look, stops[ended], context, billing)
             if ended.all():
                 return
-            layout = Layout(protocol, _some_runs(layout.records, ~ended))
+            layout = Layout(protocol, some_runs(layout.records, ~ended))
 
 
-def rehearsed(protocol: Protocol, batches: Iterable[Table], context: Context, billing: Billing) -> Outcomes:
-    """Each batch holds the records that its runs would have if they all went on to the largest size."""
-    parts: list[Outcomes] = []
-    for batch in batches:
-        try:
-            parts += list(_through_the_looks(protocol, batch, context, billing))
-        except VariesError:
-            for run in range(batch.batch):
-                parts += _through_the_looks(protocol, batch.data_set(run), context, billing)
-    return _joined(parts)
+def rehearsed(protocol: Protocol, batch: Table, context: Context, billing: Billing) -> Outcomes:
+    """The batch holds the records that its runs would have if they all went on to the largest size."""
+    try:
+        return joined(list(_through_the_looks(protocol, batch, context, billing)))
+    except VariesError:
+        each = (batch.data_set(run) for run in range(batch.batch))
+        return joined([part for run in each for part in _through_the_looks(protocol, run, context, billing)])

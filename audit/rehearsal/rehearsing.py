@@ -16,11 +16,13 @@ from audit.protocol.parsing import invalid, salvage
 from audit.protocol.yaml_reader import LARGEST_DOCUMENT, Document
 from audit.rehearsal.checks import scenario_findings
 from audit.rehearsal.keys import MOST_RUNS, Rehearsal, Scenario
-from audit.rehearsal.playing import CAPPED, Billing, Outcomes, rehearsed
+from audit.rehearsal.playing import CAPPED, Billing, Outcomes
+from audit.rehearsal.sharing import Company
 from audit.rehearsal.summary import Average, RehearsalSummary, RehearsedPrediction, RehearsedScenario
 from audit.rehearsal.worlds import BLOCK, World, trial_count
 from audit.runner.custom_endpoints import CustomEndpoints
 from audit.runner.private_copy import copy_of
+from audit.runner.sitting import Observer
 from audit.sources.contract import source_of
 from audit.steps.drafting import Draft, draft_job, read_draft
 from audit.stopping.schedule import counts_records, largest_size, look_sizes
@@ -35,21 +37,25 @@ TOLERATED = 0.05  # how often a false prediction may hold
 
 
 def rehearse(
-    root: Path, path: Path, scenarios: Path | None, runs: int | None, power: float | None, seed: int
+    root: Path,
+    path: Path,
+    scenarios: Path | None,
+    runs: int | None,
+    power: float | None,
+    seed: int,
+    observer: Observer | None = None,
 ) -> RehearsalSummary:
     if (runs is not None and not 1 <= runs <= MOST_RUNS) or (power is not None and not 0 < power < 1):
         raise InputError("bad-option", f"Runs go from 1 to {MOST_RUNS:,}, and power from 0 to 1.", "Correct them.")
     draft = read_draft(root, path)
     protocol, plan = draft.protocol, _plan(draft, path, scenarios)
     runs, power = runs or plan.runs, power or plan.power
-    with CustomEndpoints(root, partial(copy_of, root, draft.pins, draft.inputs)) as custom:
-        stage = _Stage(
-            root,
-            Context(call=custom, read=draft.pins.__getitem__),
-            _prices(root, draft),
-            runs,
-            seed,
-        )
+    tally = _Tally(observer or Observer(), runs, len(plan.scenarios))
+    with (
+        CustomEndpoints(root, partial(copy_of, root, draft.pins, draft.inputs)) as custom,
+        Company(Context(call=custom, read=draft.pins.__getitem__), tally.advance) as company,
+    ):
+        stage = _Stage(root, company, tally, _prices(root, draft), runs, seed)
         found = {name: _scenario(stage, protocol, name, own, power) for name, own in plan.scenarios.items()}
     return RehearsalSummary(
         protocol=protocol.id,
@@ -94,10 +100,23 @@ def _prices(root: Path, draft: Draft) -> Array | None:
     return None if prices is None else np.array(prices)
 
 
+@dataclass
+class _Tally:
+    observer: Observer
+    runs: int
+    plays: int  # each scenario is one, and so is each size that a search for power tries
+    done: int = 0
+
+    def advance(self, runs: int) -> None:
+        self.done += runs
+        self.observer.progress(self.done, self.runs * self.plays)
+
+
 @dataclass(frozen=True)
 class _Stage:
     root: Path
-    context: Context
+    company: Company
+    tally: _Tally
     prices: Array | None
     runs: int
     seed: int
@@ -111,16 +130,16 @@ class _Stage:
         chunks = [range(start, min(start + step, self.runs)) for start in range(0, self.runs, step)]
         billing = Billing(self.prices, source_of(protocol).call_columns(list(scenario.columns)))
         if not scenario.function:
-            return rehearsed(
-                protocol, map(World(protocol, name, scenario, self.seed).records, chunks), self.context, billing
-            )
+            drawn = map(World(protocol, name, scenario, self.seed).records, chunks)
+            return self.company.play(protocol, drawn, self.runs, billing)
         from audit.rehearsal.stand_ins import function_batches
 
         batches = function_batches(self.root, protocol, scenario.function, self.seed, chunks)
-        return rehearsed(protocol, batches, self.context, billing)
+        return self.company.play(protocol, batches, self.runs, billing)
 
 
 def _average(values: Array) -> Average:
+    values = np.sort(values)  # so that rounding does not depend on how the runs were shared out
     return Average(float(values.mean()), float(values.std() / math.sqrt(len(values))))
 
 
@@ -137,6 +156,7 @@ def _scenario(
 
     @cache
     def outcomes(at: int) -> Outcomes:
+        stage.tally.plays += at != size
         return stage.play(protocol if at == size else _resized(protocol, at), name, scenario)
 
     def shares(group: str, prediction: str) -> dict[str, dict[str, Average]]:

@@ -251,7 +251,7 @@ def test_a_batch_is_judged_as_its_runs_are_one_by_one(lab, stopping):
         seen, stop = Layout(protocol, run).seen(found.looks[-1]["size"]), found.looks[-1]["decision"]
         judged = judge(protocol, seen, Context(outside_rule=why_outside(stop), looks=found.looks))
         expected.append((seen.size, stop, judged.predictions["works"].verdict))
-    outcomes = rehearsed(protocol, [batch], Context(), Billing())
+    outcomes = rehearsed(protocol, batch, Context(), Billing())
     assert sorted(zip(outcomes["trials",], outcomes["stop",], outcomes["verdict", "works"], strict=True)) == sorted(
         expected
     )
