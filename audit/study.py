@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from audit.corrections.listing import Errata
     from audit.display.table import Format, Table
     from audit.formats.frames import Frame
+    from audit.privacy.erasing import Erased
     from audit.rehearsal.summary import RehearsalSummary
     from audit.report.bundle import Bundled
     from audit.report.failures import FailureLedger
@@ -208,6 +209,12 @@ class Study:
         from audit.steps.closing import abandon
 
         return abandon(self.root, run, reason)
+
+    def erase(self, run: str, *, where: str, reason: str) -> Erased:
+        """Remove the records that meet `where` from a `hashed` run, and from every run that reused it."""
+        from audit.privacy.erasing import erase
+
+        return erase(self.root, run, where, reason)
 
     def adjudicate(self, run: str) -> Verdicts:
         """Record a run's verdicts, or return those in force, recording any correction."""

@@ -25,6 +25,7 @@ SECTIONS = {
         "import": "Take in data gathered elsewhere.",
         "adjudicate": "Judge a run by its filed rules.",
         "abandon": "Close an unfinished run.",
+        "erase": "Remove people from a hashed run.",
         "note": "Add an explanation, deviation or void.",
         "contamination": "Record a blind auditor's statement.",
     },

@@ -51,4 +51,6 @@ def command(protocol: str, files: tuple[Path, ...], as_json: bool, **options: An
         say(f"`{column}` is missing in {counted(values, 'record')}.")
     if len(run.missing) > _COLUMNS_SHOWN:
         say(f"Values are missing in {counted(len(run.missing) - _COLUMNS_SHOWN, 'more column')}, which `--json` lists.")
+    if run.key:
+        say(f"Identifiers are stored as pseudonyms. Back up their key, which git does not hold: {run.key}", err=True)
     say_next(f"audit import {protocol} FILE" if run.state == "open" else f"audit adjudicate --run {run.run}")

@@ -4,6 +4,7 @@ Only then is the run judged again, once: the review is kept beside git's own fil
 """
 
 from contextlib import suppress
+from functools import reduce
 from typing import Any
 
 import msgspec
@@ -13,6 +14,7 @@ from audit.caveats import Caveat
 from audit.corrections import errata
 from audit.corrections.review import Review
 from audit.errors import AuditError
+from audit.privacy.erased import erasure_caveats
 from audit.standing.attempts import attempt_caveats, attempt_mark
 from audit.standing.today import standing_caveats
 from audit.store import layout
@@ -37,7 +39,11 @@ class InForce(PredictionVerdict, kw_only=True):
     @property
     def marks(self) -> list[str]:
         """The other verdict and the caveats, where there is room only for a few words."""
-        codes = (_mark(caveat) for caveat in self.caveats if caveat.code not in ("corrected", "not-awarded"))
+        codes = (
+            _mark(caveat)
+            for caveat in self.caveats
+            if caveat.code not in ("corrected", "not-awarded", "changed-by-erasure")
+        )
         return list(dict.fromkeys(filter(None, [self.other_verdict, *codes])))
 
     @property
@@ -57,14 +63,16 @@ def pending_errata(run: Run) -> list[errata.Erratum]:
 
 
 def current_review(run: Run) -> Review:
-    if not run.review and run.adjudication and pending_errata(run):
+    if not run.review and run.adjudication and (run.erased_since_judged or pending_errata(run)):
         run.review = _kept_or_made(run)
     return run.review or Review()
 
 
 def _kept_or_made(run: Run) -> Review:
     known = (erratum.id for erratum in errata.known_for(run.filed.entry))
-    key = layout.sha256(" ".join([__version__, run.name, str(run.last_judged_digest), *known]).encode())
+    key = layout.sha256(
+        " ".join([__version__, run.name, str(run.last_judged_digest), str(len(run.erasures)), *known]).encode()
+    )
     file = layout.cache_file(run.ledger.root, f"review-{key}")
     with suppress(OSError, msgspec.DecodeError):
         if file:
@@ -72,6 +80,8 @@ def _kept_or_made(run: Run) -> Review:
     try:
         review = _made(run)
     except AuditError as error:
+        if not pending_errata(run):
+            return Review()
         caveat = Caveat.of("unreviewed", errata=[each.id for each in pending_errata(run)], why=error.problem)
         return Review(caveats={name: [caveat] for name in run.filed.entry.predictions})
     with suppress(OSError):
@@ -109,21 +119,24 @@ def _corrected(run: Run) -> dict[str, InForce]:
         return {}
     review, found = current_review(run), {}
     for name, today in (review.today or run.last_judged).predictions.items():
-        recorded = run.adjudication.predictions.get(name)
-        was: Verdict = recorded.verdict if recorded else "inconclusive"
+        history = run.history(name)
+        was, now = history[0], today.verdict if review.today else history[-1]
+        # Today's finding replaces a recorded correction, and comes after those of erasures.
+        verdict = reduce(verdict_in_force, [*history[: len(run.findings)], now])
+        now = verdict if now == was else now
+        old_figures = run.erased_since_judged and not review.today
         covering = (review.by_prediction or getattr(run.last_judged, "errata", {})).get(name, [])
         claim = run.filed.entry.predictions.get(name)
         caveats = [
-            *_correction(was, today.verdict, covering),
+            *(erasure_caveats(run, was, now, old_figures=old_figures) if run.erasures else ()),
+            *(_correction(was, now, covering) if covering or not run.erasures else ()),
             *[Caveat("unexplained")] * bool(review.unexplained),
             *(Caveat.of(code, reason=reason) for code, reason in (claim.despite if claim else {}).items()),
             *today.caveats,
             *review.caveats.get(name, ()),
         ]
-        own: dict[str, Any] = {"verdict": verdict_in_force(was, today.verdict), "caveats": list(dict.fromkeys(caveats))}
-        found[name] = InForce(
-            **msgspec.structs.asdict(today) | own, recorded=was, recomputed=today.verdict, errata=covering
-        )
+        own: dict[str, Any] = {"verdict": verdict, "caveats": list(dict.fromkeys(caveats))}
+        found[name] = InForce(**msgspec.structs.asdict(today) | own, recorded=was, recomputed=now, errata=covering)
     return found
 
 

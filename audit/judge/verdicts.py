@@ -14,6 +14,7 @@ from audit.judge.explaining import outcome_of
 from audit.judge.firmness import add_firmness
 from audit.judge.loss_rule import Loss, loss_of
 from audit.judge.section import Additions, sections_of
+from audit.privacy.personal import mark_personal
 from audit.protocol.model import CONDITIONS, Prediction, Protocol
 from audit.stopping.adjustment import adjustment
 from audit.stopping.looks import MET
@@ -119,6 +120,7 @@ def judge(protocol: Protocol, records: Table, context: Context, *, firmly: bool 
         scale=reports.pop("scale", None),
         sections=reports,
     )
+    mark_personal(engine, judgement)
     if firmly:
         add_firmness(engine, judgement)
     return judgement

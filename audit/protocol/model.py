@@ -42,6 +42,11 @@ def _sections(given: dict[str, Any]) -> dict[str, SectionKeys]:
     return {name: registry.load("section", name).model_validate(keys) for name, keys in given.items()}
 
 
+def _held_as(columns: dict[str, ColumnType]) -> dict[str, ColumnType]:
+    """An identifier is read as text, and its pseudonym is text too."""
+    return {name: "str" if kind == "id" else kind for name, kind in columns.items()}
+
+
 class Prediction(Model):
     claim: Text = Field(description="The prediction, in words.")
     criteria: dict[Label, Expression] = Field(min_length=1, description="It holds if every one of these passes.")
@@ -71,7 +76,8 @@ class Protocol(Model):
     design: Design = Field(default_factory=lambda: Design.model_validate({}), description="Cells and replicates.")
     acquire: Annotated[SourceKeys, PlainValidator(_source)] = Field(description="Where the records come from.")
     columns: dict[
-        ColumnPattern, Literal["float", "int", "bool", "str", "datetime"] | Annotated[list[Scalar], Field(min_length=1)]
+        ColumnPattern,
+        Literal["float", "int", "bool", "str", "datetime", "id"] | Annotated[list[Scalar], Field(min_length=1)],
     ] = Field({}, description="What a record holds besides its factors: a type, or a list of allowed values.")
     records: Literal["stored", "hashed"] = Field("stored", description="`hashed` keeps the records out of git.")
     derive: dict[Name, Expression] = Field({}, description="New columns, computed from the others.")
@@ -183,7 +189,8 @@ class Protocol(Model):
     @property
     def sought_columns(self) -> dict[str, ColumnType]:
         """`columns` for an import: with the patterns that no data have settled yet, and without their stand-ins."""
-        return {name: kind for name, kind in self.columns.items() if name not in self._stand_ins} | self._open_patterns
+        named = {name: kind for name, kind in self.columns.items() if name not in self._stand_ins}
+        return _held_as(named | self._open_patterns)
 
     @property
     def origin(self) -> "Protocol | None":
@@ -205,6 +212,17 @@ class Protocol(Model):
         return self.records == "hashed" or self.acquire.hashed
 
     @property
+    def private(self) -> bool:
+        """Whether its records stay out of git, by its own keys or by those of the run that it reuses."""
+        return self.hashed or bool(self._origin and self._origin.private)
+
+    @property
+    def identifiers(self) -> list[str]:
+        """The columns that hold pseudonyms."""
+        own = [name for name, kind in self.columns.items() if kind == "id" and name in self.record_columns]
+        return list(dict.fromkeys([*(self._origin.identifiers if self._origin else ()), *own]))
+
+    @property
     def constants(self) -> dict[str, Any]:
         return self.design.constants
 
@@ -223,4 +241,4 @@ class Protocol(Model):
         """Everything that a record holds, in order. A factor's type is the list of its levels."""
         added = {} if self.imported else {"replicate": "int", "seed": "int", **self.design.item_columns}
         columns: dict[str, ColumnType] = {**self.design.levels, **added, **self.columns, **self.added_columns}
-        return {name: kind for name, kind in columns.items() if name not in self.acquire.withheld_columns}
+        return _held_as({name: kind for name, kind in columns.items() if name not in self.acquire.withheld_columns})

@@ -28,8 +28,8 @@ def _stand_in(protocol: Protocol, function: str, replicates: int) -> Protocol:
         design=protocol.design.model_copy(update={"replicates": replicates}),
         acquire=PythonSource.model_validate({"python": function}),
         columns={
-            name: kind
-            for name, kind in protocol.columns.items()
+            name: protocol.record_columns[name]
+            for name in protocol.columns
             if name in protocol.record_columns and name not in ("replicate", "seed")
         },
         endpoints={},

@@ -13,6 +13,7 @@ from audit.store.entries import (
     Close,
     Correction,
     Entry,
+    Erasure,
     Filing,
     Look,
     Note,
@@ -100,6 +101,8 @@ def _summary(ledger: Ledger, entry: Entry, name: str) -> str:
         subject = " ".join(filter(None, (name, entry.prediction, entry.criterion)))
         codes = f" [{', '.join(entry.codes)}]" if entry.codes else ""
         return f"Note on {subject} ({entry.type}){codes}: {entry.text}"
+    if isinstance(entry, Erasure):
+        return f"Erased from {name}, making {counted(len(entry.removed), 'record')} in all: {entry.reason}"
     if isinstance(entry, Seal):
         part = f", {entry.holdout.rows[1]:,} of {sum(entry.holdout.rows):,} rows" if entry.holdout else ""
         return f"Sealed {entry.name}{part}, for {counted(entry.looks, 'look')}"

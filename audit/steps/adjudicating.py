@@ -5,6 +5,7 @@ from pathlib import Path
 import msgspec
 
 from audit.corrections.recording import record_correction
+from audit.privacy.custom_results import keep_private
 from audit.steps.admission import admit, require_intact
 from audit.steps.verdicts import Verdicts, read_verdicts
 from audit.store import gate
@@ -36,6 +37,10 @@ def _record(writer: Writer, run: Run) -> None:
     protocol = load_protocol(writer.ledger, run.filed)
     with CustomEndpoints.frozen(writer.ledger, run.filed) as custom:
         judgement = judge_run(run, protocol, custom, firmly=True)
-    returned = writer.add_object(msgspec.json.encode(custom.returned) + b"\n") if custom.returned else None
-    writer.append(Adjudication(**entry_fields(writer, run, protocol, judgement, custom.versions), custom=returned))
+    entry = Adjudication(**entry_fields(writer, run, protocol, judgement, custom.versions))
+    if custom.returned and protocol.private:
+        entry.private = keep_private(writer, run, custom.returned)
+    elif custom.returned:
+        entry.custom = writer.add_object(msgspec.json.encode(custom.returned) + b"\n")
+    writer.append(entry)
     writer.commit(f"adjudicate {run.name}")

@@ -7,6 +7,7 @@ import msgspec
 
 from audit.corrections import components
 from audit.errors import RefusalError
+from audit.privacy.rows import is_salted, rows_digest
 from audit.protocol.model import Protocol
 from audit.runner.environment import environment
 from audit.runner.worklog import Worklog
@@ -53,7 +54,8 @@ def close_run(
         inputs = [file.content for file in old if isinstance(file.content, Path)]
         state.known_to_git = bool(inputs) and writer.repository.held_before(inputs, run.filed.digest)
     standing, repeats = derive_standing(run, protocol, state, present)
-    writer.append(Close(**msgspec.structs.asdict(state), ending=ending, standing=standing, repeats=repeats))
+    rows = rows_digest(present, {}) if present and state.hashed and is_salted(present) else None
+    writer.append(Close(**msgspec.structs.asdict(state), rows=rows, ending=ending, standing=standing, repeats=repeats))
 
 
 def abandon_run(writer: Writer, run: Run, reason: str) -> None:

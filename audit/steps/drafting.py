@@ -8,6 +8,7 @@ from typing import NamedTuple
 from audit.beacon.drawing import beacon_findings
 from audit.errors import InputError, Problem, suggest
 from audit.items.drafts import item_findings, privacy_findings, settle_items
+from audit.privacy.findings import identifier_findings
 from audit.protocol.base import Finding, Link, walk
 from audit.protocol.design import Trials
 from audit.protocol.model import Protocol
@@ -90,6 +91,7 @@ def read_draft(root: Path, path: Path, ledger: Ledger | None = None, *, filing: 
     warnings = checked([*protocol_findings(protocol), *findings])
     if (completed := with_defaults(protocol)) is not protocol:
         protocol, warnings = completed, checked([*protocol_findings(completed), *findings])
+    checked(list(identifier_findings(protocol)))
     checked(list(pinned_file_findings(protocol, lambda path: pins.files.get(path, b""))))
     warnings += map(document.locate, foreseen(ledger, protocol, pins.files, pins.inputs))
     return Draft(content, protocol, pins.files, pins.inputs, checklist, links, reused, warnings)
@@ -111,7 +113,8 @@ def _relations(ledger: Ledger, written: Protocol, protocol: Protocol, filing: bo
         problem = f"The items are those of run {protocol.acquire.reused_run}."
         findings.append(Finding(("design", "items"), "bad-value", problem, "Leave this key out."))
     for name, kind in written.columns.items():
-        if protocol.acquire.reused_run and protocol.columns.get(name) != kind:
+        theirs = "id" if name in protocol.identifiers else protocol.columns.get(name)
+        if protocol.acquire.reused_run and theirs != kind:
             problem = f"Run {protocol.acquire.reused_run} has no such column `{name}`."
             findings.append(Finding(("columns", name), "unknown-column", problem, "Leave out `columns`: they are its."))
     return findings

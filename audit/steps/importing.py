@@ -12,6 +12,9 @@ from audit.corrections.components import installed
 from audit.corrections.recording import correct_stages
 from audit.errors import InputError
 from audit.formats.cells import Notation
+from audit.privacy.intake import protect, salted
+from audit.privacy.key import key_file
+from audit.privacy.rows import unsalted
 from audit.protocol.model import Protocol
 from audit.protocol.patterns import with_patterns_written_out
 from audit.protocol.typecheck import analysis_findings
@@ -38,6 +41,7 @@ class Imported(RunStatus, kw_only=True):
     missing: dict[str, int] = {}  # values, by column
     formats: dict[str, int] = {}  # files, by the name of their format
     skipped: dict[str, int] = {}  # the files of a folder that are no data, by suffix
+    key: str | None = None  # the file with the key behind its pseudonyms
     fitted: list[str] = []  # the columns that patterns declare
 
 
@@ -84,9 +88,10 @@ def import_files(
             take_looks(writer, run.filed, paths)
         intake = read_tables(protocol, files, notation, where_for(protocol), (observer or Observer()).progress)
         protocol, fitted = _settled(protocol, intake)
+        intake, key, keyed = protect(writer.repository, run, protocol, intake)
         records = Path(folder, layout.RECORDS)
         state = _gathered(root, run, protocol, intake, records)
-        state.fitted = fitted
+        state.fitted, state.key, state.keyed = fitted, key, keyed
         state.known_to_git |= writer.repository.held_before(intake.paths, run.filed.digest)
         size = _size(writer.ledger, run, protocol, intake, records, state)
         if size.problem and not (deviation or size.aborted):
@@ -99,7 +104,8 @@ def import_files(
             close_run(writer, run, protocol, state, "outside-rule" if state.reason else "complete", records)
         writer.commit(f"import {run.name}")
         missing = {column.name: gaps for column in intake.records if (gaps := column.null_count())}
-        return msgspec.structs.replace(_imported(run), missing=missing, formats=intake.formats, skipped=intake.skipped)
+        notes: dict[str, Any] = {"missing": missing, "formats": intake.formats, "skipped": intake.skipped}
+        return msgspec.structs.replace(_imported(run), **notes, key=key and str(key_file(writer.repository)))
 
 
 def _settled(protocol: Protocol, intake: Intake) -> tuple[Protocol, list[str]]:
@@ -128,11 +134,11 @@ def _gathered(root: Path, run: Run, protocol: Protocol, intake: Intake, records:
     if before.records:
         require_intact(root, run, before)
         earlier = run.records.read_bytes()[: before.files[layout.RECORDS].size]
-        require_new(intake, earlier, before.sources, protocol)
+        require_new(intake, unsalted(earlier), before.sources, protocol)
     with records.open("wb") as stream:
         stream.write(earlier)
         stream.flush()
-        write_records(intake.records, stream)
+        write_records(salted(intake.records) if protocol.hashed else intake.records, stream)
     return Progress(
         start=run.digest,
         records=before.records + intake.records.height,

@@ -1,6 +1,7 @@
 """Judging a closed run by its frozen protocol."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -9,13 +10,14 @@ from audit.corrections import components
 from audit.errors import RefusalError
 from audit.judge.context import Context
 from audit.methods.samples import Call
+from audit.privacy.custom_results import recorded_results
+from audit.privacy.withholding import public
 from audit.protocol.model import Protocol
 from audit.runner.environment import environment
 from audit.sources.contract import source_of
 from audit.store import layout
-from audit.store.entries import Adjudication
 from audit.store.judgement import Judgement
-from audit.store.ledger import Ledger, Run
+from audit.store.ledger import Run
 from audit.store.writer import Writer
 
 
@@ -30,22 +32,24 @@ def context_for(run: Run, call: Call) -> Context:
     )
 
 
-def judge_run(run: Run, protocol: Protocol, call: Call, *, firmly: bool = False) -> Judgement:
-    """Compute the judgement of a closed run whose files have been checked."""
+def judge_run(
+    run: Run, protocol: Protocol, call: Call, *, firmly: bool = False, other: Path | None = None
+) -> Judgement:
+    """Compute the judgement of a closed run whose files have been checked, or of `other` records in their place."""
     from audit.judge.verdicts import judge
     from audit.tables.records import read_records
 
     assert run.close is not None
-    records = read_records(run.records if layout.RECORDS in run.close.files else b"", protocol)
+    records = read_records(other or (run.records if layout.RECORDS in run.close.files else b""), protocol)
     caveats = source_of(protocol).caveats(protocol, run.close)
     return judge(protocol, records, replace(context_for(run, call), caveats=caveats), firmly=firmly)
 
 
-def played_back(ledger: Ledger, adjudication: Adjudication) -> Call:
+def played_back(run: Run) -> Call:
     """A `call` that runs no code, and gives what the custom endpoints gave at the time."""
     from audit.runner.custom_endpoints import with_nan
 
-    recorded = iter(msgspec.json.decode(ledger.read_object(adjudication.custom)) if adjudication.custom else ())
+    recorded = iter(recorded_results(run))
 
     def call(code: Any, requests: list[dict[str, Any]]) -> list[dict[str, Any]]:
         answers: list[dict[str, Any]] = next(recorded, [])
@@ -60,7 +64,7 @@ def entry_fields(
     writer: Writer, run: Run, protocol: Protocol, judgement: Judgement, versions: dict[str, str] | None = None
 ) -> dict[str, Any]:
     """What an adjudication and a correction both hold."""
-    tables = msgspec.structs.asdict(judgement)
+    tables = msgspec.structs.asdict(public(judgement))
     return {
         "close": run.close_digest,
         "levels": tables.pop("levels"),

@@ -19,7 +19,7 @@ WAITS = "link-waits"
 
 def look_up_today(ledger: Ledger, at: Place, link: Link) -> LinkedValue | Finding:
     """A new filing takes no value that an erratum has overtaken."""
-    if (run := ledger.runs.get(link.run)) and current_review(run).today:
+    if (run := ledger.runs.get(link.run)) and not run.erased_since_judged and current_review(run).today:
         remedy = f"Record that first, with `audit adjudicate --run {link.run}`."
         return Finding(at, WAITS, f"An erratum corrects the results of `{link.run}`.", remedy)
     return look_up(ledger, at, link)
@@ -60,6 +60,10 @@ def _value(judgement: Judgement, link: Link, at: Place) -> Any:
 
     if not (table := judgement.endpoints.get(link.endpoint)):
         return mistake(f"`{link.run}` has no endpoint `{link.endpoint}`.", suggest(link.endpoint, judgement.endpoints))
+    if table.withheld:
+        return mistake(
+            f"`{link.endpoint}` tells of single people or items, and is withheld.", "Link to a summary of it."
+        )
     if unknown := [key for key in link.where if key not in table.by]:
         return mistake(f"`{link.endpoint}` is not by `{unknown[0]}`.", suggest(unknown[0], table.by))
     rows = [row for row in table.rows if all(row[key] == level for key, level in link.where.items())]

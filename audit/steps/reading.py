@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from audit.privacy.rows import unsalted
 from audit.steps.admission import require_intact
 from audit.store import layout
 from audit.store.ledger import Ledger
@@ -26,7 +27,8 @@ class Records:
     def lines(self) -> Iterator[bytes]:
         if file := self._run.file(layout.RECORDS):
             with file.open("rb") as stream:
-                yield from (line for line in stream if line.endswith(b"\n"))
+                lines = (line for line in stream if line.endswith(b"\n"))
+                yield from map(unsalted, lines) if self._run.latest and self._run.latest.hashed else lines
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         return map(msgspec.json.Decoder(dict[str, Any]).decode, self.lines())

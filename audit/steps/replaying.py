@@ -11,6 +11,7 @@ import msgspec
 
 from audit.display.table import Tabular
 from audit.errors import BrokenOffError
+from audit.privacy.custom_results import recorded_results
 from audit.protocol.design import Trials
 from audit.runner.custom_endpoints import CustomEndpoints
 from audit.runner.environment import environment
@@ -58,11 +59,10 @@ def replay(root: Path, name: str, *, sample: int | None, workers: int | None, ob
             job = Job(protocol, trials, copy, root, run.readable, workers, replaying=True)
             found += _trial_differences(job, chosen, recorded, executed, observer or Observer())
     calls, versions = 0, _changed_versions(ledger.read_object(run.start.environment), environment())
-    if run.adjudication and run.adjudication.custom:
+    if run.adjudication and (then := recorded_results(run)):
         with CustomEndpoints.frozen(ledger, run.filed) as custom:
             judge_run(run, protocol, custom)
         calls = sum(map(len, custom.returned))
-        then = msgspec.json.decode(ledger.read_object(run.adjudication.custom))
         found += differences(then, custom.returned, "custom endpoints")
         in_r = _changed_versions(ledger.read_object(run.adjudication.environment), environment(custom.versions))
         versions |= {name: pair for name, pair in in_r.items() if name.partition(":")[0] == "R"}

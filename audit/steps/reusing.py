@@ -43,8 +43,8 @@ def reuse_records(
         elif added_from_files(protocol):
             from audit.sources.external.widening import imported_files, widened
 
-            take_looks(writer, run.filed, files := files or imported_files(run))
-            copy.write_bytes(widened(run, protocol, origin, files, notation))
+            take_looks(writer, run.filed, files := files or imported_files(writer.repository, run))
+            copy.write_bytes(widened(writer.repository, run, protocol, origin, files, notation))
         else:
             shutil.copyfile(origin.records, copy) if origin.close.records else copy.touch()
         close_run(writer, run, protocol, state, "outside-rule" if state.reason else "complete", copy)

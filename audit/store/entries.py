@@ -136,6 +136,8 @@ class Progress(Entry, kw_only=True):
     reason: str | None = None
     sources: list[Digest] = []  # imported files, or those whose data the trials handed back
     fitted: list[str] = []  # imported columns that a pattern declares
+    keyed: bool = False  # none of those is a file's own digest
+    key: Digest | None = None  # the fingerprint of the key behind the pseudonyms
     known_to_git: bool = False  # an imported file was in git before the filing
     left_out: dict[str, int] = {}  # imported rows, by reason
     failed_trials: int = 0
@@ -152,6 +154,7 @@ class Progress(Entry, kw_only=True):
 
 
 class Close(Progress, kw_only=True):
+    rows: Digest | None = None  # over the digests of salted rows, and the same after an erasure
     ending: Ending
     standing: Standing
     repeats: EntryDigest | None = None  # the start of an earlier run with the same records, or a tryout
@@ -163,6 +166,7 @@ class Adjudication(Entry, kw_only=True):
     predictions: dict[str, PredictionVerdict]
     tables: Digest  # the rest of the judgement
     custom: Digest | None = None  # what `python` and `command` endpoints returned
+    private: Digest | None = None  # in place of that, a file beside `hashed` records
     environment: Digest
     components: dict[str, Used] = {}
 
@@ -171,6 +175,20 @@ class Correction(Adjudication, kw_only=True):
     """The same close, judged again after errata. The adjudication stays the recorded one."""
 
     errata: dict[str, list[str]] = {}  # for each prediction that differs, those that account for it
+
+
+class Erasure(Entry, kw_only=True):
+    """Rows were removed from a `hashed` run. It holds no figure, as one could be set against an earlier one."""
+
+    close: EntryDigest
+    reason: str
+    # All so far, by their place at the close: each row's digest, or nothing if it had no salt.
+    removed: dict[Annotated[int, Meta(ge=0)], Annotated[str, Meta(pattern=r"\A([0-9a-f]{64})?\Z")]]
+    file: RunFile  # the records that remain
+    before: dict[str, Verdict] = {}
+    after: dict[str, Verdict] = {}
+    private: Digest | None = None  # what custom endpoints now return
+    components: dict[str, Used] = {}
 
 
 class Note(Entry, kw_only=True):
@@ -250,7 +268,19 @@ class _Header(Struct):
 
 
 _DECODER = msgspec.json.Decoder(
-    Filing | Start | Progress | Close | Adjudication | Correction | Note | Witness | Tryout | Tried | Seal | Look
+    Filing
+    | Start
+    | Progress
+    | Close
+    | Adjudication
+    | Correction
+    | Note
+    | Witness
+    | Tryout
+    | Tried
+    | Seal
+    | Look
+    | Erasure
 )
 
 

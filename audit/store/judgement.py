@@ -50,6 +50,7 @@ class EndpointTable(Struct, kw_only=True):
     by: list[str] = []
     rows: list[dict[str, Any]] = []  # the `by` columns and the results, such as `value` or `dose.z`; None is missing
     dropped: int = 0  # missing values left out
+    withheld: bool = False  # its rows tell of single people or items, and are neither committed nor shown
     notes: list[str] = []
     caveats: list[Caveat] = []
 

@@ -4,13 +4,14 @@ import shutil
 import tempfile
 import weakref
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import msgspec
 
 from audit.beacon.chain import beacon_labels
+from audit.display.text import counted
 from audit.errors import InputError, Problem, RefusalError, suggest
 from audit.seals.looks import Looks
 from audit.store import layout, parts
@@ -19,6 +20,7 @@ from audit.store.entries import (
     Close,
     Correction,
     Entry,
+    Erasure,
     Filing,
     Look,
     Note,
@@ -51,13 +53,16 @@ class Run:
         self.protocol = filed.entry.protocol
         self.name = self.protocol
         self.progress: list[Progress] = []
-        self.close: Close | None = None
+        self.close: Close | None = None  # after an erasure, with the count and digest of the records that remain
         self.close_digest: str | None = None
         self.adjudication: Adjudication | None = None
         self.adjudication_digest: str | None = None
         # The newest correction, or else the adjudication.
         self.last_judged: Adjudication | None = None
         self.last_judged_digest: str | None = None
+        self.erasures: list[Erasure] = []
+        self.erased_since_judged = False  # so the ledger's figures are not those of the records
+        self.findings: list[dict[str, Verdict]] = []  # the adjudication's, and those around each erasure, in order
         self.review: Any = None  # what today's code makes of it, once someone has asked
         self.standing_today: Standing | None = None  # likewise
         # It ended with nothing recorded, and its protocol was then revised. It stays listed, but uses up no name.
@@ -80,9 +85,18 @@ class Run:
         """Those in force by the ledger's own entries."""
         if not (self.adjudication and self.last_judged):
             return {}
-        now = self.last_judged.predictions
-        recorded = self.adjudication.predictions.items()
-        return {name: verdict_in_force(each.verdict, now.get(name, each).verdict) for name, each in recorded}
+        return {name: reduce(verdict_in_force, self.history(name)) for name in self.adjudication.predictions}
+
+    def history(self, prediction: str) -> list[Verdict]:
+        """What the ledger holds of an adjudicated prediction: the recorded verdict first, and the newest last."""
+        found = [verdicts.get(prediction, "inconclusive") for verdicts in self.findings]
+        last = self.last_judged.predictions.get(prediction) if self.last_judged else None
+        return [*found, last.verdict] if last and not self.erased_since_judged else found
+
+    @property
+    def erased(self) -> dict[int, str]:
+        """Each erased row's place at the close, and its digest."""
+        return self.erasures[-1].removed if self.erasures else {}
 
     @property
     def void(self) -> Note | None:
@@ -105,6 +119,7 @@ class Run:
             *beacon_labels(acquired.filed.entry.beacon, acquired.start.attempt),
             *self.ledger.looks.labels(self.filed.digest, read),
         ]
+        own += [f"{counted(len(self.erased), 'record')} erased"] * bool(self.erased)
         if acquired is not self:
             own += [label for label in acquired.labels if label not in own]
         return (
@@ -259,6 +274,23 @@ class Ledger:
                 run.last_judged, run.last_judged_digest, run.review = entry, digest, None
                 if not correction:
                     run.adjudication, run.adjudication_digest = entry, digest
+                    run.findings.append({name: each.verdict for name, each in entry.predictions.items()})
+        elif isinstance(entry, Erasure):
+            return self._erase(digest, entry)
+        return True
+
+    def _erase(self, digest: str, entry: Erasure) -> bool:
+        close = self.entries.get(entry.close)
+        if not (isinstance(close, Close) and close.start in self.started and self.precedes(entry.close, digest)):
+            return False
+        if not close.hashed or max(entry.removed, default=close.records) >= close.records:
+            return False
+        if (run := self.started[close.start]).close_digest == entry.close:
+            files, count = close.files | {layout.RECORDS: entry.file}, close.records - len(entry.removed)
+            run.close = msgspec.structs.replace(close, files=files, records=count)
+            run.erasures.append(entry)
+            run.findings += [entry.before, entry.after]
+            run.erased_since_judged, run.review = run.adjudication is not None, None
         return True
 
     def _refers(self, digest: str, target: str, *kinds: type[Entry]) -> bool:
@@ -330,7 +362,7 @@ class Ledger:
         real = false = 0
         runs = self._runs_of.get(protocol, [])
         for run in runs:
-            empty = run.close is not None and not run.close.records
+            empty = run.close is not None and not (run.close.records or run.erasures)
             run.false_start = empty and run.filed.digest in self._revised
             if run.false_start:
                 false += 1

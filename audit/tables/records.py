@@ -30,18 +30,21 @@ _STORED: dict[str, type[pl.DataType]] = {
 
 def read_records(source: Path | bytes, protocol: Protocol) -> Table:
     columns = protocol.record_columns
-    schema = {name: _STORED[_kind(declared)] for name, declared in columns.items()}
-    empty = not (source.stat().st_size if isinstance(source, Path) else source)
     try:
-        if isinstance(source, Path) and not empty:
-            with source.open("rb") as file:  # polars would read a path as a glob pattern
-                frame = pl.read_ndjson(file, schema=schema)
-        else:
-            frame = pl.DataFrame(schema=schema) if empty else pl.read_ndjson(source, schema=schema)
-        return replace(table_of(frame, columns), sparse=protocol.acquirer.sparse_columns)
+        return replace(table_of(read_frame(source, columns), columns), sparse=protocol.acquirer.sparse_columns)
     except pl.exceptions.PolarsError as error:
         problem = f"The records do not match the protocol's columns: {str(error).splitlines()[0]}"
         raise InputError("bad-records", problem, "Run `audit verify`.") from None
+
+
+def read_frame(source: Path | bytes, columns: Mapping[str, ColumnType]) -> pl.DataFrame:
+    schema = {name: _STORED[_kind(declared)] for name, declared in columns.items()}
+    if not (source.stat().st_size if isinstance(source, Path) else source):
+        return pl.DataFrame(schema=schema)
+    if isinstance(source, bytes):
+        return pl.read_ndjson(source, schema=schema)
+    with source.open("rb") as file:  # polars would read a path as a glob pattern
+        return pl.read_ndjson(file, schema=schema)
 
 
 def table_of(frame: pl.DataFrame, columns: Mapping[str, ColumnType]) -> Table:

@@ -37,7 +37,8 @@ def _rival_closes(ledger: Ledger) -> Iterator[str]:
     """No rule is broken, but only their clocks decide between the two."""
     for digest, entry in ledger.entries.items():
         if isinstance(entry, Close):
-            first = ledger.started[entry.start].close or entry
+            first = ledger.entries[ledger.started[entry.start].close_digest or digest]
+            assert isinstance(first, Close)
             if (entry.ending, entry.files) != (first.ending, first.files):
                 yield (
                     f"A run of {ledger.started[entry.start].protocol} was closed twice, differently. "

@@ -11,6 +11,7 @@ from audit.corrections import errata
 from audit.corrections.components import UnavailableError
 from audit.corrections.old_looks import departure
 from audit.items.values import LabelDigest
+from audit.privacy.checks import row_breaches
 from audit.protocol.design import Design, Trials
 from audit.protocol.model import Protocol
 from audit.runner.executor import Job
@@ -30,11 +31,15 @@ def close_breaches(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -
     count = sum(1 for _ in _lines(run, close))
     if count != close.records:
         yield "records-miscounted", f"Run {run.name} claims {close.records:,} records, and has {count:,}."
-    yield from _standing(ledger, run, close, protocol)
-    yield from _only_appended(ledger, run, close)
+    yield from row_breaches(run)
+    if not run.erasures:
+        yield from _standing(ledger, run, close, protocol)
+        yield from _only_appended(ledger, run, close)
     if origin := ledger.started.get(run.filed.entry.reuses or ""):
         yield from _reused(run, close, protocol, origin)
         return
+    if run.erasures:
+        return  # the other checks need every record
     trials, newer = (
         Trials(protocol.design, run.start.seed, run.start.attempt),
         errata.since(run.filed.entry, run.start.components),

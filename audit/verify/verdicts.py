@@ -10,6 +10,7 @@ from audit.corrections.old_looks import NeedsStudyCodeError
 from audit.corrections.reviewing import review
 from audit.display.text import counted
 from audit.errors import AuditError, Problem
+from audit.privacy.checks import erasure_gaps, erasure_summary
 from audit.protocol.model import Protocol
 from audit.standing.today import standing_caveats
 from audit.store import gate, hashes, layout
@@ -99,6 +100,9 @@ class _Recomputation:
         if absent or damaged or not self._damaged.isdisjoint(files):
             self._unchecked.append(f"Run {run.name}, since its files are {'not here' if absent else 'damaged'}.")
             return
+        self._unchecked += erasure_gaps(run)
+        if run.erasures:
+            self._corrected.append(erasure_summary(run))
         with self._blaming(run.close_digest):
             try:
                 self._add(run.close_digest, close_breaches(self._ledger, run, run.close, protocol))
@@ -122,7 +126,7 @@ class _Recomputation:
         # Whatever reads this ledger next sees this review, and not one that was kept.
         run.review = found = review(run, protocol)
         self._verdicts += len(protocol.predictions)
-        self._custom += bool(run.adjudication.custom)
+        self._custom += bool(run.adjudication.custom or run.adjudication.private)
         if found.unexplained:
             more = f" There are {len(found.unexplained):,} differences in all." if found.unexplained[1:] else ""
             yield "verdict-differs", f"{found.unexplained[0]}.{more}"
@@ -130,7 +134,7 @@ class _Recomputation:
         changed = {name: each for name, each in predictions_in_force(run).items() if each.other_verdict}
         for name, each in changed.items():
             self._corrected.append(
-                f"{run.name} / {name} is {each.verdict}, {each.other_verdict} ({', '.join(each.errata)})."
+                f"{run.name} / {name} is {each.verdict}, {each.other_verdict} ({', '.join(each.errata) or 'erasure'})."
             )
         if found.errata and not changed:
             self._corrected.append(f"Figures of {run.name}, and none of its verdicts ({', '.join(found.errata)}).")

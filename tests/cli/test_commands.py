@@ -56,8 +56,8 @@ def test_each_template_works_as_it_is(lab, template):
     draft = lab.json("new", "my-study", "--template", template)["files"][0]
     assert not lab.study.file(draft).warnings
     if template == "import":
-        rows = (f"{page},{base + n % 7},yes" for n in range(40) for page, base in (("old", 30), ("new", 25)))
-        lab.study.import_("my-study", lab.write("data.csv", "\n".join(["page,seconds,attentive", *rows])))
+        rows = (f"{page}{n},{page},{base + n % 7},yes" for n in range(40) for page, base in (("old", 30), ("new", 25)))
+        lab.study.import_("my-study", lab.write("data.csv", "\n".join(["participant,page,seconds,attentive", *rows])))
     else:
         lab.study.run("my-study")
     verdicts = lab.study.adjudicate("my-study")

@@ -146,9 +146,9 @@ def _is_pattern_pair(old: str, new: str) -> bool:
     return old.count("*") == new.count("*") == 1
 
 
-def mentioned_labels(protocol: Protocol) -> dict[str, set[str]]:
+def mentioned_labels(protocol: Protocol, *, at_import: bool = True) -> dict[str, set[str]]:
     """The text that the protocol's expressions compare each column with."""
-    sources = [options_of(protocol).where, *protocol.derive.values(), *protocol.exclude.values()]
+    sources = [options_of(protocol).where if at_import else None, *protocol.derive.values(), *protocol.exclude.values()]
     sources += [source for endpoint in protocol.endpoints.values() for source in endpoint.expressions]
     sources += [rule for p in protocol.predictions.values() for key in CONDITIONS for rule in getattr(p, key).values()]
     pairs: list[tuple[str, Any]] = []

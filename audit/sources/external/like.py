@@ -42,6 +42,8 @@ def draft_like(path: Path, name: str) -> str:
         ours = _name(theirs, taken)
         personal = bool(_PERSONAL.search(fold_name(theirs))) and len(texts) > 1
         kind, remark = ("str", "it may identify people, and so is left out") if personal else _type(text, theirs, cells)
+        if _UNIT.fullmatch(fold_name(ours)) and not personal and len(texts) > 1:
+            kind, remark = "id", "kept as a pseudonym"
         off = "# " if personal else ""
         spelt = kind if isinstance(kind, str) else json.dumps(kind, ensure_ascii=False)
         lines.append(f"  {off}{ours}: {spelt}" + (f"  # {remark}" if remark else ""))

@@ -11,7 +11,12 @@ design:
 
 # File this first. Then: audit import @ID@ data.csv   (CSV, TSV, xlsx, JSON or JSON Lines)
 acquire: external
-columns:                       # only these and the factors are stored
+# hashed: the records stay in ledger/runs/, out of git, with any table by person. Back them up, and give them to
+#   reviewers yourself. Someone who withdraws can be removed with `audit erase`.
+# stored: they are committed, so every clone verifies by itself, and nobody can ever be taken out.
+records: hashed
+columns:                       # only these and the factors are kept
+  participant: id              # kept as a pseudonym, whose key stays out of git
   seconds: float
   attentive: bool
 exclude:

@@ -23,7 +23,7 @@ def drafted(lab, content):
 def test_a_draft_like_a_pilot(lab):
     draft = drafted(lab, PILOT)
     assert draft["columns"] == {
-        "participant": "str",
+        "participant": "id",
         "How_often_days": "int",
         "rt": "float",
         "arm": ["new", "old"],

@@ -1,0 +1,1 @@
+"""Keeping people out of git: pseudonyms, withheld tables and erasure."""
