@@ -27,7 +27,7 @@ def high(lab, run="survey"):
     return shown["verdict"], shown["recorded"], shown["recomputed"]
 
 
-def test_P2_a_person_is_erased_from_a_run_and_its_reuse_and_the_rest_verifies(lab, tmp_path):
+def test_34_a_person_is_erased_from_a_run_and_its_reuse_and_the_rest_verifies(lab, tmp_path):
     imported(lab)
     lab.study.adjudicate("survey")
     lab.judge(draft(lab, *REUSE))
@@ -54,7 +54,7 @@ def test_P2_a_person_is_erased_from_a_run_and_its_reuse_and_the_rest_verifies(la
     assert found(clone) == {}
 
 
-def test_P2_git_confirms_no_guess_and_holds_no_figure_to_subtract(lab, tmp_path):
+def test_34_git_confirms_no_guess_and_holds_no_figure_to_subtract(lab, tmp_path):
     imported(lab)
     lab.study.adjudicate("survey")
     plain = list(lab.study.records("survey").lines())
@@ -69,7 +69,7 @@ def test_P2_git_confirms_no_guess_and_holds_no_figure_to_subtract(lab, tmp_path)
 
 
 @pytest.mark.parametrize("judged", [True, False], ids=["after-the-verdict", "before-any-verdict"])
-def test_P3_erasing_never_awards_held(lab, judged):
+def test_35_erasing_never_awards_held(lab, judged):
     imported(lab, scores=LOW)
     if judged:
         lab.study.adjudicate("survey")
@@ -80,7 +80,7 @@ def test_P3_erasing_never_awards_held(lab, judged):
     assert found(lab) == {}
 
 
-def test_P3_erasing_can_take_held_away_and_a_second_erasure_does_not_give_it_back(lab, tmp_path):
+def test_35_erasing_can_take_held_away_and_a_second_erasure_does_not_give_it_back(lab, tmp_path):
     imported(lab, scores=HIGH)
     assert high(lab) == ("held", "held", "held")
     erase(lab, LAST)
@@ -92,7 +92,7 @@ def test_P3_erasing_can_take_held_away_and_a_second_erasure_does_not_give_it_bac
     assert found(lab) == {}
 
 
-def test_P3_other_rows_or_verdicts_that_change_with_an_erasure_are_found(lab):
+def test_35_other_rows_or_verdicts_that_change_with_an_erasure_are_found(lab):
     imported(lab, scores=HIGH)
     lab.study.adjudicate("survey")
     erase(lab, LAST)

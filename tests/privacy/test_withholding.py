@@ -26,7 +26,7 @@ def leaks(text):
 
 
 @pytest.mark.parametrize("rule", ["all(each.value > 0)", "all(each.value > 60)", "all(each.low > 0)"])
-def test_P1_no_person_reaches_git_the_report_or_the_bundle(lab, rule):
+def test_33_no_person_reaches_git_the_report_or_the_bundle(lab, rule):
     lab.write("own.py", CODE)
     more = (
         "top: {method: select, from: each, pick: max}\n"
@@ -105,7 +105,7 @@ def test_a_reuse_withholds_as_its_run_does(lab):
     assert_sound(lab)
 
 
-def test_P1_a_reviewer_with_the_records_and_no_key_recomputes_every_verdict(lab, tmp_path):
+def test_33_a_reviewer_with_the_records_and_no_key_recomputes_every_verdict(lab, tmp_path):
     imported(lab, ("each.value > 0", "each.value > 60"))
     lab.study.adjudicate("survey")
     clone = clone_of(lab, tmp_path / "clone")
