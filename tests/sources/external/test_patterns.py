@@ -27,7 +27,7 @@ def total(lab, run="survey"):
         ('{"Q5_*": [1, 2, 3, 4, 5, 6, 7]}', "sum([Q5_*])", 13.5),
         ('{"Q5_*": int}', "Q5_1*Q5_2", 15),
         ("{Q5_1: int, Q5_2: int, Q5_3: int}", "sum([Q5_*]) + max(Q5_*)", 20.5),
-        ('{"*": int, id: str, Q6: str}', "sum([Q5_*]) if Q6 != 'Q5_*)' else 0", 13.5),
+        ('{"*": int, id: str, Q6: [x, y, "Q5_*)"]}', "sum([Q5_*]) if Q6 != 'Q5_*)' else 0", 13.5),
     ],
 )
 def test_a_pattern_from_filing_to_verify(lab, columns, derive, value):
