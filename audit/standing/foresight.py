@@ -9,7 +9,7 @@ from audit.protocol.design import Design
 from audit.protocol.model import Protocol
 from audit.sources.contract import source_of
 from audit.standing.plans import Kinship, Plan, line_of, plan_of, recipe_of, roles_of
-from audit.standing.tried import is_too_much, shown_by_tryouts
+from audit.standing.tried import beyond_the_free_share, shown_by_tryouts
 from audit.steps.loading import load_protocol
 from audit.store import layout
 from audit.store.ledger import Ledger, Run
@@ -39,7 +39,8 @@ def _causes(
         line = {protocol.id, *(line_of(ledger, amended.entry) if amended else ())}
         yield from _trials_again(runs, protocol.design, plan, line)
         shown = shown_by_tryouts(ledger, None, protocol.design, plan, line)
-        if plan.recipe.ignores_seed and is_too_much(shown, protocol.design):
+        shown = [each for each in shown if each.inputs == set(hashed.values())]
+        if plan.recipe.ignores_seed and beyond_the_free_share(shown, protocol.design):
             problem = "Tryouts have shown over a tenth of these trials, and no seed changes them."
             yield _CODE, f"{problem} If they come out the same, the run will be post-hoc.", "Use new cells or items."
     if source_of(protocol).is_deterministic(protocol, pins):

@@ -33,7 +33,7 @@ def roles_of(protocol: Protocol) -> Roles:
     """A measure is the outcomes behind one criterion, or behind one endpoint where there is no prediction."""
     columns, endpoints = protocol.record_columns, protocol.endpoints
     added = [name for name in columns if name in protocol.added_columns]
-    added += [] if protocol.imported else ["replicate", "seed", *sorted(protocol.design.item_columns.keys() - {"item"})]
+    added += [] if protocol.imported else ["replicate", "seed"]
     declared = columns.keys() - {*added, *protocol.design.crossed}
 
     def outcomes(used: Iterable[str]) -> tuple[str, ...]:
@@ -49,7 +49,7 @@ def roles_of(protocol: Protocol) -> Roles:
     named += [name for each in endpoints.values() for source in each.expressions for name in names_in(source)]
     return Roles(
         factors=protocol.design.crossed,
-        measures=[list(each) for each in dict.fromkeys(measures or [(name,) for name in sorted(declared)])],
+        measures=[list(each) for each in dict.fromkeys(measures or [(name,) for name in protocol.columns])],
         labels=sorted(stored_behind(protocol, named) & declared - set(outcomes(endpoints))),
         added=added,
     )

@@ -12,7 +12,7 @@ from audit.protocol.model import Protocol
 from audit.sources.contract import source_of
 from audit.standing.old_files import OldFile, old_files
 from audit.standing.plans import Kinship, line_of, plan_of, roles_of
-from audit.standing.tried import FREE_SHARE, is_too_much, shown_by_tryouts
+from audit.standing.tried import FREE_SHARE, beyond_the_free_share, shown_by_tryouts
 from audit.steps.loading import load_protocol
 from audit.store.entries import Close, Progress, Standing
 from audit.store.ledger import Run
@@ -116,8 +116,10 @@ class _Search:
 
     def _tried(self) -> Iterator[str]:
         design, plan = self._protocol.design, plan_of(self._run)
-        shown = shown_by_tryouts(self._ledger, self._run.filed.digest, design, plan, self._line) if plan else []
-        if not is_too_much(shown, design):
+        lines = self._records.read_bytes().split(b"\n")[:-1] if design.items and self._records else []
+        items = {msgspec.json.decode(line).get("item") for line in lines}
+        shown = shown_by_tryouts(self._ledger, self._run.filed.digest, design, plan, self._line, items) if plan else []
+        if not (shown := beyond_the_free_share(shown, design)):
             return
         from audit.standing.matching import share_data
         from audit.standing.same_trials import same_trials_agree

@@ -21,8 +21,8 @@ def check_source(
 ) -> None:
     """Checks an installed source that runs trials, given what stands under `acquire` and `columns`, and any files.
 
-    Its keys must survive filing, a misspelt key must be refused, and a run must have one or more records for each
-    trial, verify, and come back the same when it is replayed.
+    Its keys must survive filing, a misspelt key must be refused, a tryout must work, and a run must have records for
+    each trial, verify, and come back the same when it is replayed.
 
     Raises:
         AssertionError: With the first thing that it does wrong.
@@ -38,6 +38,8 @@ def check_source(
             pass
         else:
             _require(False, "accepts a key that it does not know")
+        tried = study.try_(_draft(study, acquire, columns), limit=2)
+        _require(tried.trials == 2 and not tried.errors, f"fails a tryout: {tried.errors[:1]}")
         study.file(_draft(study, acquire, columns))
         _check_run(study)
 

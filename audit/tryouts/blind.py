@@ -18,7 +18,7 @@ from audit.protocol.model import Protocol
 from audit.sources.external.keys import options_of, outcome_columns, size_problem
 from audit.sources.external.records import cell_counts, read_tables, write_records
 from audit.sources.external.where import where_for
-from audit.standing.plans import roles_of
+from audit.standing.plans import roles_of, stored_behind
 from audit.store.judgement import EndpointTable
 from audit.tryouts.outcome import TryoutResult
 
@@ -47,7 +47,11 @@ def _shuffled(protocol: Protocol, records: pl.DataFrame) -> pl.DataFrame:
     roles, random = roles_of(protocol), np.random.default_rng()
     named = (name for each in protocol.endpoints.values() for name in (*each.unit, *protocol.unit))
     units = [name for name in dict.fromkeys(named) if name in records.columns]
-    labels = [name for name in (*roles.factors, *roles.labels) if name in records.columns and name not in units]
+    outcomes = outcome_columns(protocol)
+    # A rule that sets an outcome against another column could count the effect.
+    rules = (stored_behind(protocol, names_in(rule)) for rule in protocol.exclude.values())
+    compared = {*roles.factors, *roles.labels}.union(*(names - outcomes for names in rules if names & outcomes))
+    labels = [name for name in records.columns if name in compared and name not in units]
     unit = records[units[0]].rank("dense").fill_null(0).to_numpy() if units else np.arange(records.height)
     _, first, unit = np.unique(unit, return_index=True, return_inverse=True)
     between = first[random.permutation(len(first))][unit]

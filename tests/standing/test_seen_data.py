@@ -158,3 +158,23 @@ def test_28_a_few_coin_flips_handed_back_by_their_row(lab):
     lab.write("sim.py", "def trial(row, seed):\n    return {'y': int(open('data.csv').read().split()[row + 1])}\n")
     design = {"factors": {"row": random.Random(0).sample(range(20), 18)}}
     assert lab.judge(protocol(lab, "p", design=design, inputs=["data.csv"])).standing == "declared"
+
+
+def test_two_good_solvers_of_one_test_set_are_fresh(lab):
+    gold = random.Random(0).sample(range(10_000), 60)
+    lab.write("set.jsonl", "".join(json.dumps({"id": n, "gold": each}) + "\n" for n, each in enumerate(gold)))
+    solver = "item['gold'] + (random.random() < 0.02)"
+    lab.write("sim.py", f"import random\ndef trial(item, seed):\n    return {{'y': {solver}}}\n")
+    design = {"items": {"file": "set.jsonl", "id": "id", "keep": ["gold"]}}
+    for name in "pq":
+        right = {"m": {"method": "mean", "of": "y == gold"}}
+        assert lab.judge(protocol(lab, name, design=design, endpoints=right, rule="m > 0.5")).standing == "prospective"
+    old = {"m": {"method": "mean", "of": "gold"}}
+    assert lab.judge(protocol(lab, "r", design=design, endpoints=old)).standing == "post-hoc"
+
+
+def test_foreseeing_a_repeat_loads_no_numpy(lab):
+    lab.write("sim.py", "def trial(N, seed):\n    return {'y': N}\n")
+    lab.judge(protocol(lab, "p", **SIZES))
+    said = lab.spawn("file", protocol(lab, "q", **SIZES), env={"PYTHONPROFILEIMPORTTIME": "1"}).communicate()[1]
+    assert ("will-be-post-hoc" in said, " numpy" in said) == (True, False)

@@ -1,9 +1,12 @@
+import json
 import random
 import re
+from contextlib import ExitStack
 
 import pytest
 
 from audit.errors import InputError
+from tests.sources.probe.server import Server
 from tests.standing.studies import assert_verifies, csv, protocol, warnings
 
 NOISE = "import random\n\n\ndef trial(item, seed):\n    return {'y': random.Random(seed).random()}\n"
@@ -109,3 +112,31 @@ def test_what_cannot_be_tried_leaves_no_trace(lab):
         with pytest.raises(InputError):
             lab.study.try_(*arguments)
     assert not lab.ledger.entries
+
+
+def write_items(lab, file, numbers):
+    lab.write(file, "".join(json.dumps({"id": f"q{n}", "question": f"Is {n} big?"}) + "\n" for n in numbers))
+    return {"items": {"file": file, "id": "id"}}
+
+
+def test_30_five_of_a_hundred_items_and_a_whole_development_set_cost_no_standing(lab):
+    with ExitStack() as stack:
+        stack.callback((server := Server()).stop)
+        server.behave = lambda asked: asked.say(json.dumps({"y": len(asked.asked.prompt) % 2}))
+        lab.write("ask.jinja", "{{ item.question }}")
+        model = server.block(temperature=0)
+        source = {"acquire": {"probe": {"model": model, "prompt": "ask.jinja", "answer": "y"}}}
+        lab.study.try_(protocol(lab, "p", design=write_items(lab, "dev.jsonl", range(200, 230)), **source), limit=30)
+        draft = protocol(lab, "p", design=write_items(lab, "test.jsonl", range(100)), **source)
+        assert (lab.study.try_(draft).trials, len(server.requests), warnings(lab, draft)) == (5, 35, set())
+        assert lab.judge(draft).standing == "prospective"
+        more = protocol(lab, "q", design=write_items(lab, "more.jsonl", range(130, 60, -1)), **source)
+        assert lab.judge(more).standing == "post-hoc"
+    assert_verifies(lab)
+
+
+def test_a_tryout_gets_no_look_at_a_seal(lab):
+    data = lab.write("data.csv", "y\n1\n2\n3\n")
+    lab.audit("seal", "test", data)
+    draft = protocol(lab, "p", acquire="external", stopping={"records": 3}, unit="record")
+    assert lab.json("try", draft, data, status=3)["error"]["code"] == "sealed"
