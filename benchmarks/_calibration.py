@@ -3,8 +3,6 @@
 import json
 from functools import partial
 
-import numpy as np
-
 from audit import Study
 from benchmarks.timing import scratch_study
 
@@ -37,7 +35,7 @@ def rehearse(study, stopping, endpoint, criterion, worlds, replicates, factors=N
 
 def stopping():
     arms = {"arm": ["a", "b"]}
-    gap = {"method": "difference", "of": "x", "between": arms}
+    gap = {"method": "difference", "of": "x", "between": arms, "test": "welch"}
     shifts = [{"normal": {"mean": f'{effect} * (arm == "a")'}} for effect in (0, 0.46)]
     chances = [{"bernoulli": f'0.3 + {effect} * (arm == "a")'} for effect in (0, 0.22)]
     share, tosses = {"method": "rate", "of": "x == 1"}, [{"bernoulli": chance} for chance in (0.5, 0.65)]
@@ -55,7 +53,7 @@ def stopping():
             "Pocock, 20 looks": {"test": {"endpoint": "e", "spending": "pocock"}, "looks": 20},
         }.items():
             show(f"Two means: {name}", *run(rule, gap, "e.p < 0.05", shifts, 100, arms))
-        rates_gap = gap | {"of": "x == 1"}
+        rates_gap = gap | {"of": "x == 1", "test": "newcombe"}
         for name, rule in {"none": {}, "O'Brien-Fleming, 5 looks": {"test": {"endpoint": "e"}}}.items():
             show(f"Two rates: {name}", *run(rule, rates_gap, "e.p < 0.05", chances, 100, arms))
         excluded, anytime = "e.low > 0.5 or e.high < 0.5", {"endpoint": "e", "against": 0.5}
@@ -71,18 +69,6 @@ def stopping():
         )
         rule, lost = {"abort": {"lost": "lost > 0.3"}, "looks": 5}, {"lost": {"method": "rate", "of": "missing(x)"}}
         show("Two means: `abort` above 30% lost, a fifth lost", *run(rule, gap, "e.p < 0.05", lossy, 100, arms, lost))
-
-        print("\n| Precision | Coverage | Trials saved |\n|---|---|---|")
-        mean = {"method": "mean", "of": "x"}
-        for name, endpoint, draw, truth, width in (
-            ("a normal mean, width 0.5", mean, {"normal": {}}, 0, 0.5),
-            ("a lognormal mean, width 0.5", mean, {"lognormal": {"sd": 0.7}}, np.exp(0.245), 0.5),
-            ("a rate of 0.5, width 0.2", share, {"bernoulli": 0.5}, 0.5, 0.2),
-            ("a rate of 0.15, width 0.2", share, {"bernoulli": 0.15}, 0.15, 0.2),
-            ("a rate of 0.1, width 0.1", share, {"bernoulli": 0.1}, 0.1, 0.1),
-        ):
-            rule = {"precision": {"endpoint": "e", "width": width}, "least": 30, "every": 5}
-            show(name, *run(rule, endpoint, f"e.low <= {truth} <= e.high", [draw], 200))
 
 
 def show(*cells):

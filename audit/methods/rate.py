@@ -67,7 +67,12 @@ class Rate(Proportion):
             sample.caveats.append(Caveat("rates-of-units"))
         if self.interval == "exact-wilson":
             kernel = partial(rate_of_units, records=len(sample.used) / max(len(sample.items.rows), 1))
-            return sample.across_groups(lambda x, weights: kernel(x, weights, **setting.options)._asdict())
+            found = sample.across_groups(lambda x, weights: kernel(x, weights, **setting.options)._asdict())
+            if in_units and found:
+                nearest = highest_low(found["n"], tail(setting.confidence, setting.side))
+                if (sample.several & np.isclose(np.fmax(found["low"], 1 - found["high"]), nearest)).any():
+                    sample.caveats.append(Caveat("few-units-for-rate"))
+            return found
         wilson = sample.across_groups(lambda x, weights: rate(x, weights, **setting.options)._asdict())
         if not in_units:
             return wilson

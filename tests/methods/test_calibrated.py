@@ -136,6 +136,8 @@ def test_one_more_failure_never_lowers_the_upper_end(units):
     highs = [results(rows_of(item=row % units, y=row < failures), endpoint)["high"] for failures in range(14)]
     assert (np.diff(highs) > -1e-12).all()
     assert (highs[2] < 0.05) == (units == 100)
+    table = judged(rows_of(item=row % units, y=row < 2), {"it": endpoint}).endpoints["it"]
+    assert "few-units-for-rate" in [caveat.code for caveat in table.caveats]
 
 
 def test_a_rate_over_units_is_korn_and_graubards():

@@ -25,7 +25,7 @@ unit: record                   # one row for each person. If people have several
 missing: {drop: 0.1}           # inconclusive if either page loses more than this share
 
 endpoints:
-  saving: {method: difference, of: seconds, between: {page: [old, new]}, test: welch}
+  saving: {method: difference, of: seconds, between: {page: [old, new]}}
 
 predictions:
   quicker:

@@ -23,7 +23,7 @@ stopping: {max_calls: 144}     # never exceeded
 
 endpoints:
   accepts: {method: rate, of: choice == "accept", by: [notice]}
-  drop: {method: difference, of: choice == "accept", between: {notice: [none, warning]}, test: newcombe}
+  drop: {method: difference, of: choice == "accept", between: {notice: [none, warning]}}
 
 predictions:
   warning-works:

@@ -15,7 +15,7 @@ columns: {score: float}        # what it returns: float, int, bool, str, or a li
 
 endpoints:
   means: {method: mean, of: score, by: [arm]}
-  gap: {method: difference, of: score, between: {arm: [treated, control]}, test: welch}
+  gap: {method: difference, of: score, between: {arm: [treated, control]}}
 
 predictions:
   treatment-helps:
