@@ -114,11 +114,13 @@ class Study:
         runs: int | None = None,
         power: float | None = None,
         seed: int = 0,
+        observer: Observer | None = None,
     ) -> RehearsalSummary:
         """Simulate a draft in imagined worlds. Nothing is acquired or recorded."""
         from audit.rehearsal.rehearsing import rehearse
 
-        return rehearse(self.root, self._path(file), self._path(scenarios) if scenarios else None, runs, power, seed)
+        worlds = self._path(scenarios) if scenarios else None
+        return rehearse(self.root, self._path(file), worlds, runs, power, seed, observer)
 
     def checklist(self, code: str | None = None, *, name: str = "scale-v1") -> Explanation:
         from audit.scale.explaining import explain_checklist

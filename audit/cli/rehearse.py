@@ -1,9 +1,11 @@
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from audit.cli.common import existing_file, json_option, print_json, say, say_next, study
+from audit.cli.progress import ProgressBar
 from audit.display.text import counted
 
 if TYPE_CHECKING:
@@ -37,7 +39,8 @@ def command(
 
     if out and out.exists() and any(out.samefile(given) for given in (file, scenarios) if given):
         raise click.BadParameter("that would overwrite what is being rehearsed.", param_hint="--out")
-    summary = study().rehearse(file.absolute(), scenarios and scenarios.absolute(), runs, power, seed)
+    with closing(ProgressBar(file.stem, "simulated runs")) as bar:
+        summary = study().rehearse(file.absolute(), scenarios and scenarios.absolute(), runs, power, seed, bar)
     if out:
         out.write_bytes(to_json(summary))
     if as_json:
