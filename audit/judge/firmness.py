@@ -33,7 +33,9 @@ def _is_quick(endpoint: Method) -> bool:
 def add_firmness(engine: Estimator, judgement: Judgement) -> None:
     endpoints, roles = engine.protocol.endpoints, Roles(engine.protocol.endpoints)
     bare: dict[tuple[str, ...], list[Outcome]] = {}
-    for outcome in (outcome for each in judgement.predictions.values() for outcome in each.criteria.values()):
+    # The criteria that a section adds are no expressions.
+    filed = ((name, label) for name, each in engine.protocol.predictions.items() for label in each.criteria)
+    for outcome in (judgement.predictions[name].criteria[label] for name, label in filed):
         named = [node for node in references(outcome.rule) if node.value[0] in endpoints]
         if {roles.of(node) for node in named} - {"count"} == {"estimate"} and outcome.result != "undetermined":
             names = tuple(name for name in endpoints if name in {node.value[0] for node in named})
