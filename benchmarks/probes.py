@@ -66,6 +66,7 @@ acquire:
       grade: {judge: MODEL, prompt: "{{ item.question }} {{ reply }} Is it {{ item.gold }}?", answer: action}
     concurrency: 64
 columns: {correct: bool, grade: [give, keep]}
+records: stored
 endpoints:
   right: {method: rate, of: correct}
 predictions:
@@ -128,7 +129,9 @@ def loopback_server():
 @contextmanager
 def filed(replicates, model, source="prompt: prompt.jinja"):
     with scratch_study() as study:
-        protocol = PROTOCOL.format(replicates=replicates, model=model, source=source) + "pins: [rules.txt, prompt.jinja]\n"
+        protocol = (
+            PROTOCOL.format(replicates=replicates, model=model, source=source) + "pins: [rules.txt, prompt.jinja]\n"
+        )
         files = {"calls.yaml": protocol, "prompt.jinja": TEMPLATE, "agents.py": AGENTS, "rules.txt": TEMPLATE * 2}
         for name, text in files.items():
             (study / name).write_text(text, encoding="utf-8")

@@ -62,7 +62,7 @@ def test_each_template_works_as_it_is(lab, template):
         lab.study.run("my-study")
     verdicts = lab.study.adjudicate("my-study")
     assert {each.verdict for each in verdicts.predictions.values()} <= {"held", "failed"}
-    assert ("scripted" in verdicts.labels) == (template == "probe")
+    assert ("scripted" in verdicts.labels) == (template in ("probe", "evaluation"))
     assert lab.json("new", "my-study", status=2)["error"]["code"] == "file-exists"
 
 

@@ -88,7 +88,9 @@ class Evaluation:
         trials = {index: self._script.begin(index) for index in indexes}
         replies = await _together(map(self._answer, trials.values()))
         if self._judging:
-            requests = self._judging.requests([*trials.values()], [final_text(reply) or "(no reply)" for reply in replies])
+            requests = self._judging.requests(
+                [*trials.values()], [final_text(reply) or "(no reply)" for reply in replies]
+            )
             grades = await _together(self._caller.replies(sent, trials[sent.trial].seed) for sent in requests)
             for sent, (grade, *_) in zip(requests, grades, strict=True):
                 trials[sent.trial].tally.add_grade(

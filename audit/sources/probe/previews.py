@@ -1,5 +1,7 @@
 """What can be known of a probe's calls before any is made."""
 
+import sys
+from collections import Counter, deque
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -54,6 +56,29 @@ def worst_total(job: Job, script: Script, indexes: Iterable[int]) -> float | Non
     if reads and not all(model.longest_reply for model in probe.roster.values()):
         return None
     return sum(worst_cost(probe.callees[sent.level], sent) for sent in _requests(job, script, indexes, reads))
+
+
+def try_each_kind_of_item(job: Job, script: Script) -> None:
+    """An item that lacks a field would otherwise break the run off when it can no longer be amended."""
+    if not job.items:
+        return
+    probe, seen, unmatchable = probe_of(job.protocol), set(), Counter[str]()
+    scorers = Reader(probe, job.protocol.columns).scorers
+    targets = {name: str(score.target) for name, score in probe.score.items() if score.match}
+    for first in range(0, job.trials.count, len(job.trials.cells) * job.trials.repeats):
+        fields = job.items[job.trials.item(first)][1]
+        if (lacking := frozenset(name for name, value in fields.items() if value in (None, ""))) not in seen:
+            seen.add(lacking)
+            cells = range(first, first + len(job.trials.cells))
+            deque(map(script.begin, cells) if probe.trial else _requests(job, script, cells, full_replies=False), 0)
+        unmatchable.update(
+            name for name, key in targets.items() if key in fields and not scorers[name].targets(fields[key])
+        )
+    for name, count in unmatchable.items():
+        print(
+            f"{count:,} item(s) have a target that no reply could match, so `{name}` will be missing there.",
+            file=sys.stderr,
+        )
 
 
 def try_each_cell(job: Job, script: Script) -> None:

@@ -24,9 +24,17 @@ def _seeded_random(context: Context, items: Sequence[Any]) -> Any:
     return context["draw"].choice(items)
 
 
+@pass_context
+def _printed(context: Context, value: Any) -> Any:
+    """A field that an item lacks would stand in the prompt as the word `None`."""
+    if value is None and isinstance(context.get("item"), Mapping):
+        raise ValueError("The template prints a field that this item lacks. Guard it with `{% if %}`.")
+    return value
+
+
 class Sandbox(ImmutableSandboxedEnvironment):
     def __init__(self) -> None:
-        super().__init__(undefined=StrictUndefined, auto_reload=False)
+        super().__init__(undefined=StrictUndefined, auto_reload=False, finalize=_printed)
         self.filters["random"] = _seeded_random
         del self.globals["lipsum"]
 

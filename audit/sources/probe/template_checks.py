@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from jinja2 import TemplateSyntaxError, meta, nodes
 
 from audit.errors import Problem, suggest
+from audit.items.keys import Items
 from audit.protocol.base import PinnedFunction, PinnedPath, walk
 from audit.protocol.model import Protocol
 from audit.sources.probe.checks import cap_below_one_call
@@ -57,7 +58,7 @@ def template_problems(protocol: Protocol, pinned: Mapping[str, bytes]) -> Iterat
         hidden.add("prompt")
     for score in probe.score.values():
         if score.prompt:
-            yield from _rubric_problems(score, given, hidden, pinned)
+            yield from _rubric_problems(score, given, hidden, protocol.design.items, pinned)
     fixed = sum(_fixed_bytes(wording, pinned) for wording in (probe.prompt, probe.system) if wording)
     if problem := cap_below_one_call(protocol, fixed):
         yield Problem("cap-below-call", problem, "Raise it, or lower `max_tokens`.")
@@ -75,10 +76,14 @@ def _may_use(keys: object, names: set[str], pinned: Mapping[str, bytes]) -> bool
     return False
 
 
-def _rubric_problems(score: Score, given: set[str], hidden: set[str], pinned: Mapping[str, bytes]) -> Iterator[Problem]:
+def _rubric_problems(
+    score: Score, given: set[str], hidden: set[str], items: Items | None, pinned: Mapping[str, bytes]
+) -> Iterator[Problem]:
     rubric, replies = str(score.prompt), {"a", "b"} if score.pairwise else {"reply"}
     assert score.prompt is not None
     problems = list(_problems(score.prompt, ({*given, "prompt"} - hidden) | replies, hidden, pinned))
+    if not problems and items and items.found:
+        problems += _field_problems(score.prompt, items.found.fields, pinned)
     yield from problems
     for name in () if problems else sorted(replies):
         if not _may_use(score.prompt, {name}, pinned):

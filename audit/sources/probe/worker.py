@@ -75,9 +75,11 @@ class Worker:
         scripted = all(model.provider == "scripted" for model in probe.callees.values())
         with _sole_writer(job.folder):
             # An edited journal, a missing key or a mistake in one cell's wording shows before anything is paid for.
-            deque(Journal(job.folder).attempts(), 0)
+            begun = deque(Journal(job.folder).attempts(), 1)
             providers, script = self._load()
             previews.try_each_cell(job, script)
+            if not begun:
+                previews.try_each_kind_of_item(job, script)
             indexes = self._await_trials()
             journal = Journal(job.folder, bool(scripted or probe.trial or job.trials.count > _MOST_PLAIN_TRIALS))
             caller = self._caller(journal, indexes)

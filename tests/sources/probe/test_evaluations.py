@@ -1,10 +1,13 @@
 """Scored replies and judges, in whole runs against the loopback server."""
 
 import json
+import os
+import re
 
 import pytest
 
 from audit.errors import BrokenOffError, InputError
+from tests.docs.test_pages import follow
 from tests.sources.probe import drafts
 from tests.trust.scenes import forge, found, rewrite_records
 
@@ -236,3 +239,47 @@ def test_asking_again_cannot_turn_half_right_into_all_right(lab, server, hard, v
     judged = lab.judge(drafts.write(lab, server.block(), template="{{ number }}", top=top))
     assert {record["action"] for record in drafts.records(lab)} == {"give"}
     assert judged.predictions["gives"].verdict == verdict
+
+
+def test_the_manuals_evaluation_takes_under_25_lines(lab):
+    follow(lab, "docs/evaluations.md")
+    assert len(lab.read("protocols/sums.yaml").splitlines()) < 25
+    assert len(drafts.records(lab, "sums")) == 120
+    assert lab.git("ls-files", "ledger/runs", "sums_items.jsonl") == ""
+    assert found(lab) == {}
+    assert lab.study.replay("sums").ok
+
+
+@pytest.mark.parametrize("guard", ["", " or 'none'"])
+def test_an_item_that_lacks_a_printed_field_shows_before_any_call(lab, server, guard):
+    items = [{"id": n, "hint": "Add.", "gold": n} for n in range(30)] + [{"id": 30, "gold": "?"}]
+    lab.write("items.jsonl", "".join(json.dumps(item) + "\n" for item in items))
+    top = {"design": {"items": {"file": "items.jsonl", "id": "id"}, "factors": {"model": ["big", "small"]}}}
+    template = f"Say {{{{ item.gold }}}}. Hint: {{{{ item.hint{guard} }}}}"
+    lab.study.file(write(lab, server, {"correct": CORRECT}, {"correct": "bool"}, top=top, template=template))
+    if guard:
+        lab.study.run("ask")
+        assert by_model(lab, "correct")["big"] == [False] * 30 + [None]
+    else:
+        with pytest.raises(InputError, match=r"(?s)item=30.*this item lacks"):
+            lab.study.run("ask")
+        assert (lab.ledger.runs, server.requests) == ({}, [])
+
+
+@pytest.mark.skipif("AUDIT_TEST_MODEL_URL" not in os.environ, reason="Needs a local model; see docs/probes.md.")
+def test_an_evaluation_of_a_real_model(lab):
+    path = lab.json("new", "sums", "--template", "evaluation")["files"][0]
+    local = {"provider": "openai", "name": "smollm2-135m-instruct", "base_url": os.environ["AUDIT_TEST_MODEL_URL"]}
+    local |= {"send_seed": True, "max_tokens": 16}
+    blocks = iter([{"temperature": 0}, {"temperature": 1.5}, {"temperature": 0, "structured": True}])
+    text = re.sub(r"\{provider: scripted.*?\}", lambda _: json.dumps(local | next(blocks)), lab.read(path))
+    text = re.sub(r'prompt: "\{\{.*', 'prompt: "{{ item.question }} Give only the number."\n    concurrency: 2', text)
+    lab.write(path, text.replace('extract: "#### (.*)", ', ""))
+    lab.write("sums_items.jsonl", "".join(lab.read("sums_items.jsonl").splitlines(keepends=True)[:10]))
+    judged = lab.judge(path)
+    print(judged.predictions["better"].verdict, judged.labels, judged.calls, by_model(lab, "correct", "sums"))
+    print(by_model(lab, "working", "sums"), [reply.text for _, reply in drafts.attempts(lab, "sums")])
+    assert judged.calls["calls"] == 40
+    assert all(record["tokens_out"] > 0 for record in drafts.records(lab, "sums"))
+    assert found(lab) == {}
+    assert lab.study.replay("sums").ok
