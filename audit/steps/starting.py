@@ -57,8 +57,12 @@ def new_protocol(root: Path, name: str, template: Template, like: Path | None = 
     stem, folder = name.replace("-", "_"), Path(__file__).parent.parent / "templates" / template
     text = (folder / "protocol.yaml").read_text(encoding="utf-8").replace("@ID@", name).replace("@NAME@", stem)
     files = {layout.protocol_path(name): text.encode()}
-    others = (file for file in sorted(folder.iterdir()) if file.suffix != ".yaml")
-    files |= {f"{stem}_{file.name.removesuffix('.txt')}": file.read_bytes() for file in others}
+    others = (file for file in sorted(folder.rglob("*.*")) if file.suffix != ".yaml")
+    files |= {
+        f"{stem}_{file.relative_to(folder).as_posix().removesuffix('.txt')}": file.read_bytes() for file in others
+    }
+    if (folder / "private").is_dir():
+        files[f"{stem}_private/.gitignore"] = b"*\n"
     if like:
         from audit.sources.external.like import draft_like
 

@@ -4,7 +4,7 @@ id: "@ID@"
 title: The big model does sums better than the small one
 foreknowledge: none            # or related (you know pilots), unseen (the data exist, unread), seen
 design:
-  items: {file: "@NAME@_items.jsonl", id: id}
+  items: {file: "@NAME@_private/items.jsonl", id: id}   # git ignores that folder
   factors: {model: [big, small]}
 acquire:
   probe:
@@ -17,6 +17,7 @@ acquire:
       working: {judge: {provider: scripted, function: "@NAME@_models.py:judge"}, prompt: "@NAME@_rubric.jinja", answer: grade}
 columns: {correct: bool, working: [good, poor]}
 records: hashed                # keeps the prompts out of git; `stored` publishes them with the study
+missing: drop                  # inconclusive if over a fifth of the grades is unreadable, or unevenly
 endpoints:
   accuracy: {method: difference, of: correct, between: {model: [big, small]}}
   clarity: {method: difference, of: working == "good", between: {model: [big, small]}}

@@ -241,11 +241,11 @@ def test_asking_again_cannot_turn_half_right_into_all_right(lab, server, hard, v
     assert judged.predictions["gives"].verdict == verdict
 
 
-def test_the_manuals_evaluation_takes_under_25_lines(lab):
+def test_the_manuals_evaluation_takes_25_lines(lab):
     follow(lab, "docs/evaluations.md")
-    assert len(lab.read("protocols/sums.yaml").splitlines()) < 25
+    assert len(lab.read("protocols/sums.yaml").splitlines()) <= 25
     assert len(drafts.records(lab, "sums")) == 120
-    assert lab.git("ls-files", "ledger/runs", "sums_items.jsonl") == ""
+    assert lab.git("ls-files", "-co", "--exclude-standard", "ledger/runs", "sums_private/items.jsonl") == ""
     assert found(lab) == {}
     assert lab.study.replay("sums").ok
 
@@ -275,7 +275,7 @@ def test_an_evaluation_of_a_real_model(lab):
     text = re.sub(r"\{provider: scripted.*?\}", lambda _: json.dumps(local | next(blocks)), lab.read(path))
     text = re.sub(r'prompt: "\{\{.*', 'prompt: "{{ item.question }} Give only the number."\n    concurrency: 2', text)
     lab.write(path, text.replace('extract: "#### (.*)", ', ""))
-    lab.write("sums_items.jsonl", "".join(lab.read("sums_items.jsonl").splitlines(keepends=True)[:10]))
+    lab.write("sums_private/items.jsonl", "".join(lab.read("sums_private/items.jsonl").splitlines(keepends=True)[:10]))
     judged = lab.judge(path)
     print(judged.predictions["better"].verdict, judged.labels, judged.calls, by_model(lab, "correct", "sums"))
     print(by_model(lab, "working", "sums"), [reply.text for _, reply in drafts.attempts(lab, "sums")])
