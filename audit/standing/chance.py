@@ -153,7 +153,10 @@ def to_the_last_digit(ours: Array, theirs: Array) -> float:
         return 0.0
     missed, places = float(log_choose(len(ours), len(places))), places[:_MOST_FINE_VALUES]
     low, high = (places - 2).clip(0), (places + 2).clip(max=len(theirs) - 1)
-    gaps = (theirs[high] - theirs[low]) / (high - low) if len(theirs) > 1 else np.abs(theirs)
+    # A value has no more digits than it has, however far off its neighbours are.
+    gaps = np.abs(theirs[places])
+    if len(theirs) > 1:
+        gaps = np.minimum(gaps * 4, (theirs[high] - theirs[low]) / (high - low))
     # Values cluster more tightly than a few of them show, and the root or logarithm of a count only looks fine.
     bits = np.log2(np.maximum(gaps / [_step(value) for value in theirs[places]] / 4, 1))
     return float(bits.clip(max=12 if missed else 24).sum()) - missed

@@ -69,6 +69,7 @@ def test_rows_of_several_ratings_in_another_order(random):
 def test_a_few_precise_values_and_a_few_coarse_ones(random):
     values = random.normal(size=6).round(3)
     assert share_data(sheet(y=values[::-1]), sheet(y=values))
+    assert not share_data(sheet(y=[7]), sheet(y=[7, 10**9]))
     assert not share_data(sheet(y=np.array([9, 11, 13]) / 21), sheet(y=np.array([9, 11, 13]) / 21))
 
 
