@@ -77,6 +77,8 @@ def range_of(node: Node, lookup: Lookup) -> Range:
     if node.op == "name":
         found = lookup(node)
         return found if isinstance(found, Range) else ANYTHING
+    if node.op == "call" and (node.keys or FUNCTIONS[node.value].prepares):
+        return ANYTHING
     lists = [_items(argument, lookup) for argument in node.args]
     parts = [item for items in lists for item in items]
     op = node.value if node.op == "call" else node.op

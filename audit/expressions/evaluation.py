@@ -8,13 +8,17 @@ from typing import Any
 import numpy as np
 
 from audit.corrections.marks import mark
-from audit.expressions import literals, operators
+from audit.expressions import literals, operators, within_rows
+from audit.expressions.across_rows import across_rows
+from audit.expressions.row_types import fixed_options
 from audit.expressions.functions import FUNCTIONS
 from audit.expressions.kinds import fixed_value, result_name
 from audit.expressions.syntax import Node, parse
 from audit.protocol.base import as_list
 from audit.tables.arrays import Array, quiet
 from audit.tables.columns import Column, Table, column_of, matches, merged, numeric, unknown_column
+
+UNKNOWN = "it depends on the data"
 
 
 @dataclass(frozen=True)
@@ -52,12 +56,17 @@ class Scope:
     bound: Mapping[str, Series] = field(default_factory=dict)
     mentioned: Collection[str] = ()  # all the text in the expression at hand
     may_be_absent: bool = False
+    present: Array | None = None  # the rows that a function across rows sees. None: the table is not the records.
 
     def rows(self, source: str, table: Table) -> Column:
         """An expression's value on every row of a table."""
         scope = replace(self, table=table)
-        column = scope._lifted(scope.series(source))
-        return column if column.data.shape[1] == table.size else column.take(np.zeros(table.size, np.intp))
+        return scope._on_every_row(scope.series(source))
+
+    def _on_every_row(self, series: Series) -> Column:
+        assert self.table is not None
+        column, size = self._lifted(series), self.table.size
+        return column if column.data.shape[1] == size else column.take(np.zeros(size, np.intp))
 
     def leaving_out(self, source: str, table: Table) -> Column:
         """The same for a rule that leaves rows out, and may well find none."""
@@ -193,10 +202,32 @@ class Scope:
             return [self.evaluate(item) for item in node.args]
         return [Series(column_of([item])) for item in self.constants[node.value[0]]]
 
+    def _is_list(self, node: Node) -> bool:
+        return node.op == "list" or (node.op == "name" and isinstance(self.constants.get(node.text), list))
+
+    def _each(self, *nodes: Node) -> list[Series]:
+        return [one for node in nodes for one in (self._items(node) if self._is_list(node) else [self.evaluate(node)])]
+
+    def _across_rows(self, node: Node) -> Series:
+        assert self.table is not None
+        if self.present is None:
+            return Series(unknown_column(self.table.size, UNKNOWN), None)
+        (x,) = self._each(*node.positional[:1]) or [Series(column_of([1]))]
+        by = [self._on_every_row(key) for key in self._each(*node.options.values())]
+        settings = fixed_options(node, self.constants)
+        return Series(across_rows(node.value, self._on_every_row(x), by, self.present, settings), None)
+
+    def _within_rows(self, node: Node) -> Series:
+        operands = self._each(*node.positional[: 2 if node.value == "cut" else None])
+        operation = partial(getattr(within_rows, node.value), **fixed_options(node, self.constants))
+        return self.combine(node, operands, operation)
+
     def _call(self, node: Node) -> Series:
-        function, first = FUNCTIONS[node.value], node.args[0]
-        listed = first.op == "list" or (first.op == "name" and isinstance(self.constants.get(first.text), list))
-        operands = self._items(first) if listed else [self.evaluate(argument) for argument in node.args]
+        function = FUNCTIONS[node.value]
+        if function.prepares or node.keys:
+            return self._across_rows(node) if "by" in function.options else self._within_rows(node)
+        listed = self._is_list(node.args[0])
+        operands = self._items(node.args[0]) if listed else [self.evaluate(argument) for argument in node.args]
         if function.formula:
             defaults = [Series(column_of([value])) for value in function.defaults]
             operands += defaults[len(operands) - function.least :]
@@ -215,6 +246,8 @@ class Scope:
             return Series(unknown_column(1, f"`{node.text}` has no values"))
         if listed or len(operands) > 1:
             return self.combine(node, operands, across)
+        if operands[0].keys is None:
+            return self._across_rows(node)
         column, weight = numeric(operands[0].column), operands[0].weight
         faults = {cause: np.asarray(mask.any(axis=1, keepdims=True)) for cause, mask in column.faults.items()}
         weight = None if weight is None else weight[:, None]

@@ -16,6 +16,8 @@ class Function(NamedTuple):
     ordered: bool = False
     formula: str | None = None
     defaults: tuple[float, ...] = ()
+    options: tuple[str, ...] = ()  # the arguments that are given by name
+    prepares: bool = False  # it works on columns only
 
     @property
     def parameters(self) -> list[str]:
@@ -28,7 +30,11 @@ def _closed_form(usage: str, meaning: str, formula: str, *defaults: float) -> Fu
 
 
 def _reducer(usage: str, meaning: str, takes: str = "number", gives: str = "number", ordered: bool = False) -> Function:
-    return Function(usage, meaning, 1, 1000, takes, gives, True, ordered)
+    return Function(usage, meaning, 1, 1000, takes, gives, True, ordered, options=() if ordered else ("by",))
+
+
+def _across_rows(usage: str, meaning: str, least: int = 1, most: int = 1, takes: str = "number") -> Function:
+    return Function(usage, meaning, least, most, takes, options=("by",), prepares=True)
 
 
 FUNCTIONS = {
@@ -50,6 +56,35 @@ FUNCTIONS = {
         _reducer("any(x)", "Whether at least one is true.", "truth", "truth"),
         _reducer("increasing(x)", "Whether two values or more rise strictly.", gives="truth", ordered=True),
         _reducer("decreasing(x)", "Whether two values or more fall strictly.", gives="truth", ordered=True),
+        _across_rows("median(x)", "The median."),
+        _across_rows("quantile(x, share)", "A quantile, interpolated linearly as R does by default.", 2, 2),
+        _across_rows("sd(x)", "The standard deviation, with n - 1."),
+        _across_rows("mad(x)", "The median distance from the median, times 1.4826."),
+        _across_rows("count(x)", "How many values are true, or if they are no truth values, present.", 0, 1, "anything"),
+        _across_rows("distinct(x)", "How many different values there are.", takes="anything"),
+        _across_rows("zscore(x)", "The distance from the mean, in standard deviations. Missing if nothing varies."),
+        _across_rows("rank(x)", "The rank, from 1 for the least. Ties share their mean rank."),
+        _across_rows("lag(x, rows)", "The value so many rows earlier; one, if not given.", 1, 2, "anything"),
+        _across_rows(
+            "winsorize(x, low, high)", "x, pulled in to two quantiles. Without `high` the tails are alike.", 2, 3
+        ),
+        Function(
+            "mean_of(a, b, least=1)",
+            "The mean of those that are present, if there are at least so many.",
+            most=1000,
+            options=("least",),
+            prepares=True,
+        ),
+        Function("coalesce(a, b)", "The first that is present.", most=1000, takes="anything", prepares=True),
+        Function(
+            "cut(x, breaks, labels, right=true)",
+            "The interval (a, b] in which x lies: its label, or else its number. With one more label than breaks, "
+            "the outer intervals are open.",
+            2,
+            3,
+            options=("labels", "right"),
+            prepares=True,
+        ),
         _closed_form(
             "reencounter(N, memory)",
             "The chance that a random partner is one of the `memory` agents remembered; one, if not given.",

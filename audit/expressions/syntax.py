@@ -64,7 +64,7 @@ class Node(NamedTuple):
     `op` is an operator, or one of these:
         literal   `value` is a number, a truth value or text
         name      `value` is the dotted path; `args` are the levels selected for `keys`
-        call      `value` is the function's name
+        call      `value` is the function's name; the last `args` are those given for `keys`
         compare   `value` holds the operators between `args`
         if        `args` are the condition and the two branches
         list
@@ -81,6 +81,15 @@ class Node(NamedTuple):
         """Each key with its level, among rows that have these keys."""
         names_result = "term" not in keys and any(isinstance(part, TermName) for part in self.value)
         return [pair for pair in zip(self.keys, self.args, strict=True) if not (names_result and pair[0] == "term")]
+
+    @property
+    def positional(self) -> tuple["Node", ...]:
+        return self.args[: len(self.args) - len(self.keys)]
+
+    @property
+    def options(self) -> dict[str, "Node"]:
+        """A call's arguments that are given by name."""
+        return dict(zip(self.keys, self.args[len(self.positional) :], strict=True))
 
     def walk(self) -> Iterator["Node"]:
         yield self
@@ -177,13 +186,15 @@ class _Parser:
                 return made("literal", value=_TRUTHS[text]) if text in _TRUTHS else made("name", value=(text,))
             case ast.Attribute(value=inner) if (owner := self.convert(inner, depth + 1)).op == "name":
                 return owner._replace(text=here.text, value=(*owner.value, text.rpartition(".")[2].strip()))
-            case ast.Call(func=ast.Name() as function, args=[_, *_], keywords=[]):
-                return made("call", *tree.args, value=self.span(function)[0])
-            case ast.Call(args=[], keywords=[_, *_]) if all(word.arg for word in tree.keywords):
-                owner = self.convert(tree.func, depth + 1)
+            case ast.Call() if all(word.arg for word in tree.keywords):
+                owner, given = self.convert(tree.func, depth + 1), [word.value for word in tree.keywords]
                 keys = tuple(self.span(word)[0].partition("=")[0].strip() for word in tree.keywords)
                 if owner.op == "name" and not owner.keys and len(set(keys)) == len(keys):
-                    return _with_term(made("name", *(word.value for word in tree.keywords), value=owner.value), keys)
+                    counts_rows = owner.text == "count" and keys in ((), ("by",))
+                    if len(owner.value) == 1 and (tree.args or counts_rows):
+                        return made("call", *tree.args, *given, value=owner.value[0])._replace(keys=keys)
+                    if keys and not tree.args:
+                        return _with_term(made("name", *given, value=owner.value), keys)
             case ast.List() | ast.Tuple():
                 return made("list", *tree.elts)
             case ast.IfExp():

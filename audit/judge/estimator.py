@@ -9,6 +9,7 @@ from audit.expressions import operators
 from audit.expressions.evaluation import Scope
 from audit.expressions.syntax import names_in
 from audit.judge.context import Context
+from audit.judge.exclusion import Exclusion, present_in
 from audit.judge.expected import Expectations
 from audit.judge.no_spread import no_spread
 from audit.judge.residue import without_residue
@@ -35,14 +36,10 @@ class Estimator:
         self.tables: dict[str, Table] = {}
         self.expected = Expectations(protocol, self.context.read)
         self.scope = replace(self.expected.scope, endpoints=self.tables)
-        records = self.expected.derived(records)
-        rules = {name: self.scope.leaving_out(rule, records) for name, rule in protocol.exclude.items()}
-        self.excluded = {name: int((rule.data[0] == 1).sum()) for name, rule in rules.items()}
-        self.undecided = {name: int(_is_blank(rule)[0].sum()) for name, rule in rules.items()}
-        # A rule excludes only where it is true. A broken computation still leaves its record without an answer.
-        decided = [replace(rule, data=np.where(_is_blank(rule), 0.0, rule.data)) for rule in rules.values()]
-        included = operators.negate(operators.logical("or", decided)) if rules else None
-        self.records = replace(records, included=included)
+        records = self.expected.derived(records, replace(self.expected.scope, present=present_in(records)))
+        self.exclusion = Exclusion(protocol.exclude, records, self.scope)
+        self.excluded, self.undecided = self.exclusion.counts, self.exclusion.undecided
+        self.records = replace(records, included=self.exclusion.included)
         if self.trial_columns():
             units = self._numbered(self.trial_columns())
             trials = self._numbered(self.trial_columns(joining_pairs=False)) if protocol.design.paired else None
@@ -141,10 +138,6 @@ class Estimator:
     def confidence(self, name: str) -> float:
         endpoint = self.protocol.endpoints[name]
         return self.adjust.confidence(name, endpoint.confidence, endpoint.side) if self.adjust else endpoint.confidence
-
-
-def _is_blank(column: Column) -> Array:
-    return np.asarray(np.isnan(column.data) & ~any_fault(column.faults))
 
 
 def _completed(endpoint: Method, found: Results, sample: Sample) -> dict[str, Column]:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from audit.expressions.evaluation import Scope
+from audit.expressions.evaluation import UNKNOWN, Scope
 from audit.expressions.syntax import Node
 from audit.methods.contract import Method
 from audit.methods.planning import Read
@@ -14,8 +14,6 @@ from audit.protocol.model import Protocol
 from audit.protocol.typecheck import factors_in
 from audit.tables.arrays import Array
 from audit.tables.columns import Column, Table, column_of, group_ids, members, unknown_column
-
-UNKNOWN = "it depends on the data"
 
 
 class Expectations:
@@ -33,12 +31,12 @@ class Expectations:
     def knowing_only(self, known: Mapping[str, Column], size: int) -> Table:
         """Records with these columns and what follows from them."""
         unknown = dict.fromkeys(self.protocol.record_columns, unknown_column(size, UNKNOWN))
-        return self.derived(Table(size, {**unknown, **known}), known)
+        return self.derived(Table(size, {**unknown, **known}), self.scope, known)
 
-    def derived(self, table: Table, given: Collection[str] = ()) -> Table:
+    def derived(self, table: Table, scope: Scope, given: Collection[str] = ()) -> Table:
         for name, source in self.protocol.derive.items():
             if name not in given:
-                table = replace(table, keys={**table.keys, name: self.scope.rows(source, table)})
+                table = replace(table, keys={**table.keys, name: scope.rows(source, table)})
         return table
 
     def designed(self, node: Node) -> Table:

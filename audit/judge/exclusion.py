@@ -1,0 +1,52 @@
+"""Applies `exclude`. A rule that looks across rows sees those that the rules above it left."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from audit.expressions import operators
+from audit.expressions.evaluation import Scope
+from audit.expressions.functions import FUNCTIONS
+from audit.expressions.syntax import parse
+from audit.tables.arrays import Array
+from audit.tables.columns import Column, Table, any_fault, merged
+
+
+def present_in(records: Table) -> Array:
+    return np.ones((1, records.size), bool) if records.weight is None else records.weight > 0
+
+
+class Exclusion:
+    """Counts are of the first data set, and a record counts for every rule that it meets."""
+
+    def __init__(self, rules: Mapping[str, str], records: Table, scope: Scope) -> None:
+        self.rules: dict[str, Column] = {}
+        self.undecided: dict[str, int] = {}
+        left = present_in(records)
+        for name, source in rules.items():
+            rule = replace(scope, present=left).leaving_out(source, records)
+            if _looks_across_rows(source):
+                faults = merged([{cause: mask & left for cause, mask in rule.faults.items()}])
+                rule = replace(rule, data=np.where(left, rule.data, 0.0), faults=faults)
+            # A rule excludes only where it is true. A broken computation still leaves its record without an answer.
+            blank = np.isnan(rule.data) & ~any_fault(rule.faults)
+            self.undecided[name] = int(blank[0].sum())
+            self.rules[name] = replace(rule, data=np.where(blank, 0.0, rule.data))
+            left = left & (rule.data != 1)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {name: int((rule.data[0] == 1).sum()) for name, rule in self.rules.items()}
+
+    @property
+    def included(self) -> Column | None:
+        return operators.negate(operators.logical("or", list(self.rules.values()))) if self.rules else None
+
+
+def _looks_across_rows(source: str) -> bool:
+    calls = (node for node in parse(source).walk() if node.op == "call" and "by" in FUNCTIONS[node.value].options)
+    # `mean(a, b)` and `mean([a, b])` stay within a row.
+    return any(
+        FUNCTIONS[node.value].prepares or (len(node.positional) == 1 and node.args[0].op != "list") for node in calls
+    )
