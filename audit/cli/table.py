@@ -22,6 +22,7 @@ def command(kind: Any, endpoint: str | None, run: str | None, format: Format, as
       scoreboard    verdicts by standing and level
       criteria      each rule beside its observed value
       endpoint      the rows of one endpoint of one run
+      flow          the records and people that each step of one run loses
       paths         path tables; composition: one run's residuals
       models        the model manifest; replies: how they were read
       deviations    departures from the plan; unregistered: added steps

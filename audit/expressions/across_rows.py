@@ -76,11 +76,13 @@ class _Groups:
             case "mad":
                 distances = np.abs(self.values - self.quantile(0.5)[self.ids])
                 return NORMAL_MAD * _Groups(distances, self.ids, self.count).quantile(0.5)
-        return self.quantile({"min": 0, "all": 0, "median": 0.5, "max": 1, "any": 1}.get(name, settings.get("share", 0)))
+        return self.quantile(
+            {"min": 0, "all": 0, "median": 0.5, "max": 1, "any": 1}.get(name, settings.get("share", 0))
+        )
 
 
 def across_rows(name: str, x: Column, by: Sequence[Column], present: Array, settings: Mapping[str, Any]) -> Column:
-    """Each row's result, from the `present` rows of its group. A missing value is passed over, and a broken one is not."""
+    """Each row's result, from its group's `present` rows. It passes over a missing value, and not a broken one."""
     if name == "count":
         x = x if x.kind == "truth" else Column(1 + 0 * x.data, faults=x.faults)
     elif name not in ("lag", "distinct"):

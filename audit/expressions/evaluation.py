@@ -10,9 +10,9 @@ import numpy as np
 from audit.corrections.marks import mark
 from audit.expressions import literals, operators, within_rows
 from audit.expressions.across_rows import across_rows
-from audit.expressions.row_types import fixed_options
 from audit.expressions.functions import FUNCTIONS
 from audit.expressions.kinds import fixed_value, result_name
+from audit.expressions.row_types import fixed_options
 from audit.expressions.syntax import Node, parse
 from audit.protocol.base import as_list
 from audit.tables.arrays import Array, quiet

@@ -60,7 +60,9 @@ FUNCTIONS = {
         _across_rows("quantile(x, share)", "A quantile, interpolated linearly as R does by default.", 2, 2),
         _across_rows("sd(x)", "The standard deviation, with n - 1."),
         _across_rows("mad(x)", "The median distance from the median, times 1.4826."),
-        _across_rows("count(x)", "How many values are true, or if they are no truth values, present.", 0, 1, "anything"),
+        _across_rows(
+            "count(x)", "How many values are true, or if they are no truth values, present.", 0, 1, "anything"
+        ),
         _across_rows("distinct(x)", "How many different values there are.", takes="anything"),
         _across_rows("zscore(x)", "The distance from the mean, in standard deviations. Missing if nothing varies."),
         _across_rows("rank(x)", "The rank, from 1 for the least. Ties share their mean rank."),

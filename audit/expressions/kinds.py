@@ -1,12 +1,10 @@
 """The types of expressions, and which of them go together."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from audit.errors import suggest
-from audit.expressions.functions import FUNCTIONS
 from audit.expressions.syntax import Node, TermName
 from audit.protocol.base import LARGEST_INTEGER, Level
 

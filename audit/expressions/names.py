@@ -6,7 +6,20 @@ from typing import Any
 
 from audit.errors import suggest
 from audit.expressions.functions import FUNCTIONS
-from audit.expressions.kinds import NUMERIC, ROWS, FaultyError, Shape, Type, check_comparable, check_level, either, expect, is_fixed, result_name, type_of_levels
+from audit.expressions.kinds import (
+    NUMERIC,
+    ROWS,
+    FaultyError,
+    Shape,
+    Type,
+    check_comparable,
+    check_level,
+    either,
+    expect,
+    is_fixed,
+    result_name,
+    type_of_levels,
+)
 from audit.expressions.row_types import check_options, prepared_type
 from audit.expressions.syntax import Node, TermName
 
@@ -21,8 +34,8 @@ class Names:
     factors: Mapping[str, Type] = field(default_factory=dict)  # usable as series over their own levels
     formula: Callable[[Node], Shape | None] | None = None
     over_rows: bool = True
-    across_rows: bool = False  # whether a function may see other rows than its own
     elsewhere: Mapping[str, str] = field(default_factory=dict)  # names that are out of reach here, and what to do
+    across_rows: bool = False  # whether a function may see other rows than its own
 
     def type_of(self, node: Node) -> Type:
         """Raises ExpressionError or FaultyError."""
@@ -177,5 +190,3 @@ def _compare(op: str, left: Node, right: Node, a: Type, b: Type) -> None:
         if op in ("==", "!=") and named and not level.keys and level.levels and len(level.levels) == 1:
             check_level(other, column.text, kind, level.levels[0])
     check_comparable(right, op, a, b)
-
-

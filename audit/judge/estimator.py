@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from audit.expressions import operators
 from audit.expressions.evaluation import Scope
 from audit.expressions.syntax import names_in
 from audit.judge.context import Context
@@ -19,7 +18,7 @@ from audit.methods.samples import Results, Sample, Setting
 from audit.protocol.model import Protocol
 from audit.stopping.adjustment import Adjustment
 from audit.tables.arrays import Array, quiet
-from audit.tables.columns import Column, Table, any_fault, column_of, group_ids, numeric
+from audit.tables.columns import Column, Table, column_of, group_ids, numeric
 
 
 class Estimator:

@@ -107,6 +107,8 @@ class _Plan:
     def combinations(self, columns: Sequence[str]) -> float:
         counts = {name: len(column.levels) for name, column in self._columns.items() if column.levels}
         counts |= {} if self.imported else self._attainable.planned
+        filed = self._protocol.stopping.units.items()
+        counts |= {name: units.bounds[1] for name, units in filed if not units.per}
         return math.prod(counts.get(name, math.inf) for name in columns if name not in self._endpoint.by)
 
     @cached_property

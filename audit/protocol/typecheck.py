@@ -7,7 +7,8 @@ from functools import partial
 from typing import Any
 
 from audit.errors import suggest
-from audit.expressions.kinds import NUMERIC, FaultyError, Names, Shape, Type, type_of_levels
+from audit.expressions.kinds import NUMERIC, FaultyError, Shape, Type, type_of_levels
+from audit.expressions.names import Names
 from audit.expressions.syntax import ExpressionError, Node, names_in, parse
 from audit.methods.contract import Method
 from audit.methods.planning import Read, Setup
@@ -110,11 +111,11 @@ class Analysis:
         self.shapes: dict[str, Shape | None] = {}
         self.endpoints = dict(protocol.endpoints)  # each gains its defaults as it is checked
         for name, source in protocol.derive.items():
-            found = _type(self.findings, ("derive", name), source, self._plain(), "anything")
+            found = _type(self.findings, ("derive", name), source, self._preparing(), "anything")
             if self._is_free(("derive", name), self.columns, "a column"):
                 self.columns[name] = (found or Type("faulty"))._replace(keys=())
         for name, source in protocol.exclude.items():
-            self.findings += self.check_row(("exclude", name), source, "truth")
+            _type(self.findings, ("exclude", name), source, self._preparing(), "truth")
         self.roles = Roles({})
         for name, endpoint in protocol.endpoints.items():
             self._is_free(("endpoints", name), [formula[0] for formula in protocol.formulas], "a section's values")
@@ -149,6 +150,9 @@ class Analysis:
         elsewhere = dict.fromkeys(self.protocol.endpoints, "Endpoints come later. Use it in an endpoint's `where`.")
         later = dict.fromkeys(self.protocol.derive, "Derive it further up.")
         return Names(self.protocol.constants, self.columns, elsewhere=elsewhere | later)
+
+    def _preparing(self) -> Names:
+        return replace(self._plain(), across_rows=True)
 
     def _cell(self) -> Names:
         elsewhere = dict.fromkeys([*self.columns, *self.protocol.endpoints], "Use only factors and constants.")

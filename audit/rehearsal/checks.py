@@ -9,6 +9,7 @@ from audit.protocol.base import ColumnType, Finding, Level, Place, walk
 from audit.protocol.model import Protocol
 from audit.protocol.typecheck import Analysis
 from audit.rehearsal.keys import Draw, Rehearsal, Scenario
+from audit.stopping.schedule import counted_unit, grouping_of
 
 # Every scenario can use these: a trial's number in its cell, and a record's in its trial.
 COUNTERS = ("replicate", "record")
@@ -29,13 +30,21 @@ def choices(draw: Draw, declared: ColumnType | None) -> list[Level]:
 
 
 def scenario_findings(protocol: Protocol, rehearsal: Rehearsal, at: Place) -> Iterator[Finding]:
+    unit = counted_unit(protocol)
     for name, scenario in rehearsal.scenarios.items():
         here = (*at, "scenarios", name)
         for index, prediction in enumerate(scenario.refutes or ()):
             if prediction not in protocol.predictions:
                 problem, remedy = f"There is no prediction `{prediction}`.", suggest(prediction, protocol.predictions)
                 yield Finding((*here, "refutes", index), "unknown-prediction", problem, remedy)
-        if scenario.records > 1 and (protocol.imported or scenario.function):
+        for index, factor in enumerate(scenario.within):
+            if factor not in protocol.design.names or not unit:
+                problem = f"`{factor}` is no factor." if unit else "Only `stopping.units` has units."
+                yield Finding((*here, "within", index), "bad-scenario", problem, "Remove it.")
+        if unit and (scenario.function or not set(grouping_of(protocol, unit)) <= set(protocol.design.names)):
+            problem = "Units are rehearsed with `columns`, and dealt only to the design's factors."
+            yield Finding(here, "bad-scenario", problem, "Give `columns`, and list `per` under `design.factors`.")
+        if scenario.records > 1 and ((protocol.imported and not unit) or scenario.function):
             problem = "A function decides this itself." if scenario.function else "Each imported record is a trial."
             yield Finding((*here, "records"), "bad-scenario", problem, "Remove it.")
         if scenario.function and scenario.function == protocol.acquire.own:
@@ -53,6 +62,8 @@ def _column_findings(protocol: Protocol, scenario: Scenario, at: Place) -> Itera
     declared = dict(analysis.columns)
     counters = [*COUNTERS, *(["item"] if protocol.design.items else [])]
     known = analysis.columns = {**dict.fromkeys(counters, Type("integer")), **analysis.factors}
+    if (unit := counted_unit(protocol)) in declared:
+        known[unit] = declared[unit]
     for name, draw in scenario.columns.items():
         here = (*at, name)
         if name in analysis.factors or name in protocol.constants or name in protocol.derive:

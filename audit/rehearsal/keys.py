@@ -77,6 +77,9 @@ class Scenario(Model):
         None, description="Instead: `path.py:function`, called like a `python` trial."
     )
     records: Count = Field(1, description="With `columns`: how many records one trial yields.")
+    within: list[Name] = Field(
+        [], description="Under `stopping.units`: the factors at whose every level a unit is seen."
+    )
     refutes: list[Label] | None = Field(
         None, description="The predictions that are false in this world. The default is all, if it is named `null`."
     )

@@ -19,13 +19,13 @@ from audit.rehearsal.keys import MOST_RUNS, Rehearsal, Scenario
 from audit.rehearsal.playing import CAPPED, Billing, Outcomes
 from audit.rehearsal.sharing import Company
 from audit.rehearsal.summary import Average, RehearsalSummary, RehearsedPrediction, RehearsedScenario
-from audit.rehearsal.worlds import BLOCK, World, trial_count
+from audit.rehearsal.worlds import BLOCK, World, record_count, trial_count
 from audit.runner.custom_endpoints import CustomEndpoints
 from audit.runner.private_copy import copy_of
 from audit.runner.sitting import Observer
 from audit.sources.contract import source_of
 from audit.steps.drafting import Draft, draft_job, read_draft
-from audit.stopping.schedule import counts_records, largest_size, look_sizes
+from audit.stopping.schedule import counted_in, counted_unit, counts_records, largest_size, look_sizes
 from audit.store.judgement import WORST_FIRST
 from audit.store.layout import sha256
 from audit.tables.arrays import Array
@@ -63,7 +63,7 @@ def rehearse(
         runs=runs,
         seed=seed,
         size=_size(protocol),
-        counted_in="items" if protocol.design.items else "records" if counts_records(protocol) else "replicates",
+        counted_in="items" if protocol.design.items else counted_in(protocol),
         power=power,
         scenarios=found,
         flags=[
@@ -122,7 +122,7 @@ class _Stage:
     seed: int
 
     def play(self, protocol: Protocol, name: str, scenario: Scenario) -> Outcomes:
-        records = trial_count(protocol) * scenario.records
+        records = record_count(protocol, scenario)
         if records > MOST_RECORDS:
             problem = f"One run has {records:,} records, and a rehearsal can take {MOST_RECORDS:,}."
             raise InputError("too-large", problem, "Rehearse a smaller design.")
@@ -204,7 +204,14 @@ def _resized(protocol: Protocol, size: int) -> Protocol:
     rule, old = protocol.stopping, _size(protocol)
     looks = sorted({-(-look * size // old) for look in look_sizes(protocol)})
     by_records = counts_records(protocol)
-    changes = {"looks": looks, "max_calls": None, "max_cost": None, "records": [1, looks[-1]] if by_records else None}
+    changes: dict[str, object] = {
+        "looks": looks,
+        "max_calls": None,
+        "max_cost": None,
+        "records": [1, looks[-1]] if by_records else None,
+    }
+    if unit := counted_unit(protocol):
+        changes |= {"records": None, "units": {unit: rule.units[unit].model_copy(update={"size": looks[-1]})}}
     stopping = rule.model_copy(
         update={**changes, "valid": rule.valid and rule.valid.model_copy(update={"per_cell": size})}
     )

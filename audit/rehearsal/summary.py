@@ -44,7 +44,7 @@ class RehearsalSummary(Tabular, kw_only=True):
     runs: int
     seed: int
     size: int  # the most that the draft allows
-    counted_in: str  # `replicates`, `items` or `records`
+    counted_in: str  # `replicates`, `items`, `records`, or units of a column
     power: float | None = None
     scenarios: dict[str, RehearsedScenario]
     flags: list[str] = []

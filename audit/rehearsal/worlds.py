@@ -1,18 +1,18 @@
 """Draws the records of imagined runs, a batch at a time."""
 
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, cycle, islice
 
 import numpy as np
 from scipy import special
 
 from audit.errors import InputError
 from audit.expressions.evaluation import Scope
-from audit.protocol.base import ColumnType
+from audit.protocol.base import ColumnType, Level
 from audit.protocol.model import Protocol
 from audit.rehearsal.checks import choices
 from audit.rehearsal.keys import Draw, Scenario
-from audit.stopping.schedule import counts_records, largest_size
+from audit.stopping.schedule import counted_unit, counts_records, grouping_of, largest_size
 from audit.tables.arrays import Array, floats, quiet
 from audit.tables.columns import Column, SeenLabels, Table, VariesError, column_of, decoded, group_ids, numeric
 from audit.tables.streams import Stream
@@ -28,10 +28,28 @@ def trial_count(protocol: Protocol) -> int:
     )
 
 
-def _frame(protocol: Protocol, records: int) -> Table:
+def record_count(protocol: Protocol, scenario: Scenario) -> int:
+    unit = counted_unit(protocol)
+    return (len(_dealt(protocol, unit, scenario.within)[0]) if unit else trial_count(protocol)) * scenario.records
+
+
+def _dealt(protocol: Protocol, unit: str, within: list[str]) -> tuple[Array, Array]:
+    """Each trial's unit and cell. Units go in turn to the groups that the other factors make."""
+    cells, per = protocol.design.cells, grouping_of(protocol, unit)
+    groups: dict[tuple[Level, ...], list[int]] = {}
+    for index, cell in enumerate(cells):
+        groups.setdefault(tuple(level for name, level in cell.items() if name not in within), []).append(index)
+    count = largest_size(protocol) * len({tuple(cell[name] for name in per if name not in within) for cell in cells})
+    seen = list(islice(cycle(groups.values()), count))
+    return np.repeat(np.arange(count), [len(own) for own in seen]), np.concatenate(seen)
+
+
+def _frame(protocol: Protocol, scenario: Scenario) -> Table:
     """What is the same in every run."""
-    trials, record = np.divmod(np.arange(trial_count(protocol) * records), records)
+    trials, record = np.divmod(np.arange(record_count(protocol, scenario)), scenario.records)
     replicate, cells = np.divmod(trials, protocol.design.cell_count)
+    if unit := counted_unit(protocol):
+        replicate, cells = (each[trials] for each in _dealt(protocol, unit, scenario.within))
     counters = {"replicate": replicate, "record": record}
     if protocol.design.items:
         counters["item"], counters["replicate"] = np.divmod(replicate, protocol.design.replicates or 1)
@@ -40,6 +58,8 @@ def _frame(protocol: Protocol, records: int) -> Table:
         keys[name] = column_of([cell[name] for cell in protocol.design.cells], levels).take(cells)
     if not protocol.imported:
         keys["seed"] = Column(floats(trials)[None], "integer")
+    if unit:
+        keys[unit] = _as_declared(keys["replicate"], "str" if protocol.record_columns.get(unit) == "str" else "int")
     return Table(len(trials), keys)
 
 
@@ -111,7 +131,7 @@ def _as_declared(column: Column, declared: ColumnType) -> Column:
 class World:
     def __init__(self, protocol: Protocol, name: str, scenario: Scenario, seed: int) -> None:
         self.protocol, self.name, self.scenario, self.seed = protocol, name, scenario, seed
-        self.frame = _frame(protocol, scenario.records)
+        self.frame = _frame(protocol, scenario)
 
     def _luck(self, runs: range, rows: int, *names: str) -> Array:
         """Uniform numbers, as (runs, rows). Scenarios share them, which makes their differences more precise."""

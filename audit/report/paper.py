@@ -15,6 +15,7 @@ TableKind = Literal[
     "scoreboard",
     "criteria",
     "endpoint",
+    "flow",
     "paths",
     "composition",
     "models",
@@ -25,10 +26,14 @@ TableKind = Literal[
 
 
 def table(ledger: Ledger, kind: TableKind, run: str | None, endpoint: str | None) -> Table:
-    if kind in ("endpoint", "composition"):
+    if kind in ("endpoint", "composition", "flow"):
         if len(runs := tables.adjudicated(ledger, run)) != 1:
             raise InputError("bad-option", f"The `{kind}` table is of one run.", "Name it with `--run`.")
         (verdicts,) = runs
+        if kind == "flow":
+            from audit.report.flow import flow_table
+
+            return flow_table(ledger.run(verdicts.run))
         if kind == "endpoint" and not endpoint:
             raise InputError("bad-option", "Which endpoint?", f"Name one of: {', '.join(verdicts.endpoints)}.")
         return tables.endpoint(verdicts, endpoint or "") if kind == "endpoint" else tables.composition(verdicts)

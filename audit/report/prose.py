@@ -9,7 +9,7 @@ from audit.methods.contract import Method
 from audit.protocol.model import Protocol
 from audit.sources.contract import source_of
 from audit.steps.verdicts import Verdicts
-from audit.stopping.schedule import look_sizes, stop_condition
+from audit.stopping.schedule import grouping_of, look_sizes, stop_condition
 from audit.store.ledger import Ledger
 
 FOREKNOWLEDGE = {
@@ -57,12 +57,16 @@ def sample_size(protocol: Protocol) -> str:
         said.append(f"Each cell has {most}{design.trials_per_cell:,} trials, {most}{design.trial_count:,} in all.")
     if bounds := rule.record_range:
         said.append(f"There must be {' to '.join(f'{end:,}' for end in dict.fromkeys(bounds))} records.")
+    for name, units in rule.units.items():
+        size, per = " to ".join(f"{end:,}" for end in dict.fromkeys(units.bounds)), grouping_of(protocol, name)
+        each = f" for each {' and '.join(per)}" if per else ""
+        said.append(f"There must be {size} units of {name}{each}{', after exclusions' * units.after_exclusions}.")
     return " ".join(said)
 
 
 def stopping(protocol: Protocol) -> str:
     rule = protocol.stopping
-    given = rule.model_dump(exclude_defaults=True, exclude={"records"})
+    given = rule.model_dump(exclude_defaults=True, exclude={"records", "units"})
     said = [f"The filed rule is {settings(given)}."] if given else []
     if condition := stop_condition(protocol):
         said.append(f"It looks at sizes {listed(look_sizes(protocol))}, and stops once {condition}.")

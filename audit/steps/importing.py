@@ -30,6 +30,7 @@ from audit.steps.closing import close_run, pause_run
 from audit.steps.loading import load_protocol
 from audit.steps.reusing import reuse_records
 from audit.steps.status import RunStatus, run_status
+from audit.stopping.unit_checks import unit_size_problem
 from audit.store import gate, layout
 from audit.store.entries import Progress
 from audit.store.ledger import Ledger, Run
@@ -152,7 +153,8 @@ def _gathered(root: Path, run: Run, protocol: Protocol, intake: Intake, records:
 def _size(ledger: Ledger, run: Run, protocol: Protocol, intake: Intake, records: Path, state: Progress) -> _Size:
     """Under a sequential rule, this also puts the looks into `state`."""
     if not protocol.stopping.sequential:
-        return _Size(size_problem(protocol, state.records, cell_counts(intake.records, protocol.design.names)))
+        problem = size_problem(protocol, state.records, cell_counts(intake.records, protocol.design.names))
+        return _Size(problem or unit_size_problem(protocol, records))
     from audit.runner.custom_endpoints import CustomEndpoints
     from audit.steps.judging import context_for
     from audit.stopping.looks import replay

@@ -11,7 +11,8 @@ from audit.protocol.model import Protocol
 from audit.protocol.typecheck import Analysis
 from audit.stopping.inference_checks import peeking_findings, plain_findings, sources
 from audit.stopping.keys import RULES, Anytime, Watch
-from audit.stopping.schedule import counts_records, is_watched, largest_size, look_sizes, stop_condition
+from audit.stopping.schedule import counted_in, is_watched, largest_size, look_sizes, stop_condition
+from audit.stopping.unit_checks import unit_findings
 
 MOST_LOOKS = 1000
 MOST_TEST_LOOKS = 25
@@ -34,6 +35,9 @@ def stopping_findings(protocol: Protocol) -> Iterator[Finding]:
         if getattr(rule, key) and not (rule.watch or rule.abort):
             yield _bad(key, "There is nothing to look for.", "Add `test`, `anytime`, `precision` or `abort`.")
     yield from _record_findings(protocol)
+    if mistakes := list(unit_findings(protocol)):
+        yield from mistakes
+        return
     if not rule.sequential:
         if protocol.acquirer.stopping.adjusts and not Analysis(protocol).findings:
             yield from list(_exemption_findings(protocol)) or plain_findings(protocol)
@@ -66,7 +70,7 @@ def _record_findings(protocol: Protocol) -> Iterator[Finding]:
 def _schedule_findings(protocol: Protocol) -> Iterator[Finding]:
     rule, most = protocol.stopping, largest_size(protocol)
     given = [key for key in RULES if getattr(rule, key)]
-    limit = f"{most:,} {'records' if counts_records(protocol) else 'replicates'}"
+    limit = f"{most:,} {counted_in(protocol)}"
     if len(given) > 1:
         yield _bad(given[1], f"`{given[0]}` and `{given[1]}` are two rules for one run.", "Keep one.")
     elif protocol.acquire.reused_run:

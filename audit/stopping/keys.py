@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from audit.expressions.syntax import parse
-from audit.protocol.base import Count, Expression, Label, Model, Name, Positive, ProtocolId, as_list
+from audit.protocol.base import Count, Expression, Flag, Label, Model, Name, Positive, ProtocolId, as_list
 
 RULES = ("test", "anytime", "precision", "valid")
 
@@ -61,9 +61,29 @@ Needed = Annotated[
 ]
 
 
+Size = Count | Annotated[list[Count], Field(min_length=2, max_length=2)]
+
+
+class Units(Model):
+    size: Size = Field(description="How many there must be: a number, or `[least, most]`.")
+    per: Annotated[list[Name], BeforeValidator(as_list, json_schema_input_type=list[Name] | Name)] = Field(
+        [], description="So many for each combination of these columns' levels, or for each `cell` of the design."
+    )
+    after_exclusions: Flag = Field(False, description="Count only those that `exclude` leaves a record of.")
+
+    @property
+    def bounds(self) -> tuple[int, int]:
+        return as_list(self.size)[0], as_list(self.size)[-1]
+
+
+def _sized(value: Any) -> Any:
+    return value if isinstance(value, dict | Units) else {"size": value}
+
+
 class Stopping(Model):
-    records: Count | Annotated[list[Count], Field(min_length=2, max_length=2)] | None = Field(
-        None, description="How many records there must be: a total, or `[least, most]`."
+    records: Size | None = Field(None, description="How many records there must be: a total, or `[least, most]`.")
+    units: dict[Name, Annotated[Units, BeforeValidator(_sized, json_schema_input_type=Units | Size)]] = Field(
+        {}, description="For imported data: how many different values a column must have, such as `{subject: 40}`."
     )
     max_calls: Count | None = Field(None, description="A cap on model calls, retries included.")
     max_cost: Positive | None = Field(None, description="A cap on cost, in the currency of the model's prices.")

@@ -7,7 +7,7 @@ import numpy as np
 
 from audit.judge.engine import Engine
 from audit.protocol.model import Protocol
-from audit.stopping.schedule import counts_records
+from audit.stopping.schedule import counted_unit, counts_records, grouping_of
 from audit.tables.arrays import Array, group_sums
 from audit.tables.columns import Table, column_of, group_ids, matches
 
@@ -40,12 +40,22 @@ class Layout:
 
     @cached_property
     def places(self) -> Array:
-        """Each record's replicate. Imported records are numbered within their cells, or else throughout."""
+        """Each record's replicate. Imported records are numbered within their cells, by their units, or throughout."""
         if not self.protocol.imported:
             return self.records.keys["replicate"].fixed.astype(np.intp)
+        if unit := counted_unit(self.protocol):
+            return self._places_of_units(unit)
         if counts_records(self.protocol):
             return np.arange(self.records.size)
         return _earlier(np.ones(self.records.size, np.intp), self.cells)
+
+    def _places_of_units(self, unit: str) -> Array:
+        """Units are numbered in the order of their first records, within the groups that are counted apart."""
+        keys, size = self.records.keys, self.records.size
+        groups = group_ids((keys[name].fixed for name in grouping_of(self.protocol, unit)), size)[0]
+        ids = group_ids([groups, keys[unit].fixed], size)[0]
+        first = np.unique(ids, return_index=True)[1]
+        return np.asarray(_earlier(np.bincount(first, minlength=size), groups)[first][ids])
 
     @property
     def reach(self) -> int:
@@ -102,5 +112,5 @@ class Layout:
     def has_reached(self, size: int) -> bool:
         """Whether the records are enough for a look."""
         have = np.bincount(self.cells[np.unique(self.trials, return_index=True)[1]], minlength=self.cell_count)
-        reached = (have.sum() if counts_records(self.protocol) else have) >= size
+        reached = (self.reach if counts_records(self.protocol) else have) >= size
         return bool(np.all(reached | (self.lacking(size)[0] == 0) if self.protocol.stopping.valid else reached))

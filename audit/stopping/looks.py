@@ -15,7 +15,7 @@ from audit.methods.numerics.inference import tail
 from audit.protocol.model import Protocol
 from audit.stopping.adjustment import Adjustment, adjustment_at
 from audit.stopping.look_records import Layout
-from audit.stopping.schedule import counts_records, look_sizes, stop_condition
+from audit.stopping.schedule import counted_in, counts_records, look_sizes, stop_condition
 from audit.stopping.spending import futility_boundary
 from audit.tables.arrays import Array
 from audit.tables.columns import Table
@@ -120,7 +120,7 @@ def replay(protocol: Protocol, records: Table, context: Context) -> Replay:
     """Makes every look that these records allow."""
     layout, sizes, looks = Layout(protocol, records), look_sizes(protocol), list[Look]()
     per = "" if counts_records(protocol) or not protocol.design.names else " per cell"
-    unit = "records" if protocol.imported else "replicates"
+    unit = "records" if protocol.imported and not counts_records(protocol) else counted_in(protocol)
     excess = f"The rule allows at most {sizes[-1]:,} {unit}{per}." if layout.reach > sizes[-1] else None
     for look, size in enumerate(sizes, 1):
         if not layout.has_reached(size):

@@ -13,14 +13,37 @@ def is_watched(protocol: Protocol, name: str) -> bool:
 
 
 def counts_records(protocol: Protocol) -> bool:
-    """Whether sizes are numbers of records, as for imported data without `design.replicates`."""
+    """Whether sizes are totals, as for imported data without `design.replicates`."""
     return protocol.imported and not protocol.design.replicates
 
 
+def counted_unit(protocol: Protocol) -> str | None:
+    """The column whose values those totals count, if they do not count records."""
+    return next(iter(protocol.stopping.units), None) if counts_records(protocol) else None
+
+
+def counted_in(protocol: Protocol) -> str:
+    if unit := counted_unit(protocol):
+        return f"units of `{unit}`"
+    return "records" if counts_records(protocol) else "replicates"
+
+
+def grouping_of(protocol: Protocol, unit: str) -> list[str]:
+    """The columns within whose levels a unit is counted."""
+    per = protocol.stopping.units[unit].per
+    return protocol.design.names if per == ["cell"] and "cell" not in protocol.record_columns else per
+
+
+def _total_range(protocol: Protocol) -> tuple[int, int] | None:
+    if unit := counted_unit(protocol):
+        return protocol.stopping.units[unit].bounds
+    return protocol.stopping.record_range if counts_records(protocol) else None
+
+
 def largest_size(protocol: Protocol) -> int:
-    """The most replicates, or records, that a run can have."""
-    bounds = protocol.stopping.record_range
-    return bounds[1] if bounds and counts_records(protocol) else protocol.design.replicates or 1
+    """The most replicates, records or units that a run can have."""
+    bounds = _total_range(protocol)
+    return bounds[1] if bounds else protocol.design.replicates or 1
 
 
 def look_sizes(protocol: Protocol) -> list[int]:
@@ -30,7 +53,9 @@ def look_sizes(protocol: Protocol) -> list[int]:
         return [most]
     if isinstance(rule.looks, list):
         return sorted({*rule.looks, most})
-    least = rule.least or (rule.records[0] if isinstance(rule.records, list) and counts_records(protocol) else 0)
+    unit, bounds = counted_unit(protocol), _total_range(protocol)
+    ranged = isinstance(rule.units[unit].size if unit else rule.records, list)
+    least = rule.least or (bounds[0] if bounds and ranged else 0)
     if rule.every:
         return [*range(least or rule.every, most, rule.every), most]
     looks = min(rule.looks or (5 if rule.test else 20), most)

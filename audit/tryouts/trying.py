@@ -116,12 +116,16 @@ def _compute(ledger: Ledger, draft: Draft, copy: Path, lines: bytes, result: Try
     from audit.judge.context import Context
     from audit.judge.verdicts import judge
     from audit.runner.custom_endpoints import CustomEndpoints
+    from audit.stopping.unit_sizes import units_problem
     from audit.tables.records import read_records
 
     protocol = draft.protocol
+    records = read_records(lines, protocol)
+    if protocol.stopping.units and result.size and not protocol.stopping.sequential:
+        result.size_problem = result.size_problem or units_problem(protocol, records)
     exploring = protocol.model_copy(update={"predictions": {}, "sections": {}})
     with CustomEndpoints(ledger.root, lambda: nullcontext(copy)) as custom:
-        judgement = judge(exploring, read_records(lines, protocol), Context(call=custom, read=draft.pins.__getitem__))
+        judgement = judge(exploring, records, Context(call=custom, read=draft.pins.__getitem__))
     result.endpoints, result.excluded = judgement.endpoints, judgement.excluded
     if result.blind:
         from audit.sources.external.keys import outcome_columns

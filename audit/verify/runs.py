@@ -20,6 +20,7 @@ from audit.sources.external.keys import size_problem
 from audit.sources.reuse import added_from_files, scores_anew
 from audit.standing.rule import derive_again
 from audit.standing.today import newer_rules
+from audit.stopping.unit_checks import unit_size_problem
 from audit.store import layout
 from audit.store.entries import Close, Progress
 from audit.store.ledger import Ledger, Run
@@ -71,7 +72,9 @@ def _completeness(run: Run, close: Close, protocol: Protocol, count: int) -> Ite
             indexes = (index for index in indexes if index // len(reach) <= reach[index % len(reach)])
         yield from _trials(run, close, trials, indexes)
         yield from _items(run, close, protocol.design)
-    elif not sequential and (problem := size_problem(protocol, count, Counter(_labels(run, close, factors)))):
+    elif (not sequential and (problem := size_problem(protocol, count, Counter(_labels(run, close, factors))))) or (
+        not sequential and (problem := unit_size_problem(protocol, run.records if count else b""))
+    ):
         yield "outside-rule", f"Run {run.name} claims to be complete. {problem}"
 
 

@@ -24,7 +24,7 @@ from audit.expressions.syntax import ExpressionError, names_in, parse
         ("__import__('os').system('true')", 0, "Use names"),
         ("give(N=1, N=2)", 0, "Use names"),
         ("give(**keys)", 0, "Use names"),
-        ("log(x, base=2)", 0, "Use names"),
+        ("log(x, **base)", 0, "Use names"),
         ("1j", 0, "Use names"),
         ("x < 1e999", 4, "1e20"),
     ],

@@ -183,6 +183,8 @@ def outcome_columns(protocol: Protocol) -> set[str]:
 def size_problem(protocol: Protocol, total: int, per_cell: Mapping[tuple[Level, ...], int]) -> str | None:
     """How imported records miss the filed size, or None. `per_cell` counts them by their factors' levels."""
     design = protocol.design
+    if not (design.replicates or protocol.stopping.records):
+        return None
     least, most = protocol.stopping.record_range or (design.trial_count, design.trial_count)
     wrong = []
     # A total beyond the design's means several records to a replicate, which sets no bound on a cell.
@@ -202,8 +204,8 @@ def size_problem(protocol: Protocol, total: int, per_cell: Mapping[tuple[Level, 
 
 def external_findings(protocol: Protocol) -> Iterator[Finding]:
     options = options_of(protocol)
-    if not (protocol.design.replicates or protocol.stopping.records):
-        remedy = "Give `design.replicates`, or `stopping: {records: N}`."
+    if not (protocol.design.replicates or protocol.stopping.records or protocol.stopping.units):
+        remedy = "Give `stopping: {units: {COLUMN: N}}`, `stopping: {records: N}` or `design.replicates`."
         yield Finding(("acquire",), "no-stopping-rule", "Imported data need a planned size.", remedy)
     columns = file_columns(protocol)
     if options.where:

@@ -163,7 +163,7 @@ def _without_spacing(rows: Rows, frame: pl.DataFrame, protocol: Protocol) -> pl.
         return frame
     least, most = protocol.stopping.record_range or (protocol.design.trial_count,) * 2
     as_records, as_spacing = least <= frame.height <= most, least <= frame.height - len(gaps) <= most
-    if protocol.stopping.sequential or options_of(protocol).where:
+    if protocol.stopping.sequential or protocol.stopping.units or options_of(protocol).where:
         as_records = as_spacing = True
     if as_records and not as_spacing:
         return frame
