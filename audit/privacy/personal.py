@@ -28,6 +28,8 @@ def mark_personal(engine: Engine, judgement: Judgement) -> None:
     telling = _telling_columns(engine, units)
     # As a model's term or a group's label has it: `subject[17]`, `subject=17`.
     naming = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, sorted(telling)))})[\[=]")
+    # With a term for each person, even the intercept is one person's mean.
+    labelling = units | {name for name, column in engine.records.columns.items() if name in telling and column.labels}
     found: set[str] = set()
     for name, endpoint in engine.protocol.endpoints.items():
         table, of_people = engine.tables[name], endpoint.source in found
@@ -36,6 +38,7 @@ def mark_personal(engine: Engine, judgement: Judgement) -> None:
         if (
             not keys.isdisjoint(table.keys)
             or any(naming.search(str(word)) for word in words)
+            or any(not item.outcome and item.source in labelling for item in endpoint.inputs.values())
             or (endpoint.traits.runs_study_code and any(column.labels for column in table.results.values()))
             or (of_people and endpoint.traits.relays)
             or any(not found.isdisjoint(names_in(test)) for test in endpoint.gathered.values())

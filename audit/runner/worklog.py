@@ -39,7 +39,7 @@ def _begun_marker(run: Run, repository: Repository) -> Path:
 
 
 def has_recorded(run: Run, repository: Repository) -> bool:
-    if run.latest and run.latest.records:
+    if run.erasures or (run.latest and run.latest.records):
         return True
     if registry.load("source", run.filed.entry.source).has_recorded(run.readable):
         return True

@@ -74,7 +74,7 @@ class _Search:
     def repeats(self) -> Iterator[str]:
         ledger, filed = self._ledger, self._run.filed.digest
         earlier = [other for other in ledger.started.values() if ledger.precedes(other.digest, filed)]
-        earlier = [other for other in earlier if not other.close or other.close.records]
+        earlier = [other for other in earlier if not other.close or other.close.records or other.erasures]
         if sources := set(self._state.sources):
             yield from (other.digest for other in earlier if other.latest and sources & {*other.latest.sources})
         if earlier:

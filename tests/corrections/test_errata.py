@@ -70,6 +70,19 @@ def test_a_wrong_held_is_withdrawn_in_every_output(lab, release):
     assert kinds == ["Filing", "Start", "Close", "Adjudication", "Correction"]
 
 
+def test_a_correction_after_an_erasure_records_verdicts_and_no_figures(lab, release):
+    lab.judge(lab.coin(("columns:", "records: hashed\ncolumns:")))
+    lab.study.erase("coin", where="replicate == 0", reason="Withdrew")
+    forge(lab, erasure=lambda entry: entry["after"].update(biased="failed"))
+    assert found(lab) == {"verdicts": {"verdict-differs"}}
+    release()
+    for _ in ("which appends the correction", "and then finds nothing new"):
+        assert lab.study.adjudicate("coin").predictions["biased"].verdict == "failed"
+    kinds = [type(entry).__name__ for entry in lab.ledger.entries.values()]
+    assert kinds[3:] == ["Adjudication", "Erasure", "Erasure"]
+    assert found(lab) == {}
+
+
 def test_a_correction_never_awards_held(lab, release):
     assert judged_with_a_fault(lab) == "failed"
     release()

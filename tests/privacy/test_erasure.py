@@ -9,6 +9,7 @@ import statistics
 import pytest
 
 from audit.privacy.rows import numbered, rows_digest
+from audit.store.commit import Commit
 from tests.privacy.people import FIRST, LAST, SCORES, SECOND, after_the_others, draft, imported, in_git, table
 from tests.trust.scenes import clone_of, forge, found, refused, rewrite_records
 
@@ -146,6 +147,42 @@ def test_a_reuse_that_reads_the_file_again_brings_nobody_back(lab):
     assert new == [record | {"age": 30, "friend": old[-1]["who"]} for record in old]
     assert found(lab) == {}
     assert [(run.erased, run.others_unchanged) for run in erase(lab, SECOND).runs] == [(2, True)] * 2
+    assert found(lab) == {}
+
+
+def test_erasing_everyone_frees_neither_the_protocol_nor_the_data(lab):
+    imported(lab, scores=LOW)
+    lab.study.erase("survey", where="True", reason="Ethics")
+    looser = ("> 50", "> 0")
+    assert refused(lab, lab.study.file, draft(lab, looser), amend="Looser.") == "already-recorded"
+    assert imported(lab, looser, ("id: survey", "id: later"), scores=LOW).standing == "post-hoc"
+    assert found(lab) == {}
+
+
+def test_waves_are_salted_and_an_open_run_must_close_first(lab):
+    rule = ("{records: [1, 100]}", "{records: 24, looks: [12, 24], abort: {huge: overall.value > 1000}}")
+    people = list(SCORES.items())
+    assert imported(lab, rule, scores=dict(people[:6])).state == "open"
+    assert refused(lab, erase, lab, FIRST) == "run-open"
+    again = lab.json("import", "survey", lab.write("all.csv", table()), status=2)
+    assert again["error"]["code"] == "repeated-wave"
+    assert lab.study.import_("survey", lab.write("rest.csv", table(dict(people[6:])))).state == "complete"
+    assert found(lab) == {}
+    assert erase(lab, FIRST).runs[0].others_unchanged
+    assert found(lab) == {}
+
+
+def test_an_erasure_that_was_killed_is_completed_by_repeating_it(lab, monkeypatch):
+    def die(commit):
+        raise SystemExit
+
+    imported(lab)
+    with monkeypatch.context() as patch:
+        patch.setattr(Commit, "make", die)
+        with pytest.raises(SystemExit):
+            erase(lab, FIRST)
+    assert erase(lab, FIRST).erased == 2
+    assert not (lab.root / "ledger/.pending").exists()
     assert found(lab) == {}
 
 

@@ -69,6 +69,8 @@ def test_a_stored_run_keeps_its_tables_and_only_pseudonyms(lab):
         ("{method: mean, from: each, of: value, where: value < 53}", True),
         ("{method: difference, of: score, between: {lone: [true, false]}}", True),
         ("{method: regression, formula: score ~ half}", False),
+        ("{method: regression, formula: score ~ arm + (1 | who)}", False),
+        ("{method: regression, formula: score ~ who, unit: record}", True),
         ("{method: select, from: each, pick: first}", True),
     ],
 )
