@@ -58,7 +58,7 @@ def permutations():
         yield compared(
             f"Permutation test: {job}",
             values,
-            {"method": "permutation", "labels": "arm", "within": within},
+            {"method": "permutation", "labels": "arm", "within": within, "statistic": "between-means"},
             lambda values=values, kind=kind, resamples=resamples: stats.permutation_test(
                 values, between_means, permutation_type=kind, n_resamples=resamples, alternative="greater"
             ),
