@@ -15,6 +15,7 @@ from audit.protocol.model import Protocol
 from audit.protocol.parsing import invalid, salvage
 from audit.protocol.pins import Pins
 from audit.protocol.typecheck import pinned_file_findings, with_defaults
+from audit.protocol.unit_checks import seed_findings
 from audit.protocol.validate import protocol_findings
 from audit.protocol.yaml_reader import LARGEST_DOCUMENT, Document
 from audit.runner.executor import Job
@@ -93,6 +94,7 @@ def read_draft(root: Path, path: Path, ledger: Ledger | None = None, *, filing: 
         protocol, warnings = completed, checked([*protocol_findings(completed), *findings])
     checked(list(identifier_findings(protocol)))
     checked(list(pinned_file_findings(protocol, lambda path: pins.files.get(path, b""))))
+    warnings += checked(list(seed_findings(protocol, pins.files)))
     warnings += map(document.locate, foreseen(ledger, protocol, pins.files, pins.inputs))
     return Draft(content, protocol, pins.files, pins.inputs, checklist, links, reused, warnings)
 
