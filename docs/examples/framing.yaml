@@ -15,6 +15,7 @@ columns: {intention: [1, 2, 3, 4, 5, 6, 7], attention: [red, green, blue]}
 exclude:
   inattentive: missing(attention) or attention != "blue"
 unit: record
+missing: drop
 derive:
   loss: (frame == "loss") - 0.5
   expert: (messenger == "expert") - 0.5

@@ -9,6 +9,7 @@ acquire:
   external:
     unique: {by: [model, task, seed, item]}
 columns: {item: str, correct: bool}
+missing: undetermined
 endpoints:
   gap:
     method: difference

@@ -132,3 +132,11 @@ def test_a_large_study_reads_its_firmness_from_the_interval(monkeypatch):
     protocol = checked(ROWS, {"base": BASE}, [f"base > {y.mean() - stats.sem(y)}"])
     found = judge(protocol, table_of(ROWS, protocol), Context(), firmly=True).predictions["claim"].criteria["c0"]
     assert found.holds_in == pytest.approx(stats.norm.cdf(1), abs=0.01)
+
+
+def test_check_warns_of_a_trial_that_ignores_its_seed(lab):
+    def warned(seed):
+        code = f"import random\n\n\ndef toss(seed):\n    return {{'heads': random.Random({seed}).random() < 0.5}}\n"
+        return [warning["code"] for warning in lab.json("check", lab.coin(code=code))["warnings"]]
+
+    assert (warned("0"), warned("seed")) == (["seed-ignored"], [])

@@ -13,7 +13,7 @@ def judged(lab, protocol, *data):
 def with_log(lab, text, *data, name="log"):
     """`text` is a protocol from its `design` on. One prediction is added that holds for any data."""
     head = f"format: 1\nid: {name}\ntitle: A released log\nforeknowledge: seen\n"
-    tail = "predictions: {any: {claim: It can be read., criteria: {read: 1 > 0}}}\n"
+    tail = "predictions: {any: {claim: It can be read., criteria: {read: 1 > 0}, despite: {cannot-fail: No test.}}}\n"
     return judged(lab, lab.write(f"{name}.yaml", head + text + tail), *data)
 
 

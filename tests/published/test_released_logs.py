@@ -15,12 +15,14 @@ endpoints:
   give: {method: rate, of: action == "give", by: [k, N]}
   fit:
     method: logistic
+    interval: wald
     where: k > 0
     of: action == "keep"
     terms: {dose: log(k), size: log(N)}
     contrasts: {ratio: dose + size}
   adjusted:
     method: logistic
+    interval: wald
     of: action == "keep"
     terms: {report: k > 0, dose: log(k) if k > 0 else 0, size: log(N), report_size: (k > 0) * log(N)}
 """
@@ -50,7 +52,13 @@ def extracts(shared):
 @pytest.fixture
 def example(lab, shared):
     def judge(name, data):
-        return judged(lab, lab.write(f"{name}.yaml", (shared / "examples" / f"{name}.yaml").read_bytes()), data)
+        """With the changelog's upgrade steps."""
+        text = (shared / "examples" / f"{name}.yaml").read_text(encoding="utf-8") + "unit: record\n"
+        if name == "count-lattice":
+            text = text.replace(
+                "    criteria:", "    despite: {accepts-null: This is the published rule.}\n    criteria:"
+            )
+        return judged(lab, lab.write(f"{name}.yaml", text), data)
 
     return judge
 

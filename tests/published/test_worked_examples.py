@@ -44,8 +44,8 @@ def test_framing(lab):
     data = data.assign(loss=(data.Frame == "Loss") - 0.5, expert=(data.Messenger == "Expert") - 0.5)
     assert found["excluded"] == {"inattentive": len(finished) - len(data)}
     [fit], [gap] = rows(found, "fit"), rows(found, "source_gap")
-    interval = ols("Q1 ~ loss * expert", data).fit().conf_int().loc["loss"]
-    assert (fit["framing.low"], fit["framing.high"]) == pytest.approx(tuple(interval))
+    interval = ols("Q1 ~ loss * expert", data).fit(cov_type="HC2", use_t=True).conf_int().loc["loss"]
+    assert (fit["framing.low"], fit["framing.high"]) == pytest.approx(tuple(interval), rel=1e-3)
     groups = data.Q1[data.expert > 0], data.Q1[data.expert < 0]
     assert gap["margin_p"] == pytest.approx(ttost_ind(*groups, -0.6, 0.6, usevar="unequal")[0])
     assert verdicts(found) == {"loss-frame": "held", "messenger": "held"}

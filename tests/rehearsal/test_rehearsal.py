@@ -33,6 +33,7 @@ predictions:
     claim: Keeping does not depend on the population.
     criteria:
       size: fit.size.low <= 0 <= fit.size.high
+    despite: {accepts-null: This is the published rule.}
 rehearsal:
   runs: 4000
   scenarios:
@@ -138,6 +139,7 @@ def test_groups_that_are_left_to_chance(lab):
     keys = {
         "design": {},
         "acquire": "external",
+        "unit": "record",
         "columns": {"arm": ["treated", "control"], "score": "float", "good": "bool"},
     }
     found = rehearse(lab, {"records": 40}, world={"columns": columns | {"good": True}}, runs=30, **keys)
@@ -147,7 +149,15 @@ def test_groups_that_are_left_to_chance(lab):
 @pytest.mark.parametrize("acquire", ["external", {"python": "arms.py:trial"}])
 def test_a_function_as_a_scenario(lab, acquire):
     lab.write("imagined.py", CODE)
-    found = rehearse(lab, world={"function": "imagined.py:trial"}, effect=0.7, replicates=15, runs=400, acquire=acquire)
+    found = rehearse(
+        lab,
+        world={"function": "imagined.py:trial"},
+        effect=0.7,
+        replicates=15,
+        runs=400,
+        acquire=acquire,
+        unit="record",
+    )
     assert near(held(found), TTestIndPower().power(0.7, 15, 0.05))
     assert "imagined.py" not in lab.study.file(lab.root / "arms.yaml").pins
 
@@ -260,7 +270,11 @@ def test_a_batch_is_judged_as_its_runs_are_one_by_one(lab, stopping):
 
 @pytest.mark.parametrize(
     ("stopping", "keys"),
-    [(TEST, {}), ({"valid": 10}, {"replicates": 20}), ({"records": 20}, {"replicates": None, "acquire": "external"})],
+    [
+        (TEST, {}),
+        ({"valid": 10}, {"replicates": 20}),
+        ({"records": 20}, {"replicates": None, "acquire": "external", "unit": "record"}),
+    ],
 )
 def test_the_search_for_power_scales_the_rule(lab, stopping, keys):
     needed = rehearse(lab, stopping, effect=0.8, power=0.8, runs=1000, **keys).predictions["works"].needed

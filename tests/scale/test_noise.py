@@ -65,3 +65,12 @@ def test_a_curve_that_cannot_be_tested_is_refused(lab, keys, code):
 def test_a_range_that_the_records_do_not_reach_does_not_hold(lab):
     verdicts = lab.judge(draft(lab, curve="flat", more="exclude: {lost: missing(y)}"))
     assert verdicts.predictions["shape"].criteria["filed range"].result == "undetermined"
+
+
+def test_a_baseline_hides_no_noise(lab):
+    file = draft(lab)
+    text = file.read_text().replace(
+        "  m: {method: mean, of: y,", "  base: {method: mean, of: y}\n  m: {method: mean, of: y - base / 10,"
+    )
+    found = lab.study.rehearse(lab.write("curve.yaml", text), runs=200)
+    assert found.scenarios["world"].predictions["shape"].verdicts["held"].value <= 0.06
