@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 
 from audit.corrections import components
@@ -15,8 +16,10 @@ from audit.errors import InputError, RefusalError
 from audit.privacy import custom_results
 from audit.privacy.choosing import Choice
 from audit.privacy.rows import numbered, rows_digest
+from audit.protocol.design import Trials
 from audit.protocol.model import Protocol
 from audit.runner.custom_endpoints import CustomEndpoints
+from audit.sources.contract import source_of
 from audit.steps.admission import require_intact
 from audit.steps.judging import judge_run
 from audit.steps.loading import load_protocol
@@ -77,42 +80,57 @@ def _require_erasable(run: Run) -> None:
         )
     # The verdict on all of the data must be known, or erasing could be a way to reach `held`.
     gate.require_closed(run)
-    assert run.close is not None
-    if others := sorted(run.close.files.keys() - {layout.RECORDS}):
-        problem = f"{run.name} also keeps {others[0]}, from which single rows cannot be taken."
-        raise RefusalError("not-erasable", problem, f"Delete {run.path}: without it the ledger still verifies.")
 
 
-def _erase_from(writer: Writer, run: Run, choice: Choice, reason: str, remaining: Path) -> int:
+def _erase_from(writer: Writer, run: Run, choice: Choice, reason: str, scratch: Path) -> int:
     assert run.close is not None
     assert run.close_digest is not None
     require_intact(writer.root, run, run.close)
     if not (chosen := choice.rows(run.records)):
         return 0
-    earlier, removed = run.erased, {}
+    scratch.mkdir()
+    earlier, removed, remaining, lines = run.erased, {}, scratch / layout.RECORDS, []
     with run.records.open("rb") as source, remaining.open("wb") as target:
         for row, (place, line) in enumerate(numbered(source, earlier)):
             if row in chosen:
                 # Without a salt, a row's digest would confirm a guess at it.
                 removed[place] = layout.sha256(line) if run.close.rows else ""
+                lines.append(line)
             else:
                 target.write(line)
     protocol = load_protocol(writer.ledger, run.filed)
+    _erase_trials(run, protocol, lines, scratch)
+    files = {name: scratch / name for name in run.close.files}
     before, _ = _judged(run, protocol, run.records)
     after, returned = _judged(run, protocol, remaining)
     entry = Erasure(
         close=run.close_digest,
         reason=reason,
         removed=dict(sorted((earlier | removed).items())),
-        file=RunFile(sha256=layout.file_sha256(remaining), size=remaining.stat().st_size),
+        files={
+            name: RunFile(sha256=layout.file_sha256(file), size=file.stat().st_size) for name, file in files.items()
+        },
         before=before,
         after=after,
         private=custom_results.keep_private(writer, run, returned if run.adjudication else []),
         components=components.for_judging(protocol),
     )
-    writer.put(f"{run.path}/{layout.RECORDS}", remaining, private=True)
+    for name, file in files.items():
+        writer.put(f"{run.path}/{name}", file, private=True)
     writer.append(entry)
     return len(removed)
+
+
+def _erase_trials(run: Run, protocol: Protocol, lines: list[bytes], scratch: Path) -> None:
+    """Has the source write its own files, such as a journal of model calls, without these records' trials."""
+    assert run.close is not None
+    if others := sorted(run.close.files.keys() - {layout.RECORDS}):
+        trials = Trials(protocol.design, run.start.seed, run.start.attempt)
+        indexes = {index for line in lines if (index := trials.index_of(msgspec.json.decode(line))) is not None}
+        source_of(protocol).without_trials(run.readable, indexes, scratch)
+    for name in (name for name in others if not (scratch / name).is_file()):
+        problem = f"{run.name} also keeps {name}, from which its source cannot take single trials."
+        raise RefusalError("not-erasable", problem, f"Delete {run.path}: without it the ledger still verifies.")
 
 
 def _judged(run: Run, protocol: Protocol, records: Path) -> tuple[dict[str, Verdict], list[object]]:
@@ -149,6 +167,8 @@ def _limits(origin: Run, family: list[Run]) -> Iterator[str]:
         yield "These rows had no salt, so a digest in git can confirm a guess at all of the records together."
     if origin.close.sources and not origin.close.keyed:
         yield "Git holds the plain digest of an imported file, which can confirm a guess at that whole file."
+    if origin.filed.entry.inputs:
+        yield "Git holds the plain digests of the protocol's inputs, and the trials can be run again from those files."
     if origin.close.known_to_git:
         yield "An imported file is itself in git's history."
     if any(run.adjudication and run.adjudication.format == 1 for run in family):

@@ -59,7 +59,7 @@ def _unnamed(caveat: Caveat, naming: re.Pattern[str]) -> Caveat:
 
 def _units(protocol: Protocol) -> set[str]:
     """The columns that the protocol treats as naming people or items, however they are declared."""
-    units = {*protocol.identifiers, *({"item"} & protocol.acquirer.added_columns.keys())}
+    units = {*protocol.identifiers, *(["item"] if protocol.design.items else [])}
     for endpoint in protocol.endpoints.values():
         units.update(endpoint.unit, endpoint.cluster)
         if endpoint.source and endpoint.treats_units == "reduce" and not (endpoint.axis or endpoint.unit):

@@ -56,6 +56,12 @@ class Source(SourceKeys):
         """What to record of a run besides its records, from the files that the executor left in its folder."""
         return Summary([], None)
 
+    def without_trials(self, folder: Path, trials: set[int], target: Path) -> None:
+        """For an erasure: writes each of a run's files besides its records into `target`, without these trials.
+
+        If it leaves one out, the erasure is refused.
+        """
+
     def verify(self, job: Job, close: Close) -> Iterator[tuple[str, str]]:
         """A code and a problem for each way in which a closed run's files disagree. It runs no study code."""
         yield from ()

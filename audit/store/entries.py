@@ -184,7 +184,7 @@ class Erasure(Entry, kw_only=True):
     reason: str
     # All so far, by their place at the close: each row's digest, or nothing if it had no salt.
     removed: dict[Annotated[int, Meta(ge=0)], Annotated[str, Meta(pattern=r"\A([0-9a-f]{64})?\Z")]]
-    file: RunFile  # the records that remain
+    files: dict[RunFileName, RunFile]  # as they remain
     before: dict[str, Verdict] = {}
     after: dict[str, Verdict] = {}
     private: Digest | None = None  # what custom endpoints now return

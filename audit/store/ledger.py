@@ -286,7 +286,7 @@ class Ledger:
         if not close.hashed or max(entry.removed, default=close.records) >= close.records:
             return False
         if (run := self.started[close.start]).close_digest == entry.close:
-            files, count = close.files | {layout.RECORDS: entry.file}, close.records - len(entry.removed)
+            files, count = close.files | entry.files, close.records - len(entry.removed)
             run.close = msgspec.structs.replace(close, files=files, records=count)
             run.erasures.append(entry)
             run.findings += [entry.before, entry.after]

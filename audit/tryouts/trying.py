@@ -101,7 +101,7 @@ def _entry(draft: Draft, copy: Path, data: Sequence[Path], trials: int) -> Tryou
         pins={name: layout.sha256(content) for name, content in sorted(draft.pins.items())},
         inputs=inputs,
         # A plain digest would let anyone test a guess at a confidential file.
-        sources=[] if protocol.hashed else [layout.file_sha256(file) for file in data],
+        sources=[] if protocol.hashed or protocol.identifiers else [layout.file_sha256(file) for file in data],
         trials=trials,
         recipe=recipe_of(protocol, draft.pins, inputs) if source_of(protocol).runs_trials else None,
     )

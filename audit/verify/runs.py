@@ -150,7 +150,8 @@ def _reused(run: Run, close: Close, protocol: Protocol, origin: Run) -> Iterator
     same_records = not origin.close.records or close.files.get(layout.RECORDS) == origin.close.files.get(layout.RECORDS)
     if origin.close.records and scores_anew(protocol):
         same_records = True
-        yield from _rescored(run, close, protocol, origin)
+        # Its account of calls is of the journal as it was before any erasure.
+        yield from () if run.erasures else _rescored(run, close, protocol, origin)
     elif added_from_files(protocol):
         from audit.sources.external.widening import only_adds_columns
 

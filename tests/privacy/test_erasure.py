@@ -11,6 +11,7 @@ import pytest
 from audit.privacy.rows import numbered, rows_digest
 from audit.store.commit import Commit
 from tests.privacy.people import FIRST, LAST, SCORES, SECOND, after_the_others, draft, imported, in_git, table
+from tests.sources.probe import drafts
 from tests.trust.scenes import clone_of, forge, found, refused, rewrite_records
 
 REUSE = ("id: survey", "id: later"), ("external", "{reuse: survey}"), ("stopping: {records: [1, 100]}\n", "")
@@ -103,7 +104,7 @@ def test_35_other_rows_or_verdicts_that_change_with_an_erasure_are_found(lab):
     def raise_a_score(entry):
         made_to_fit = {"start": start, "files": {}}
         rewrite_records(lab, made_to_fit, lambda lines: [lines[0].replace(b"40.5", b"940.5"), *lines[1:]])
-        entry["file"] = made_to_fit["files"]["records.jsonl"]
+        entry["files"] = made_to_fit["files"]
 
     start = lab.ledger.run("survey").digest
     forge(lab, erasure=raise_a_score)
@@ -184,6 +185,18 @@ def test_an_erasure_that_was_killed_is_completed_by_repeating_it(lab, monkeypatc
     assert erase(lab, FIRST).erased == 2
     assert not (lab.root / "ledger/.pending").exists()
     assert found(lab) == {}
+
+
+def test_a_probes_journal_loses_the_erased_trials(lab):
+    drafts.file(lab, top={"records": "hashed"})
+    lab.study.run("ask")
+    lab.study.adjudicate("ask")
+    before = drafts.attempts(lab)
+    assert lab.study.erase("ask", where="replicate == 1", reason="Withdrew").erased == 2
+    assert drafts.attempts(lab) == [attempt for attempt in before if attempt[0].trial not in (2, 3)]
+    assert (len(before), len(drafts.attempts(lab))) == (8, 6)
+    assert found(lab) == {}
+    assert lab.study.replay("ask").ok
 
 
 def test_a_stored_run_refuses(lab):

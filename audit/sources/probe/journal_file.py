@@ -164,6 +164,19 @@ class Journal:
                 ) from None
             yield from ((sent, None) for sent in waiting.values())
 
+    def copy_without(self, trials: set[int], target: Path) -> None:
+        """Leaves out these trials' calls, and those that quote their replies. Other lines keep all but their check."""
+        check = 0
+        for file in self._files:
+            gone = set()
+            with (gzip.open if file.suffix == ".gz" else open)(target / file.name, "wb") as stream:
+                for line in _whole_lines(file):
+                    if isinstance(event := _decode(line), Sent) and not trials.isdisjoint((event.trial, event.rival)):
+                        gone.add(event.n)
+                    if event.n not in gone:
+                        check = zlib.crc32(opened := line[:-_CHECK_SIZE], check)
+                        stream.write(opened + _CHECK % check)
+
     def add_request(self, sent: Sent) -> None:
         self._sent += 1
         self._add(sent, self._sent)

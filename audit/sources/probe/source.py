@@ -91,6 +91,11 @@ class ProbeSource(Source):
 
         return settled_questions(protocol, folder)
 
+    def without_trials(self, folder: Path, trials: set[int], target: Path) -> None:
+        from audit.sources.probe.journal_file import Journal
+
+        Journal(folder).copy_without(trials, target)
+
     def replies(self, protocol: Protocol, folder: Path) -> list[dict[str, Any]]:
         from audit.sources.probe.repeating import replies
 
