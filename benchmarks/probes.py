@@ -63,7 +63,7 @@ acquire:
     prompt: "{{ item.question }}"
     score:
       correct: {match: includes, target: gold}
-      grade: {judge: MODEL, prompt: "{{ item.question }} {{ reply }} Is it {{ item.gold }}?", answer: action}
+      grade: {judge: JUDGE, prompt: "{{ item.question }} {{ reply }} Is it {{ item.gold }}?", answer: action}
     concurrency: 64
 columns: {correct: bool, grade: [give, keep]}
 records: stored
@@ -77,16 +77,19 @@ import sys
 
 from inspect_ai import Task, eval
 from inspect_ai.dataset import Sample
+from inspect_ai.model import GenerateConfig, get_model
 from inspect_ai.scorer import includes, model_graded_qa
 from inspect_ai.solver import generate, user_message
 
 url, calls, connections, prompt, kind = sys.argv[1:]
+limit = GenerateConfig(max_connections=int(connections))
 samples = [Sample(f"{number}. {prompt}", target="give") for number in range(int(calls))]
 more = [user_message("Go on."), generate()] * 2 if kind == "turns" else []
-task = Task(samples, solver=[generate(), *more], scorer=model_graded_qa() if kind == "judged" else includes())
+grader = model_graded_qa(model=get_model("openai-api/local/referee", base_url=url, api_key="unused", config=limit))
+task = Task(samples, solver=[generate(), *more], scorer=grader if kind == "judged" else includes())
 (log,) = eval(
     task, model="openai-api/local/echo", model_base_url=url, model_args={"api_key": "unused"},
-    max_connections=int(connections), display="none",
+    max_connections=int(connections), max_samples=int(connections) * (2 if kind == "judged" else 1), display="none",
 )
 assert log.results.completed_samples == int(calls), log.error
 """
@@ -145,7 +148,8 @@ def filed_evaluation(count, model):
         with (study / "items.jsonl").open("w", encoding="utf-8") as items:
             for number in range(count):
                 print(json.dumps({"id": number, "question": f"{number}. {TEMPLATE}", "gold": "give"}), file=items)
-        (study / "calls.yaml").write_text(EVALUATION.replace("MODEL", model), encoding="utf-8")
+        protocol = EVALUATION.replace("MODEL", model).replace("JUDGE", model.replace("echo", "referee"))
+        (study / "calls.yaml").write_text(protocol, encoding="utf-8")
         (study / "agents.py").write_text(AGENTS, encoding="utf-8")
         audit(study, "file", "calls.yaml")
         yield study
@@ -202,7 +206,9 @@ def compared(job, we, they, target):
 
 def judged(url):
     we = ours(filed_evaluation(CALLS, served(url)))
-    yield from compared(f"{CALLS:,} items with a judge", we, theirs(url, CALLS, "judged"), 15)
+    yield from compared(
+        f"{CALLS:,} items with a judge, {CONNECTIONS} calls at once to each model", we, theirs(url, CALLS, "judged"), 15
+    )
 
 
 def conversations(url):

@@ -62,7 +62,7 @@ class Caller:
         self._models = self._probe.callees
         self._not_before: dict[str, float] = defaultdict(float)
         self._replies: Counter[str] = Counter()
-        self._slots = asyncio.Semaphore(self._probe.concurrency)
+        self._slots = {pool: asyncio.Semaphore(self._probe.concurrency) for pool in self._probe.pools.values()}
         self._known_too_short: set[str] = set()  # models whose context an earlier sitting broke off for
         self.reader = Reader(self._probe, protocol.columns)
         self.providers: Mapping[str, Provider] = {}
@@ -159,7 +159,7 @@ class Caller:
     async def _send(self, sent: Sent) -> Reply | Fault:
         model, budget = self._models[sent.level], self.budget
         worst = worst_cost(model, sent)
-        async with self._slots:
+        async with self._slots[self._probe.pools[sent.level]]:
             await self._await_turn(sent.level, worst)
             budget.reserve(worst)
             try:

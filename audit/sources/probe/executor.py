@@ -109,13 +109,18 @@ class _Process:
     """The parent's side of a worker."""
 
     def __init__(self, order: str, job: Job) -> None:
-        job.item(0)  # shelves the items here, where no file of the study can stand in for a reader's modules
         self._inbox: Inbox = queue.SimpleQueue()
         self._child = Child("audit.sources.probe.worker", self._inbox)
         self._failure: Exception | None = None
         self._ready = self._working = self._ended = False
         self.cost = 0.0
         self._patience = probe_of(job.protocol).timeout + 5
+        try:
+            # Shelves the items while the worker starts: here, no file of the study can stand in for a reader's modules.
+            job.item(0)
+        except BaseException:
+            self.close()
+            raise
         # The worker changes its folder.
         anchored = dataclasses.replace(job, copy=job.copy.resolve(), folder=job.folder.resolve())
         self._child.send(pickle.dumps((order, anchored)))

@@ -51,7 +51,9 @@ class Probe(Model):
     retries: Annotated[int, Field(ge=0)] = Field(
         6, description="How often to resend after rate limits and server faults, before the run breaks off."
     )
-    concurrency: Annotated[int, Field(ge=1, le=1000)] = Field(8, description="Calls in flight at once.")
+    concurrency: Annotated[int, Field(ge=1, le=1000)] = Field(
+        8, description="Calls in flight at once. A judge has as many again."
+    )
     interleave: Flag = Field(True, description="Closed-loop trials take turns while they wait for replies.")
     timeout: Positive = Field(120, description="Seconds that one call may take.")
 
@@ -110,6 +112,13 @@ class Probe(Model):
     @cached_property
     def callees(self) -> dict[str, LanguageModel]:
         return {**self.roster, **self.judges}
+
+    @cached_property
+    def pools(self) -> dict[str, str]:
+        """Each model's share of `concurrency`. The models under study have one, and so has each other judge."""
+        asked = dict.fromkeys(((model.base_url, model.name) for model in self.roster.values()), "")
+        judging = {level: asked.setdefault((judge.base_url, judge.name), level) for level, judge in self.judges.items()}
+        return dict.fromkeys(self.roster, "") | judging
 
     @property
     def priced(self) -> bool:

@@ -35,7 +35,7 @@ class Sitting:
         self._encoder = RecordEncoder({**job.protocol.columns, **job.protocol.added_columns})
         self._waiting = bytearray(job.trials.count)
         waits = caller.providers and any(model.provider != "scripted" for model in probe.callees.values())
-        calls = probe.concurrency if waits else 1
+        calls = probe.concurrency * len(set(probe.pools.values())) if waits else 1
         self._work = ClosedLoops(job, script, caller, calls) if probe.trial else Evaluation(job, script, caller)
         self._lanes = calls if probe.interleave or not probe.trial else 1
 

@@ -120,13 +120,16 @@ def test_a_judge_is_blind_journalled_labelled_and_replayed(lab, server):
 
 
 def test_a_judge_is_capped_and_resumed_like_any_model(lab, server):
-    server.behave = lambda x: x.fail(401) if x.number == 7 else grading(x)
+    server.behave = lambda x: x.fail(401) if x.asked.body["model"] == "referee" and x.number > 6 else grading(x)
     top = {"stopping": {"max_cost": 12.5}}
     lab.study.file(write(lab, server, {"fine": judge(server)}, {"fine": "bool"}, top=top, concurrency=1))
     with pytest.raises(BrokenOffError, match="referee"):
         lab.study.run("ask")
+    server.behave = grading
     status = lab.study.run("ask")
-    assert (status.state, status.records, len(server.requests)) == ("outside-rule", 12, 13 + 12 + 1)
+    assert (status.state, status.records) == ("outside-rule", 12)
+    asked = [(sent.trial, sent.call) for sent, outcome in drafts.attempts(lab) if hasattr(outcome, "text")]
+    assert len(asked) == len(set(asked))
     assert found(lab) == {}
 
 
@@ -283,3 +286,20 @@ def test_an_evaluation_of_a_real_model(lab):
     assert all(record["tokens_out"] > 0 for record in drafts.records(lab, "sums"))
     assert found(lab) == {}
     assert lab.study.replay("sums").ok
+
+
+@pytest.mark.parametrize(("name", "most"), [("referee", 4), ("big-7b", 2)])
+def test_a_judge_has_lanes_of_its_own_unless_it_is_a_model_under_study(lab, server, name, most):
+    flying, peaks = [], []
+
+    def behave(x):
+        flying.append(x)
+        peaks.append(len(flying))
+        server.released.wait(0.1)
+        flying.remove(x)
+        x.say('{"grade": true}')
+
+    server.behave = behave
+    score = {"fine": judge(server) | {"judge": server.block(name=name)}}
+    lab.study.run(lab.study.file(write(lab, server, score, {"fine": "bool"}, concurrency=2)).id)
+    assert max(peaks) == most

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from audit.protocol.base import Level
@@ -23,7 +24,10 @@ class Scorer:
     def __init__(self, score: Score, legal: str | Sequence[Level]) -> None:
         self._score, self._legal = score, legal
         self._field = Field("value", legal, score.range)
-        self._choices = matching.Choices(score.choices if score.match or isinstance(legal, str) else legal)
+
+    @cached_property
+    def _choices(self) -> matching.Choices:
+        return matching.Choices(self._score.choices if isinstance(self._legal, str) else self._legal)
 
     def __call__(self, text: str | None, target: Any = None) -> Scored:
         """`text` is None for a reply that gives nothing to score."""
