@@ -82,7 +82,7 @@ class Chain:
             kept = {*self.tables[name].keys, *endpoint.splits.values()}
             kept.update(word for expression in endpoint.expressions for word in names_in(expression))
             declared = engine.protocol.columns
-            sampled = [key for key in source.keys if key not in kept and declared.get(key) in ("str", "int")]
+            sampled = [key for key in source.keys if key not in kept and declared.get(key) in ("str", "int", "id")]
             if not implied and not engine.trial_columns() and not endpoint.traits.relays:
                 implied = sampled
             name = endpoint.source

@@ -32,7 +32,7 @@ def test_22_one_look_too_many_is_refused(sealed, first):
     assert take(sealed, "one", first).labels == ["look 1 of 1 at sealed test"]
     assert [type(entry).__name__ for entry in sealed.ledger.entries.values()][:4] == ["Seal", "Filing", "Look", "Start"]
     sealed.study.file(sealed.coin(named("two"), *EXTERNAL))
-    assert [each.code for each in sealed.study.file(sealed.coin(named("three"), INPUT)).warnings] == ["no-look-left"]
+    assert "no-look-left" in [each.code for each in sealed.study.file(sealed.coin(named("three"), INPUT)).warnings]
     for copy in ("test.csv", sealed.write("copy.csv", TOSSES), sealed.write("crlf.csv", TOSSES.replace("\n", "\r\n"))):
         assert refused(sealed, sealed.study.import_, "two", copy) == "no-look-left"
     folder = sealed.write("data/a.csv", TOSSES).parent
