@@ -174,6 +174,7 @@ class Study:
         as_filed: bool = False,
         again: str | None = None,
         scheduler: str | None = None,
+        devices: Sequence[int | str] = (),
         observer: Observer | None = None,
     ) -> RunStatus:
         """Acquire a filed protocol's data, or resume. `again` is the reason for a repeat."""
@@ -181,8 +182,17 @@ class Study:
 
         if workers is not None and workers < 1:
             raise InputError("bad-option", f"There cannot be {workers} workers.", "Give 1 or more.")
+        if devices and scheduler:
+            raise InputError("bad-option", "A cluster's workers come with their own devices.", "Leave out `--devices`.")
         return run_protocol(
-            self.root, protocol, workers=workers, as_filed=as_filed, again=again, scheduler=scheduler, observer=observer
+            self.root,
+            protocol,
+            workers=workers,
+            as_filed=as_filed,
+            again=again,
+            scheduler=scheduler,
+            devices=tuple(map(str, devices)),
+            observer=observer,
         )
 
     def import_(

@@ -30,6 +30,8 @@ class Format:
     title: ClassVar[str] = ""
     # A general format, such as JSON, gives way to one that recognises a tool's own use of it.
     general: ClassVar[bool] = False
+    # Patterns for its files' names, and for others that its tool writes beside them and a folder's import skips.
+    beside: ClassVar[tuple[str, str] | None] = None
 
     def recognises(self, file: DataFile) -> bool:
         """Whether the content is of this format, whatever the file is called."""

@@ -101,6 +101,10 @@ class PinnedPath(str):
     """A file or folder that filing pins, wherever in a protocol it stands."""
 
 
+class PinnedNotebook(str):
+    """Filing pins the code of its cells, and the study's modules that they import."""
+
+
 class PinnedFunction(str):
     """`path.py:function`. Filing pins the file and the study's modules that it imports."""
 

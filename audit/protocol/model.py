@@ -129,6 +129,8 @@ class Protocol(Model):
 
     @model_validator(mode="after")
     def _hand_down_units(self) -> Self:
+        if self.acquire.default_unit and "unit" not in self.model_fields_set:
+            self.unit.append(self.acquire.default_unit)
         for name, endpoint in self.endpoints.items():
             keys = {key: getattr(self, key) for key in {"unit", "cluster"} - endpoint.model_fields_set}
             if any(keys.values()) and not (endpoint.source or endpoint.gathered):

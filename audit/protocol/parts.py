@@ -15,6 +15,8 @@ class SourceKeys(Component):
     contract = "source"
     # Its records wait for `audit import`. Each is then a trial of its own, with no `replicate` or `seed`.
     imported: ClassVar[bool] = False
+    # The `unit` of a protocol that names none.
+    default_unit: ClassVar[str | None] = None
 
     @classmethod
     def name_in(cls, keys: Collection[str]) -> str:

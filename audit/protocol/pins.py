@@ -8,9 +8,20 @@ from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 
 from audit.errors import suggest
-from audit.protocol.base import Finding, PinnedCommand, PinnedFunction, PinnedPath, Place, inside_study, walk
+from audit.protocol.base import (
+    Finding,
+    PinnedCommand,
+    PinnedFunction,
+    PinnedNotebook,
+    PinnedPath,
+    Place,
+    inside_study,
+    walk,
+)
 from audit.protocol.imports import import_roots, imported_files, module_files, top_level_names
 from audit.protocol.model import Protocol
+from audit.scripts import notebooks
+from audit.scripts.placeholders import filled, named_in
 from audit.store.layout import portable_name
 
 LARGEST_PIN = 20 << 20
@@ -39,10 +50,36 @@ class Pins:
                 self._function(at, value)
             elif isinstance(value, PinnedCommand):
                 for index, argument in enumerate(value):
-                    self._argument((*at, index), argument, value[index - 1] if index else None)
+                    for word in self._spellings(argument) if at == ("acquire", "command") else [argument]:
+                        self._argument((*at, index), word, value[index - 1] if index else None)
+            elif isinstance(value, PinnedNotebook):
+                self._notebook(at, value)
             elif isinstance(value, PinnedPath):
                 for path in self._expand(at, value):
                     self._code(at, path)
+
+    def _spellings(self, argument: str) -> set[str]:
+        """An argument of the trials' command in each cell, unless it names a file that they write."""
+        keys, protocol = dict(self._protocol.acquire.members()), self._protocol
+        if argument in (keys["read"], *keys["artefacts"]):
+            return set()
+        if not (keys["placeholders"] and named_in(argument)):
+            return {argument}
+        words = {filled(argument, protocol.constants | cell) for cell in protocol.design.cells}
+        return {word for word in words if " " in word or not named_in(word)}
+
+    def _notebook(self, at: Place, path: str) -> None:
+        if list(self._expand(at, path)) != [path]:
+            return self._mistake(at, "missing-file", f"`{path}` is not a notebook.", "") if not self.findings else None
+        try:
+            code = self.files[path] = notebooks.code_only((self._study / path).read_bytes())
+        except ValueError as error:
+            return self._mistake(at, "bad-code", f"`{path}` is not a Python notebook: {error}.", "Use `command`.")
+        file, roots = self._study / path, import_roots(self._study, path)
+        imported = [module for _, tree in notebooks.cells_of(code) for module in imported_files(tree, file, roots)]
+        for module in [*imported, *(file.parent / script for script in notebooks.scripts_run(code))]:
+            if module.resolve().is_relative_to(self._study) and module.is_file():
+                self._code(at, module.resolve().relative_to(self._study).as_posix(), roots)
 
     def _mistake(self, at: Place, code: str, problem: str, remedy: str) -> None:
         if (finding := Finding(at, code, problem, remedy)) not in self.findings:

@@ -7,7 +7,7 @@ import time
 from collections import deque
 from collections.abc import Generator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from typing import Any, NamedTuple
 
 import distributed
@@ -16,8 +16,10 @@ from audit import __version__
 from audit.errors import AuditError, BrokenOffError, InputError, RefusalError
 from audit.runner.environment import require_packages
 from audit.runner.executor import Executor, Finished, Job, TrialCode
+from audit.runner.fetching import fetch
 from audit.runner.pool import PoolExecutor
 from audit.runner.private_copy import copy_of
+from audit.scripts.keeper import Keeper, Left
 from audit.store.layout import file_sha256, sha256
 
 _TASK_SECONDS = 1.0
@@ -28,7 +30,8 @@ class FrozenStudy(distributed.WorkerPlugin):  # type: ignore[misc]
     """The scheduler hands this to every worker, those that join later too."""
 
     def __init__(self, job: Job, code: TrialCode) -> None:
-        self._job, self._code = job, code
+        # A cluster's workers come with their own devices.
+        self._job, self._code = dataclasses.replace(job, devices=()), code._replace(devices=())
         self._version = __version__
         files = (file for file in job.copy.rglob("*") if file.is_file())
         self._files = {file.relative_to(job.copy).as_posix(): file.read_bytes() for file in files}
@@ -38,6 +41,8 @@ class FrozenStudy(distributed.WorkerPlugin):  # type: ignore[misc]
         """Nothing here can fail, since an error in a late worker would reach nobody."""
         self._stack = ExitStack()
         self._pools = threading.local()
+        # A worker's threads share its GPU.
+        self.turn = threading.Lock() if self._code.as_it_is else nullcontext()
         self.failure: AuditError | None = None
 
     def teardown(self, worker: Any) -> None:
@@ -52,12 +57,21 @@ class FrozenStudy(distributed.WorkerPlugin):  # type: ignore[misc]
                 what = f"its copy of {changed[0]} is not the filed one" if changed else f"it has audit {__version__}"
                 raise RefusalError("worker-differs", f"A worker cannot take trials: {what}.", "Mend it, and resume.")
             require_packages(self._job.protocol)
-            fresh = PoolExecutor(dataclasses.replace(self._job, copy=copy, workers=1), self._code)
+            self._pools.left = []
+            fresh = PoolExecutor(
+                dataclasses.replace(self._job, copy=copy, workers=1), self._code, self._pools.left.append
+            )
             self._stack.callback(fresh.close)
             fresh.prepare()
             self._pools.pool = fresh
         pool: PoolExecutor = self._pools.pool
         return pool
+
+    def take_left(self) -> list[Left]:
+        """What this thread's trials have left behind since it last asked."""
+        left = list(self._pools.left)
+        self._pools.left.clear()
+        return left
 
 
 class Outcome(NamedTuple):
@@ -65,6 +79,8 @@ class Outcome(NamedTuple):
     seconds: float = 0
     error: AuditError | None = None
     unfit: str | None = None  # the address of a worker that could not be set up, and ran nothing
+    left: Sequence[Left] = ()
+    worker: str = ""  # where those files are
 
 
 def run_trials(plugin: str, indexes: list[int]) -> Outcome:
@@ -81,13 +97,14 @@ def run_trials(plugin: str, indexes: list[int]) -> Outcome:
         )
     if not pool:
         return Outcome([], error=study.failure, unfit=worker.address)
-    began, finished = time.monotonic(), []
+    began, finished, failure = time.monotonic(), [], None
     try:
-        for batch in pool.run(indexes):
-            finished += batch
+        with study.turn:
+            for batch in pool.run(indexes):
+                finished += batch
     except AuditError as error:
-        return Outcome(finished, time.monotonic() - began, error)
-    return Outcome(finished, time.monotonic() - began)
+        failure = error
+    return Outcome(finished, time.monotonic() - began, failure, None, study.take_left(), worker.address)
 
 
 def _lost(error: BaseException) -> BrokenOffError:
@@ -107,6 +124,7 @@ class ClusterExecutor(Executor):
         self._unfit: set[str] = set()
         self._done: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._size = 1
+        self._keep = Keeper(job, self.warnings)
 
     def prepare(self) -> None:
         try:
@@ -144,10 +162,11 @@ class ClusterExecutor(Executor):
         self._fit = {address: count for address, count in self._client.nthreads().items() if address not in self._unfit}
 
     def _deal(self) -> None:
-        threads = max(1, sum(self._fit.values()))
+        threads = max(1, len(self._fit) if self._code.as_it_is else sum(self._fit.values()))
+        most = self._code.workers or (threads if self._code.as_it_is else 2 * threads)
         # Only a preference, or trials would wait for ever on workers that have left.
         where = {"workers": list(self._fit), "allow_other_workers": True} if self._unfit and self._fit else {}
-        while self._waiting and len(self._running) < 2 * threads:
+        while self._waiting and len(self._running) < most:
             size = self._code.batch or min(self._size, max(1, len(self._waiting) // (4 * threads)))
             batch = [self._waiting.popleft() for _ in range(min(size, len(self._waiting)))]
             future = self._client.submit(run_trials, self._plugin, batch, pure=False, **where)
@@ -157,7 +176,7 @@ class ClusterExecutor(Executor):
     def _collect(self, future: Any) -> tuple[list[Finished], AuditError | None]:
         batch = self._running.pop(future)
         try:
-            finished, seconds, error, unfit = future.result()
+            finished, seconds, error, unfit, left, worker = future.result()
         except Exception as failure:  # whatever a worker raised, such as for a package that it lacks
             return [], _lost(failure)
         if unfit:
@@ -167,6 +186,17 @@ class ClusterExecutor(Executor):
             self._unfit.add(unfit)
             self._count_workers()
             return [], None if self._fit else error
+        try:
+            for each in left:
+                fetch(self._client, worker, each, self.job.copy.parent)
+        except OSError as failure:
+            # No trial is recorded without its files.
+            if worker in self._client.nthreads():
+                return [], _lost(failure)
+            self._waiting.extendleft(reversed(batch))
+            return [], None
+        for each in left:
+            self._keep(each)
         self._size = max(1, min(2 * self._size, int(_TASK_SECONDS * len(finished) / (seconds or 1e-3))))
         return finished, error
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from audit.errors import Problem
 from audit.items.keys import ITEM
 from audit.items.shelf import Shelf
 from audit.protocol.design import Trials
@@ -26,6 +27,7 @@ class Job:
     trying: bool = False  # a tryout: only a few trials are asked for, and no others have been
     how_to_change: str = "file the change"  # advice that filing would accept, given what has been recorded
     first_revision: int | None = None  # for `verify`: the source's when the run began, if an erratum has come since
+    devices: Sequence[str] = ()  # in place of the filed ones
 
     @cached_property
     def items(self) -> Shelf | None:
@@ -56,13 +58,25 @@ class Job:
 
 
 class TrialCode(NamedTuple):
-    """Study code that a worker process runs for each trial: a function or a command."""
+    """Study code that a worker process runs for each trial: a function, a command or a harness."""
 
     function: str | None = None
     command: list[str] | None = None
     batch: int | None = None
     timeout: float | None = None
     on_error: str = "stop"
+    harness: tuple[str, dict[str, Any]] | None = None  # one of `audit.scripts.harnesses`, and its settings
+    placeholders: bool = False  # the command has some
+    read: str | None = None
+    artefacts: Sequence[str] = ()
+    also_kept: Sequence[str] = ()
+    workers: int | None = None
+    devices: Sequence[str] = ()
+
+    @property
+    def as_it_is(self) -> bool:
+        """A script that was not written for this tool. It may be heavy, and each trial starts from clean folders."""
+        return bool(self.placeholders or self.read or self.artefacts)
 
 
 class Finished(NamedTuple):
@@ -79,6 +93,7 @@ class Executor:
     def __init__(self, job: Job) -> None:
         self.job = job
         self.notices: list[str] = []  # for the user, while trials run
+        self.warnings: list[Problem] = []  # likewise, and a tryout lists them
         self.cost: float | None = None  # of the run so far, if it pays for anything
 
     def prepare(self) -> None:

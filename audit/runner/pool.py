@@ -3,8 +3,8 @@
 import os
 import queue
 import time
-from collections import deque
-from collections.abc import Generator, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -16,6 +16,8 @@ from audit.runner.clock import awake
 from audit.runner.executor import Executor, Finished, Job, TrialCode
 from audit.runner.program import was_told_to_stop
 from audit.runner.record import RecordEncoder
+from audit.scripts.keeper import Keeper, Left
+from audit.scripts.running import DEVICE_VARIABLE
 
 WORKER = "audit.runner.worker"
 _TICK = 0.1
@@ -35,30 +37,45 @@ def unpinned_code(path: str) -> RefusalError:
     )
 
 
-def start_worker(inbox: Inbox, setup: dict[str, Any]) -> Child:
+def start_worker(inbox: Inbox, setup: dict[str, Any], device: str | None = None) -> Child:
     # Threads inside each worker would fight over the cores, and change sums with their number.
-    single = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
-    child = Child(WORKER, inbox, {name: value for name, value in single.items() if name not in os.environ})
+    single = [] if setup.get("as_it_is") else [f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL")]
+    env = {name: "1" for name in single if name not in os.environ}
+    child = Child(WORKER, inbox, env | ({} if device is None else {DEVICE_VARIABLE: device}))
     child.send(setup)
     return child
 
 
 class _Slot:
-    def __init__(self) -> None:
+    def __init__(self, device: str | None) -> None:
+        self.device = device
         self.ready = False
         self.trials: deque[int] = deque()
         self.heard = awake()
 
 
+def fixed_workers(job: Job, code: TrialCode) -> int | None:
+    """None leaves it to what pays. A script may need a whole GPU, so it is not started twice unless that is asked."""
+    devices = job.devices or code.devices
+    if devices and (job.workers or 0) > len(devices):
+        problem = f"{job.workers} workers cannot each have one of {len(devices)} devices."
+        raise InputError("bad-option", problem, "To share a device, list it twice.")
+    return job.workers or len(job.devices) or code.workers or len(devices) or (1 if code.as_it_is else None)
+
+
 class PoolExecutor(Executor):
-    def __init__(self, job: Job, code: TrialCode) -> None:
+    """`keep` takes what trials leave behind. The default puts it into the run's folder."""
+
+    def __init__(self, job: Job, code: TrialCode, keep: Callable[[Left], None] | None = None) -> None:
         super().__init__(job)
-        self._code = code
+        self._code, self._keeper = code, Keeper(job, self.warnings)
+        self._keep, self._fixed = keep or self._keeper, fixed_workers(job, code)
+        self._columns = {**job.protocol.columns, **job.protocol.added_columns}
         self._inbox: Inbox = queue.SimpleQueue()
         self._slots: dict[Child, _Slot] = {}
         self._waiting: deque[int] = deque()
         self._finished: list[Finished] = []
-        self._wanted = job.workers or (cores() if job.trials.count >= _SURELY_PAYS else 1)
+        self._wanted = self._fixed or (cores() if job.trials.count >= _SURELY_PAYS else 1)
         self._startup = self._busy = 0.0
         self._count = 0
 
@@ -69,10 +86,13 @@ class PoolExecutor(Executor):
             "study": str(job.study),
             "cells": job.trials.cells,
             "constants": job.protocol.constants,
-            "columns": job.protocol.columns,
+            "columns": self._columns,
+            "as_it_is": self._code.as_it_is,
             **self._code._asdict(),
         }
-        self._slots[start_worker(self._inbox, setup)] = _Slot()
+        taken = Counter(slot.device for slot in self._slots.values())
+        device = next(iter(Counter[str | None](job.devices or self._code.devices) - taken), None)
+        self._slots[start_worker(self._inbox, setup, device)] = _Slot(device)
 
     def prepare(self) -> None:
         began = time.monotonic()
@@ -107,7 +127,7 @@ class PoolExecutor(Executor):
     def _staff(self, elapsed: float, total: int) -> None:
         """Use every core once the work that is left would repay starting the workers."""
         left = len(self._waiting)
-        if not self.job.workers and elapsed > 0.15 and elapsed * left / max(1, total - left) > 0.5 + 3 * self._startup:
+        if not self._fixed and elapsed > 0.15 and elapsed * left / max(1, total - left) > 0.5 + 3 * self._startup:
             self._wanted = cores()
         idle = sum(not slot.trials for slot in self._slots.values())
         for _ in range(min(self._wanted - len(self._slots), left - idle)):
@@ -117,6 +137,7 @@ class PoolExecutor(Executor):
     def _deal(self) -> None:
         fits = int(_BATCH_SECONDS * self._count / self._busy) if self._busy else 0
         # Early trials may be the cheap ones, so batches grow no faster than the evidence.
+        fits = 0 if self._code.as_it_is else fits
         size = self._code.batch or max(1, min(fits, self._count, len(self._waiting) // (4 * self._wanted)))
         for child, slot in self._slots.items():
             ahead = 0 if self._code.batch or size == 1 else size
@@ -150,6 +171,8 @@ class PoolExecutor(Executor):
                 self._finished.append(Finished(answer[0], answer[1].encode()))
             elif answer is None:
                 slot.ready = True
+            elif "left" in answer:
+                self._keep(msgspec.convert(answer["left"], Left))
             elif stopping:
                 # It may have failed only because the run was stopped.
                 slot.trials.popleft() if slot.trials else None
@@ -181,10 +204,11 @@ class PoolExecutor(Executor):
         index = slot.trials.popleft()
         label = self.job.label(index)
         if code == "trial-failed" and self._code.on_error == "missing":
-            self._finished.append(Finished(index, RecordEncoder(self.job.protocol.columns).missing(label), True))
+            self._finished.append(Finished(index, RecordEncoder(self._columns).missing(label), True))
             return
         what = "does not match `columns`" if code == "record-mismatch" else "failed"
-        raise BrokenOffError(code, f"The trial with {self.job.name(index)} {what}.\n{problem}", "")
+        files = f"Its output is in {self._keeper.last_failure}." if self._keeper.last_failure else ""
+        raise BrokenOffError(code, f"The trial with {self.job.name(index)} {what}.\n{problem}", files)
 
     def drain(self) -> list[Finished]:
         for child in self._slots:

@@ -7,9 +7,10 @@ import signal
 import subprocess
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from audit.runner.clock import awake
 
@@ -32,13 +33,15 @@ def was_told_to_stop(status: int) -> bool:
 
 
 class ProgramProcess(subprocess.Popen[bytes]):
-    """With pipes for all three streams. Killing it also kills what it started, as a wrapper script does."""
+    """Its output and errors go to `logs`, or to pipes. Killing it also kills what it started, as a wrapper does."""
 
-    def __init__(self, command: list[str]) -> None:
-        pipe = subprocess.PIPE
+    def __init__(self, command: list[str], logs: Sequence[IO[bytes]] = ()) -> None:
+        out, errors = logs or (subprocess.PIPE, subprocess.PIPE)
         # Ctrl-C is the coordinator's to handle. A program that caught it could pass for a failed trial.
         apart = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
-        super().__init__(command, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True, creationflags=apart)
+        super().__init__(
+            command, stdin=subprocess.PIPE, stdout=out, stderr=errors, start_new_session=True, creationflags=apart
+        )
 
     def exchange(self, given: bytes, limit: float | None) -> tuple[bytes, bytes]:
         """As `communicate`, with a limit on the time for which this process was awake."""
@@ -77,11 +80,25 @@ def run_program(
     command: list[str], requests: list[Any], running: set[subprocess.Popen[bytes]], timeout: float | None = None
 ) -> list[Any]:
     """Give each request as one line, and return the JSON values that the program prints."""
+    return json_values(execute(command, requests, running, timeout))
+
+
+def execute(
+    command: list[str],
+    requests: list[Any],
+    running: set[subprocess.Popen[bytes]],
+    timeout: float | None,
+    logs: Sequence[Path] = (),
+    name: str | None = None,
+) -> bytes:
+    """What it prints, unless `logs` names files for its output and its errors."""
     given = "".join(json.dumps(request) + "\n" for request in requests).encode()
     try:
-        process = ProgramProcess([find_program(command[0]), *command[1:]])
-    except OSError as error:
-        raise ProgramError(f"`{command[0]}` could not be started: {error.strerror}.") from None
+        with ExitStack() as files:
+            streams = [files.enter_context(log.open("wb")) for log in logs]
+            process = ProgramProcess([find_program(command[0]), *command[1:]], streams)
+    except (OSError, ValueError) as error:
+        raise ProgramError(f"`{command[0]}` could not be started: {getattr(error, 'strerror', error)}.") from None
     running.add(process)
     try:
         output, complaint = process.exchange(given, timeout)
@@ -92,21 +109,29 @@ def run_program(
     finally:
         running.discard(process)
     if process.returncode:
+        complaint = _end_of(logs[1]) if logs else complaint
         said = complaint.decode(errors="replace").replace(os.getcwd() + os.sep, "").strip()[-4000:]
-        raise ProgramError(
-            f"`{' '.join(command)}` exited with status {process.returncode}.\n{said}".strip(), process.returncode
-        )
-    return _values(output.decode("utf-8-sig", errors="replace").strip())
+        name = name or f"`{' '.join(command)}`"
+        raise ProgramError(f"{name} exited with status {process.returncode}.\n{said}".strip(), process.returncode)
+    return output
 
 
-def _values(text: str) -> list[Any]:
+def _end_of(log: Path) -> bytes:
+    with log.open("rb") as stream:
+        stream.seek(max(0, log.stat().st_size - 20_000))
+        return stream.read()
+
+
+def json_values(output: bytes, other_remedy: str = "") -> list[Any]:
+    text = output.decode("utf-8-sig", errors="replace").strip()
     decoder, values, position = json.JSONDecoder(), [], 0
     while position < len(text):
         try:
             value, position = decoder.raw_decode(text, position)
         except (ValueError, RecursionError):
             shown = text[position : position + 80].splitlines()[0]
-            raise ProgramError(f"It printed {shown!r}, which is not JSON. Send messages to standard error.") from None
+            remedy = ", ".join(filter(None, ["Send messages to standard error", other_remedy]))
+            raise ProgramError(f"It printed {shown!r}, which is not JSON. {remedy}.") from None
         values.append(value)
         while text[position : position + 1].isspace():
             position += 1

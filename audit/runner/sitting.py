@@ -58,6 +58,8 @@ def sit(executor: Executor, log: Worklog, decide: Callable[[], None], observer: 
             log.add(done, sum(trial.failed for trial in finished), seconds)
         while executor.notices:
             observer.message(executor.notices.pop(0))
+        while executor.warnings:
+            observer.message(str(executor.warnings.pop(0)))
         if executor.cost is not None:
             observer.spent(executor.cost)
         observer.progress(log.finished, total)

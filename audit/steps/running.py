@@ -1,6 +1,6 @@
 """The one way into the runner: through the gate, with the start committed first."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
 from functools import partial
 from pathlib import Path
@@ -45,6 +45,7 @@ def _run(
     as_filed: bool,
     again: str | None,
     scheduler: str | None,
+    devices: Sequence[str],
     observer: Observer,
 ) -> RunStatus:
     with ExitStack() as stack:
@@ -83,7 +84,9 @@ def _run(
             log = stack.enter_context(closing(Worklog(run, repository)))
             trials = Trials(protocol.design, run.start.seed, run.start.attempt)
             copy = stack.enter_context(private_copy(ledger, filed))
-            job = Job(protocol, trials, copy, root, run.folder, workers, scheduler, how_to_change=change)
+            job = Job(
+                protocol, trials, copy, root, run.folder, workers, scheduler, how_to_change=change, devices=devices
+            )
             executor = stack.enter_context(closing(source_of(protocol).executor(job)))
             executor.prepare()
             if not resumed:

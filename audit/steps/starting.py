@@ -10,7 +10,7 @@ from audit.store import layout, scaffold
 from audit.store.entries import to_json
 from audit.store.git import Repository
 
-Template = Literal["simulation", "probe", "evaluation", "import", "scale"]
+Template = Literal["simulation", "probe", "evaluation", "script", "import", "scale"]
 SCHEMA = "protocols/protocol.schema.json"
 _EDITOR = ".vscode/settings.json"
 

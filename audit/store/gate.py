@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from audit.errors import RefusalError
+from audit.scripts.notebooks import has_same_code
 from audit.store import hashes, layout
 from audit.store.entries import Progress
 from audit.store.graph import RESTORE
@@ -66,8 +67,10 @@ def admit(
 
 
 def same_text(frozen: bytes, now: bytes | None) -> bool:
-    """A pinned file may differ from its filing in line endings, as git's `autocrlf` makes it."""
-    return now is not None and frozen.replace(b"\r\n", b"\n") == now.replace(b"\r\n", b"\n")
+    """A pinned file's line endings may differ, as git's `autocrlf` makes them. So may all of a notebook but code."""
+    if now is None:
+        return False
+    return frozen.replace(b"\r\n", b"\n") == now.replace(b"\r\n", b"\n") or has_same_code(frozen, now)
 
 
 def require_pins(

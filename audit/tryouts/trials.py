@@ -37,9 +37,11 @@ def carry_out(job: Job, indexes: list[int], result: TryoutResult, observer: Obse
     """The records of those that finish. Errors go into the result."""
     done: dict[int, Finished] = {}
     source, began = source_of(job.protocol), time.monotonic()
+    warnings: list[Problem] = []
     try:
         with closing(source.executor(job)) as executor:
             executor.prepare()
+            warnings = executor.warnings
             result.full_plan = executor.plan(range(job.trials.count))
             began = time.monotonic()
             for finished in _batches(executor, indexes, observer):
@@ -51,6 +53,7 @@ def carry_out(job: Job, indexes: list[int], result: TryoutResult, observer: Obse
         result.errors.append(Problem("cap-reached", str(cap), "Raise the cap, or try fewer trials."))
     except KeyboardInterrupt:
         result.errors.append(Problem("interrupted", "The tryout was interrupted.", ""))
+    result.warnings += warnings
     if failed := sum(each.failed for each in done.values()):
         problem = f"{failed} of the trials failed, and would be recorded as missing."
         result.warnings.append(Problem("trial-failed", problem, "To see why, try it with `on_error: stop`."))

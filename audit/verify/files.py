@@ -8,6 +8,8 @@ from msgspec.structs import replace
 
 from audit.display.text import counted
 from audit.errors import InputError, Problem, RefusalError
+from audit.scripts.manifest import FOLDER
+from audit.scripts.verification import expected_artefacts
 from audit.store import hashes, layout, parts
 from audit.store.graph import RESTORE
 from audit.store.ledger import Ledger, Run
@@ -40,6 +42,10 @@ def check_hashes(ledger: Ledger) -> Section:
             unchecked += [f"{path} is from an earlier sitting. `audit repair` completes it." for path in old]
         else:
             faults += _open_run_faults(ledger, run, outdated)
+        artefacts = expected_artefacts(run)
+        files |= artefacts.files
+        unchecked += artefacts.unchecked
+        faults += artefacts.faults
     faults += _file_faults(ledger, files)
     # Git's history has no copy of a file that it holds as parts.
     copies = {f"{run.path}/{name}" for run in ledger.runs.values() for name in run.in_parts}
@@ -63,6 +69,8 @@ def _file_faults(ledger: Ledger, files: dict[str, str]) -> Iterator[Problem]:
             continue
         kind = next(kind for folder, kind in _KINDS.items() if path.startswith(folder))
         remedy = "Restore it with `audit repair`, which keeps any edit as a draft." if kind == "protocol" else RESTORE
+        if kind == "records" and path.split("/")[3] == FOLDER:
+            kind, remedy = "artefact", "Git has no copy. Restore it from yours, or move the whole folder away."
         if path not in found:
             yield _absent(ledger, path, kind, remedy)
             continue

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from audit.errors import InputError
 from audit.formats.files import suffix_of
-from audit.formats.reading import known_suffixes, load
+from audit.formats.reading import installed, known_suffixes, load
 from audit.sources.external.keys import External
 
 # Hidden files, the locks of open workbooks, and what macOS adds to an archive.
@@ -21,6 +21,9 @@ def data_files(folder: Path, options: External, skipped: Counter[str]) -> list[P
     if (own := suffix_of(options.from_path or ""))[1:].isalnum():
         suffixes = {own}
     names = sorted(files_below(str(folder), set()), key=_in_order)
+    if others := _companions(names):
+        skipped.update(suffix_of(name) for name in others)
+        names = [name for name in names if name not in others]
     found = [(name, suffix_of(os.path.basename(name))) for name in names]
     # Beside data files, a text file is more likely a README.
     if suffixes.isdisjoint(suffix for _, suffix in found):
@@ -29,6 +32,17 @@ def data_files(folder: Path, options: External, skipped: Counter[str]) -> list[P
     if not (paths := [Path(name) for name, suffix in found if suffix in suffixes]):
         raise InputError("no-files", f"There is no data file below {folder}.", "Give the files by name.")
     return paths
+
+
+def _companions(names: list[str]) -> set[str]:
+    """Such as the totals that a harness writes beside its samples."""
+    found, places = set[str](), [os.path.split(name) for name in names]
+    for data, other in (map(re.compile, reader.beside) for reader in installed().values() if reader.beside):
+        folders = {folder for folder, name in places if data.fullmatch(name)}
+        found.update(
+            os.path.join(folder, name) for folder, name in places if folder in folders and other.fullmatch(name)
+        )
+    return found
 
 
 def files_below(folder: str, above: set[str]) -> Iterator[str]:
