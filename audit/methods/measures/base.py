@@ -106,10 +106,9 @@ class Measure(Measured):
         chance, scarce = tail(data.confidence, data.side), number_of(units[found.scarce])
         size = min(share * (1 - share) * span**2 / spread, number_of(units)) if spread else scarce
         size *= (special.ndtri(chance) / special.stdtrit(scarce - 1, chance)) ** 2 if chance < 0.5 else 1
-        lower = max(share - found.floor / span, 0)
-        low = special.betaincinv(size * lower, size * (1 - lower) + 1, chance) if lower else 0 * size
+        low = special.betaincinv(size * share, size * (1 - share) + 1, chance) if share > 0 else 0 * size
         high = special.betaincinv(size * share + 1, size * (1 - share), 1 - chance) if share < 1 else 1 + 0 * size
-        ends = {"low": least + span * low, "high": least + span * high}
+        ends = {"low": least + span * low - found.floor, "high": least + span * high}
         return {"value": found.value, "se": np.sqrt(spread) or None, "floor": found.floor, **ends}
 
     def _difference(self, found: list[Measurement], units: list[Array], data: Data) -> dict[str, Any]:
