@@ -27,6 +27,12 @@ CONTEXT = Context(
     call=lambda _, requests: [{"value": float(np.mean(each["columns"]["of"]))} for each in requests],
     read=lambda _: b"dose,value\n1,0\n2,0\n4,0\n8,0\n",
 )
+MEASURES = {
+    **{name: {"of": "y", "against": "hit"} for name in ("auroc", "average-precision")},
+    **{name: {"of": "count > 0", "against": "hit"} for name in ("f1", "kappa")},
+    "ece": {"of": "1 / (1 + exp(y))", "against": "hit"},
+    "pass-at-k": {"of": "hit", "k": 1},
+}
 BUILT_IN = [
     ("mean", {"of": "y"}),
     ("rate", {"of": "hit"}),
@@ -49,6 +55,7 @@ BUILT_IN = [
     ("permutation", {"of": "choice", "labels": "arm", "statistic": "deviance", "resamples": 199}),
     ("distance", {"of": "choice", "labels": "arm"}),
     ("spearman", {"of": "y", "against": "x"}),
+    *((name, keys | more) for name, keys in MEASURES.items() for more in ({}, {"unit": "pair", **ARMS})),
     ("family", {"from": "gaps"}),
     ("select", {"from": "gaps", "pick": "max"}),
     ("filed", {"of": "y", "by": "dose", "table": "filed.csv"}),
