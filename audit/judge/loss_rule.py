@@ -16,6 +16,7 @@ from audit.judge.loss import Counts, Tally, counted, joined
 from audit.judge.sampling import Rows, read_rows
 from audit.methods.contract import Method
 from audit.protocol.model import Prediction
+from audit.protocol.parts import EVERY_COLUMN
 from audit.tables.arrays import Array, group_sums, quiet
 from audit.tables.columns import Column, Table, group_ids, members
 
@@ -143,7 +144,7 @@ def _refilled(engine: Estimator, endpoint: Method, source: Table) -> Array:
     for name, expression in reversed(engine.protocol.derive.items()):
         read.update(names_in(expression) if name in read else ())
     for column, condition in engine.protocol.acquirer.acquire.refilled.items():
-        if column in read:
+        if column in read or (column == EVERY_COLUMN and not read.isdisjoint(engine.protocol.columns)):
             found = found | (engine.scope.rows(condition, source).data == 1)
     return found
 

@@ -236,7 +236,7 @@ class Protocol(Model):
 
     @property
     def sparse_columns(self) -> list[str]:
-        return [name for name in getattr(self.acquire, "sparse_columns", ()) if name in self.added_columns]
+        return [name for name in self.acquire.sparse_columns if name in self.added_columns]
 
     @cached_property
     def record_columns(self) -> dict[str, ColumnType]:

@@ -8,6 +8,9 @@ from audit.errors import suggest
 from audit.protocol.base import ColumnType, Model, Place
 from audit.protocol.component import ChoiceError, Component
 
+# Under `refilled`, it stands for each column that the protocol declares.
+EVERY_COLUMN = "*"
+
 
 class SourceKeys(Component):
     """All that stands under `acquire`. One of the keys is the source's registered name."""
@@ -46,6 +49,11 @@ class SourceKeys(Component):
     @property
     def withheld_columns(self) -> Collection[str]:
         """Declared columns that it never stores."""
+        return ()
+
+    @property
+    def sparse_columns(self) -> Collection[str]:
+        """Those of `added_columns` that may be empty where nothing was lost, so that custom endpoints still run."""
         return ()
 
     @property

@@ -70,7 +70,8 @@ class Rescoring:
         judges = [each for each in account.pop("unusable", ()) if each["model"] in self._asked.judges]
         roster = self._asked.roster.items()
         own = [losses(level, model, self._replies[level], self._endings[level]) for level, model in roster]
-        return account | ({"unusable": own + judges} if judges or any(self._endings.values()) else {})
+        shown = [*(own if any(self._endings.values()) else ()), *judges]
+        return account | ({"unusable": shown} if shown else {})
 
     def _first_replies(self) -> dict[int, tuple[Sent, Reply]]:
         replies: dict[int, tuple[Sent, Reply]] = {}

@@ -10,6 +10,7 @@ from audit.caveats import Caveat
 from audit.errors import Problem
 from audit.protocol.base import ColumnType, Finding
 from audit.protocol.model import Protocol
+from audit.protocol.parts import EVERY_COLUMN
 from audit.runner.executor import Executor, Job, Summary
 from audit.sources.contract import Source, require_no_scheduler
 from audit.sources.probe.keys import COUNTS, REVISION, USAGE_COLUMNS, Probe
@@ -35,9 +36,12 @@ class ProbeSource(Source):
 
     @property
     def refilled(self) -> Mapping[str, str]:
-        """A closed loop's record rests on many calls, so one unreadable reply does not lose it."""
-        probe = self.probe
-        return dict.fromkeys(probe.fields, "invalid > 0") if probe.attempts > 1 and not probe.trial else {}
+        """A closed loop's record may rest on many calls. It is lost if over a fifth of their replies were."""
+        if self.probe.attempts == 1:
+            return {}
+        if self.probe.trial:
+            return {EVERY_COLUMN: "4 * invalid > strict + rescued"}
+        return dict.fromkeys(self.probe.fields, "invalid > 0")
 
     def check(self, protocol: Protocol) -> Iterator[Finding]:
         from audit.sources.probe.checks import probe_findings

@@ -64,14 +64,17 @@ def summarise(folder: Path, protocol: Protocol) -> Summary:
     calls: dict[str, Any] = {"calls": budget.calls, **totals, "faults": dict(faults)}
     calls["cost"] = round(budget.cost, 9) if probe.priced else None
     calls["models"] = [_entry(level, probe.callees[level], name, each) for (level, name), each in answerers.items()]
-    if unusable:
-        calls["unusable"] = [
-            losses(level, model, replies[level], unusable[level]) for level, model in probe.callees.items()
-        ]
+    # Models under study are compared, so if one has losses, all are listed.
+    compared = probe.roster if any(level in probe.roster for level in unusable) else {}
+    if shown := [level for level in probe.callees if level in compared or level in unusable]:
+        calls["unusable"] = [losses(level, probe.callees[level], replies[level], unusable[level]) for level in shown]
     labels = []
     for level, model in probe.callees.items():
         own = {name: answerer for (at, name), answerer in answerers.items() if at == level}
-        labels += [f"{level}: {label}" if level in probe.judges else label for label in _labels(model, own)]
+        labels += [
+            f"{label}, as {level}" if level in probe.judges and label != "scripted" else label
+            for label in _labels(model, own)
+        ]
     return Summary(list(dict.fromkeys(labels)), calls)
 
 

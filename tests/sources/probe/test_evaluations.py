@@ -104,7 +104,7 @@ def test_a_judge_is_blind_journalled_labelled_and_replayed(lab, server):
     seen = [json.dumps(each.body).lower() for each in server.requests if each.body["model"] == "referee"]
     assert len(seen) == 20
     assert not any(word in body for body in seen for word in ("big", "small", "secretly"))
-    assert judged.labels[-1].startswith("judge of fine: model referee")
+    assert re.fullmatch(r"model referee .*, as judge of fine", judged.labels[-1])
     assert (judged.calls["calls"], judged.calls["cost"]) == (40, pytest.approx(20 + 20 * 0.0002))
     assert by_model(lab, "cost")["big"] == [0.0002] * 10
     assert judged.calls["unusable"][-1] == {
@@ -234,12 +234,14 @@ def test_reuse_scores_the_journal_anew_without_a_call(lab, server):
 
 
 @pytest.mark.parametrize(("hard", "verdict"), [(2, "inconclusive"), (40, "held")])
-def test_asking_again_cannot_turn_half_right_into_all_right(lab, server, hard, verdict):
+@pytest.mark.parametrize("keys", [{}, {"prompt": None, "trial": "agent.py:loop"}], ids=["call", "loop"])
+def test_asking_again_cannot_turn_half_right_into_all_right(lab, server, hard, verdict, keys):
+    agent = "def loop(number, seed, model):\n    return {'action': model.ask([str(number)])[0]}\n"
     server.behave = lambda x: x.say(
         "Hm." if not x.earlier and int(x.asked.prompt) % hard == 0 else '{"action": "give"}'
     )
     top = {"design": {"factors": {"number": list(range(40))}}}
-    judged = lab.judge(drafts.write(lab, server.block(), template="{{ number }}", top=top))
+    judged = lab.judge(drafts.write(lab, server.block(), template="{{ number }}", top=top, agent=agent, **keys))
     assert {record["action"] for record in drafts.records(lab)} == {"give"}
     assert judged.predictions["gives"].verdict == verdict
 
