@@ -84,9 +84,9 @@ class Modelled(Method):
         return self.fit_one(self.specification, data)
 
     def fit_one(self, model: Specification, data: Data) -> dict[str, Any]:
-        return dict(fitting.fit_one(model, data, self._codes))
+        return dict(fitting.fit_one(model, data, self.codes))
 
-    def _codes(self, data: Data, group: Term) -> Array:
+    def codes(self, data: Data, group: Term) -> Array:
         """Each row's level of a group. The empty group is the endpoint's own unit, whatever errors are clustered on."""
         source, rows = data.sample.source, data.items.rows
         if columns := [name for name in group or self.unit if name in source.columns]:

@@ -8,7 +8,7 @@ from audit.methods.planning import Setup
 from audit.methods.regression.coding import Layout, default_reference, spelled
 from audit.methods.regression.formula import Formula
 from audit.methods.regression.hypotheses import position
-from audit.methods.regression.problem import INSTALL, LINKS, MOST_COLUMNS, NEEDS_EXTRA, TEXTBOOK
+from audit.methods.regression.problem import INSTALL, LINKS, MOST_COLUMNS, NEEDS_EXTRA, TEXTBOOK, UNBOUNDED
 from audit.methods.regression.specification import Specification
 from audit.protocol.base import Finding, Level, Place
 
@@ -108,8 +108,8 @@ def model_findings(
     if (errors == "satterthwaite" and not mixed[0]) or (mixed[0] and (errors == "skew-robust" or errors in TEXTBOOK)):
         problem = f"`{errors}` is not for a model {'with' if mixed[0] else 'without'} random effects"
         yield _unsupported(("errors",), problem, "Leave `errors` out, or give `robust` or `classical`.")
-    if errors == "skew-robust" and family != "gaussian":
-        yield _unsupported(("errors",), "`skew-robust` is for `gaussian` alone", "Give `robust`.")
+    if errors == "skew-robust" and family not in UNBOUNDED:
+        yield _unsupported(("errors",), f"`skew-robust` is not for `{family}`", "Give `robust`.")
     if any(mixed) and not {"unit", "cluster"} & set(given) and "bootstrap" in given:
         yield Finding(("bootstrap",), "missing-key", "Single rows would be redrawn.", "Name the `unit` to redraw.")
     for at, formula in formulas.items():

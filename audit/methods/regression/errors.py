@@ -30,6 +30,13 @@ def textbook(found: Fit, errors: Errors, rows: Array, units: Array, normal: bool
     return found._replace(root=root * np.sqrt(factor)[:, None, None], df=df, clusters=None)
 
 
+def wider(own: Estimate, other: Estimate) -> Estimate:
+    """The first, with the wider interval and the weaker test of the two."""
+    z = np.sign(own.z) * np.minimum(np.abs(own.z), np.abs(other.z))
+    low, high = np.minimum(own.low, other.low), np.maximum(own.high, other.high)
+    return own._replace(z=z, low=low, high=high, p=np.maximum(own.p, other.p))
+
+
 def _inverse_root(matrices: Array) -> Array:
     """The inverse of each Cholesky factor, or NaN. Unlike eigenvectors, it is the same on every machine."""
     scale = np.sqrt(np.linalg.diagonal(matrices))
@@ -39,7 +46,7 @@ def _inverse_root(matrices: Array) -> Array:
     return np.where(regular, inverse / scale[..., None, :], np.nan)
 
 
-def joint_test(found: Fit, infer: Callable[[Array], Estimate], sums: Array) -> tuple[Array, Array]:
+def joint_test(found: Fit, sums: Array, infer: Callable[[Array], Estimate]) -> tuple[Array, Array]:
     """Wald's F. A sandwich is itself an estimate of a whole matrix, which Hotelling's distribution allows for."""
     count, spread = len(sums), sums @ found.root
     if count == 1:
@@ -50,14 +57,11 @@ def joint_test(found: Fit, infer: Callable[[Array], Estimate], sums: Array) -> t
         return np.where(found.firth, np.nan, np.square(scores).mean(axis=-1)), found.df
     parts = _contributions(found.clusters, sums, 1)
     each = [infer(row) for row in sums]
-    # What widens the error of one sum, such as skew, weakens its part in the test.
-    widening = np.max([np.nan_to_num(np.abs(own.value / own.z), posinf=0) for own in each] / _lengths(parts), axis=0)
+    # What weakens the tests of the single sums, such as skew, weakens this one as much.
+    plain = found.coefficients @ sums.T / np.linalg.norm(parts, axis=-2)
+    kept = np.sum([own.z**2 for own in each], axis=0) / np.square(plain).sum(axis=-1)
     scores = predicted(_inverse_root(parts.mT @ parts), found.coefficients @ sums.T)
     df = count / np.sum([1 / own.df for own in each], axis=0)
     left = df - count + 1
-    statistic = np.square(scores).mean(axis=-1) * left / df / np.maximum(widening, 1) ** 2
+    statistic = np.square(scores).mean(axis=-1) * left / df * np.minimum(kept, 1)
     return np.where((left > 0) & ~found.firth, statistic, np.nan), left
-
-
-def _lengths(parts: Array) -> Array:
-    return floats(np.linalg.norm(parts, axis=-2).T)

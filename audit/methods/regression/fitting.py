@@ -11,6 +11,7 @@ from audit.methods.regression.coding import Factor, Layout
 from audit.methods.regression.formula import Formula, Term, Terms
 from audit.methods.regression.generalized import check_outcomes, fit_generalized
 from audit.methods.regression.hypotheses import omnibus, position, weights_of
+from audit.methods.regression.instruments import fit_two_stage
 from audit.methods.regression.linear import fit_linear
 from audit.methods.regression.logit import fit_logistic
 from audit.methods.regression.problem import MOST_COLUMNS, TEXTBOOK, NoFitError, Problem, Solution, Varying
@@ -152,6 +153,8 @@ def _solver(problem: Problem) -> Callable[[Problem], Solution]:
     family, link = problem.options[:2]
     if problem.random:
         return fit_mixed
+    if problem.instruments is not None:
+        return fit_two_stage
     if family in ("ordinal", "cox"):
         return fit_ordinal if family == "ordinal" else fit_cox
     if family == "gaussian" and problem.exchangeable is None:
@@ -181,7 +184,7 @@ def _results(model: Specification, fitted: Fitted, group: Group) -> dict[str, Ar
     for block in model.named_blocks(formula, layout) if tested else ():
         name = ":".join(block.term)
         if block.term in model.tested_terms and (sums := usable(name, omnibus(block, layout))) is not None:
-            statistic, df = solution.joint(sums)
+            statistic, df = solution.test(sums)
             count, known = len(sums), statistic * 0
             p = np.where(np.isinf(df), special.chdtrc(count, count * statistic), special.fdtrc(count, df, statistic))
             results |= {f"{name}.f": statistic, f"{name}.df1": known + count, f"{name}.df": known + df, f"{name}.p": p}

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from audit.lazy import np, special
 from audit.methods.regression.absorbing import demeaned, pyfixest
-from audit.methods.regression.linear import least_squares
-from audit.methods.regression.problem import ESTIMATED_SCALE, Link, NoFitError, Problem, Solution
+from audit.methods.regression.linear import least_squares, with_few_events
+from audit.methods.regression.problem import ESTIMATED_SCALE, Family, Link, NoFitError, Problem, Solution
 from audit.tables.arrays import Array, floats, group_sums
 
 SETTLED = 1e-3  # the most that one more step may move a converged fit, on the scale of the link
@@ -37,13 +37,13 @@ def check_outcomes(problem: Problem) -> None:
         raise NoFitError("an outcome is not positive, as the gamma family needs")
 
 
-def call_glmm(problem: Problem, random: str = "", more: Mapping[str, Any] | None = None) -> Any:
+def call_glmm(problem: Problem, random: str = "", more: Mapping[str, Any] | None = None, nodes: int = 1) -> Any:
     """The formula that glmm gets holds only names that are made up here."""
     import glmm
 
     columns = {f"x{index}": np.ascontiguousarray(column) for index, column in enumerate(problem.design.T)}
     data, family = {"y": problem.outcome, **columns, **(more or {})}, problem.options.family.replace("-", "")
-    keys = {"link": problem.options.link, "weights": problem.weights, "offset": problem.offset}
+    keys = {"link": problem.options.link, "weights": problem.weights, "offset": problem.offset, "nagq": nodes}
     with warnings.catch_warnings(action="ignore"):  # the fit keeps them
         try:
             found = glmm.fit(
@@ -78,18 +78,17 @@ def _linked(link: Link, mean: Array) -> tuple[Array, Array]:
     return mean, np.ones(mean.shape)
 
 
+def _variance(family: Family, mean: Array, dispersion: float) -> Array | float:
+    binomial, spread = mean * (1 - mean), mean + mean**2 / dispersion
+    return {"binomial": binomial, "poisson": mean, "negative-binomial": spread, "gamma": mean**2}.get(family, 1.0)
+
+
 def working(problem: Problem, mean: Array, dispersion: float) -> Working:
     family = problem.options.family
     if family == "binomial":
         mean = mean.clip(1e-12, 1 - 1e-12)
     predictor, slope = _linked(problem.options.link, mean)
-    variances = {
-        "binomial": mean * (1 - mean),
-        "poisson": mean,
-        "negative-binomial": mean + mean**2 / dispersion,
-        "gamma": mean**2,
-    }
-    weights = slope**2 / variances.get(family, 1.0) * (1.0 if problem.weights is None else problem.weights)
+    weights = slope**2 / _variance(family, mean, dispersion) * (1.0 if problem.weights is None else problem.weights)
     offset = 0.0 if problem.offset is None else problem.offset
     return Working(predictor - offset + (problem.outcome - mean) / slope, weights)
 
@@ -120,7 +119,20 @@ def fit_generalized(problem: Problem) -> Solution:
         raise NoFitError(DIVERGED)
     solution = least_squares(problem, both[1:].T, both[:1], kind, None if family in ESTIMATED_SCALE else 1.0)
     require_settled(problem.design, solution.coefficients[0] - coefficients, family in ESTIMATED_SCALE)
-    return replace(solution, facts=facts)
+    solution = replace(solution, facts=facts)
+    if family in ESTIMATED_SCALE:
+        return solution
+    axes, triangle = np.linalg.qr(both[1:].T)
+    # The skewness of each row's outcome.
+    shapes = {"binomial": 1 - 2 * mean, "poisson": 1, "negative-binomial": 1 + 2 * mean / dispersion}[family]
+    shapes = shapes / np.sqrt(_variance(family, mean, dispersion) * (1 if problem.weights is None else problem.weights))
+
+    def skewness(combination: Array) -> tuple[float, float]:
+        influence = axes @ np.linalg.solve(triangle.T, combination)
+        se = float(np.linalg.norm(influence))
+        return se, float(np.nansum((influence / se) ** 3 * shapes))
+
+    return with_few_events(problem, solution, skewness)
 
 
 def require_settled(design: Array, step: Array, has_maximum: bool = False) -> None:

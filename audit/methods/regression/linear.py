@@ -1,4 +1,4 @@
-"""Least squares, with weights, absorbed effects and instruments."""
+"""Least squares, with weights and absorbed effects, and the errors of every fit that comes down to it."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,15 +7,14 @@ from functools import partial
 from audit.lazy import np
 from audit.methods.numerics.inference import Estimate, student
 from audit.methods.numerics.least_squares import Fit, ols, predicted, robust_ratios
-from audit.methods.numerics.skew import has_heavy_tails, leaning_sum
+from audit.methods.numerics.skew import Leaning, has_heavy_tails, leaning_sum
 from audit.methods.regression.absorbing import degrees_used, demeaned
-from audit.methods.regression.aliasing import aliasing
-from audit.methods.regression.errors import joint_test, textbook
-from audit.methods.regression.problem import TEXTBOOK, NoFitError, Problem, Solution
+from audit.methods.regression.errors import joint_test, textbook, wider
+from audit.methods.regression.problem import ROBUST, TEXTBOOK, Problem, Solution
 from audit.tables.arrays import Array, codes_of, floats, group_sums
 
 MOST_UNDERSTATED = 1.5
-WEAK_INSTRUMENTS = 10  # Staiger and Stock's bar for the first stage's F
+FEW_EVENTS = 10
 
 
 def fit_linear(problem: Problem) -> Solution:
@@ -23,40 +22,12 @@ def fit_linear(problem: Problem) -> Solution:
     scale = 1.0 if problem.weights is None else np.sqrt(problem.weights)
     design = problem.design if problem.weights is None else problem.design * floats(scale)[:, None]
     within = demeaned(outcomes.T, problem.absorbed, problem.weights).T * scale
-    if problem.instruments is not None:
-        return _two_stage(problem, design, within[0], problem.instruments * np.reshape(scale, (-1, 1)))
     solution = least_squares(problem, design, within, "least squares")
     if problem.weights is None or problem.absorbed:
         return solution
     unexplained = np.square(within - predicted(design, solution.coefficients)).sum()
     spread = problem.weights @ np.square(outcomes[0] - np.average(outcomes[0], weights=problem.weights))
     return replace(solution, facts={"r2": 1 - unexplained / spread} if np.ptp(outcomes) else {})
-
-
-def _two_stage(problem: Problem, design: Array, outcome: Array, instruments: Array) -> Solution:
-    first = ols(instruments, design.T)
-    fitted = instruments @ first.coefficients.T
-    if not (np.isfinite(fitted).all() and aliasing(fitted, np.linalg.norm(design, axis=0)).kept.all()):
-        raise NoFitError("the instruments are too few, or do not move the terms that they stand for")
-    coefficients = ols(fitted, outcome).coefficients
-    working = outcome - (design - fitted) @ coefficients
-    solution = least_squares(problem, fitted, working[None], "two-stage least squares")
-    if not problem.tested:
-        return replace(solution, facts={})
-    strength = _first_stage_f(problem, design, instruments, own=np.asarray(first.root.any(axis=(1, 2))))
-    caveats = [*solution.caveats, *(() if strength >= WEAK_INSTRUMENTS else ["weak-instruments"])]
-    return replace(solution, facts={"first_stage_f": strength}, caveats=caveats)
-
-
-def _first_stage_f(problem: Problem, design: Array, instruments: Array, own: Array) -> float:
-    """The least F of the excluded instruments. `own` marks the columns of the design that are not instruments too."""
-    stacked = np.column_stack([design[:, ~own], instruments])
-    stacked = stacked[:, aliasing(stacked, np.linalg.norm(stacked, axis=0)).kept]
-    excluded = np.eye(stacked.shape[1])[(~own).sum() :]
-    if problem.options.errors == "skew-robust":
-        problem = replace(problem, options=problem.options._replace(errors="robust"))
-    stages = (least_squares(problem, stacked, column[None], "") for column in design.T[own])
-    return float(np.min([stage.joint(excluded)[0][0] for stage in stages], initial=np.inf))
 
 
 def least_squares(
@@ -100,9 +71,25 @@ def least_squares(
 
     widened = robust and errors == "skew-robust"
     infer = _skew_robust(problem, found, plain) if widened else plain
-    return Solution(
-        found.coefficients, infer, partial(joint_test, found, infer), kind, {"r2": found.r2}, caveats=caveats
-    )
+    return Solution(found.coefficients, infer, partial(joint_test, found), kind, {"r2": found.r2}, caveats=caveats)
+
+
+def with_few_events(problem: Problem, solution: Solution, skewness: Callable[[Array], tuple[float, float]]) -> Solution:
+    """Wald's interval is too short on one side where a term rests on few events, and so is their sandwich.
+
+    `skewness` gives the model's own error of a sum, and the skewness of its score. Half of that moves Wald's end to
+    about the likelihood's.
+    """
+    if problem.options.errors not in ROBUST:
+        return solution
+
+    def infer(weights: Array) -> Estimate:
+        plain, (se, skew) = solution.infer(weights), skewness(weights)
+        skew = floats(skew * np.maximum(plain.se / se, 1) / 2)
+        floored = plain._replace(se=np.maximum(plain.se, se * (np.abs(skew) > FEW_EVENTS**-0.5 / 2)))
+        return wider(Leaning(floored, skew.clip(0), (-skew).clip(0)).estimate(**problem.group.setting.options), plain)
+
+    return replace(solution, infer=infer)
 
 
 def _stretched(problem: Problem, own: Estimate, left: Array) -> Estimate:

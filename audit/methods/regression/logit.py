@@ -31,7 +31,7 @@ def fit_logistic(problem: Problem) -> Solution:
     if problem.options.interval == "profile":
         infer = partial(_profiled, found, counts, _Rows(design, problem, weights))
     caveats += [] if clusters is None else ["clustered-errors"]
-    joint = partial(joint_test, found, infer)
+    joint = partial(joint_test, found)
     return Solution(
         found.coefficients, infer, joint, "maximum likelihood", {"r2": found.r2}, found.firth, caveats=caveats
     )

@@ -14,7 +14,7 @@ from audit.methods.regression.base import Modelled
 from audit.methods.regression.coding import Coding, Factor, default_reference
 from audit.methods.regression.formula import Formula, parse_formula
 from audit.methods.regression.hypotheses import position
-from audit.methods.regression.problem import LINKS, TEXTBOOK, Errors, Family, Link, Options
+from audit.methods.regression.problem import LINKS, TEXTBOOK, UNBOUNDED, Errors, Family, Link, Options
 from audit.methods.regression.specification import OUTCOME, Specification, input_of
 from audit.protocol.base import Expression, Finding, Name, Place, Scalar, Text, as_list
 
@@ -44,7 +44,7 @@ class Regression(Modelled):
     fallback: Formulas = Field([], max_length=20, description="Tried in order if a fit is singular or fails.")
     errors: Errors | None = Field(
         None,
-        description="Default: `satterthwaite` with random effects; else `skew-robust` for `gaussian`, and `robust`. "
+        description="Default: `satterthwaite` with random effects, else `skew-robust` or `robust` by family. "
         "`classical` gives R's.",
     )
     weights: Expression | None = Field(None, description="Each row's precision, or its trials for `binomial`.")
@@ -81,7 +81,7 @@ class Regression(Modelled):
                 reference = self.reference.get(name, default_reference(levels, codings[name]))
                 factors[name] = Factor(tuple(levels), codings[name], max(position(reference, levels), 0))
         usual: Errors = (
-            "satterthwaite" if formulas[0].random else "skew-robust" if self.family == "gaussian" else "robust"
+            "satterthwaite" if formulas[0].random else "skew-robust" if self.family in UNBOUNDED else "robust"
         )
         errors = self.errors or usual
         options = Options(

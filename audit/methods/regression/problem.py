@@ -17,9 +17,11 @@ MOST_COLUMNS = 1000
 NEEDS_EXTRA = "Absorbing several effects, or any in a Poisson model, needs pyfixest."
 INSTALL = "Install this package with its `fixed-effects` extra."
 
+ROBUST: tuple[Errors, ...] = ("robust", "skew-robust")
 # How often each textbook error inflates a residual by its leverage.
 TEXTBOOK: dict[Errors, int] = {"hc0": 0, "hc1": 0, "hc3": 2}
 ESTIMATED_SCALE: tuple[Family, ...] = ("gaussian", "gamma")  # the others fix their variance by their mean
+UNBOUNDED: tuple[Family, ...] = ("gaussian", "poisson", "negative-binomial", "gamma")  # outcomes can have a long tail
 # The first is the default.
 LINKS: dict[Family, tuple[Link, ...]] = {
     "gaussian": ("identity",),
@@ -87,12 +89,16 @@ class Solution:
 
     coefficients: Array
     infer: Callable[[Array], Estimate]  # for a weighted sum of the coefficients
-    joint: Callable[[Array], tuple[Array, Array]]  # F and its second degrees of freedom, for several sums
+    joint: Callable[[Array, Callable[[Array], Estimate]], tuple[Array, Array]]  # F and its `df`, given `infer`
     kind: str  # what the result `fit` says
     facts: Mapping[str, Array | float] = field(default_factory=dict)  # more results
     penalised: Array | bool = False  # where the fit is Firth's instead
     singular: bool = False
     caveats: Sequence[str] = ()
+
+    def test(self, sums: Array) -> tuple[Array, Array]:
+        """That several sums are all 0."""
+        return self.joint(sums, self.infer)
 
 
 class Mixture(NamedTuple):

@@ -9,11 +9,15 @@ from audit.lazy import np
 from audit.methods.numerics.inference import Estimate, student
 from audit.methods.numerics.least_squares import ols
 from audit.methods.regression.any_slopes import fit_any_slopes
+from audit.methods.regression.errors import wider
 from audit.methods.regression.generalized import call_glmm, decorrelated, working
 from audit.methods.regression.linear import least_squares
 from audit.methods.regression.problem import ESTIMATED_SCALE, Mixture, NoFitError, Options, Problem, Solution, Varying
 from audit.tables.arrays import Array, codes_of, floats
 from audit.tables.columns import constant_within
+
+FEW_TRIALS = 5
+NODES = 25
 
 
 class _Levels(NamedTuple):
@@ -21,6 +25,16 @@ class _Levels(NamedTuple):
 
     categories: range
     codes: Array
+
+
+def _needs_quadrature(problem: Problem) -> bool:
+    """Laplace's approximation fails on groups of a few binary outcomes. glmm has quadrature for one random term."""
+    (first, *others), trials = (
+        problem.random,
+        len(problem.outcome) if problem.weights is None else problem.weights.sum(),
+    )
+    small = not others and first.design.shape[1] == 1 and trials < FEW_TRIALS * (first.codes.max() + 1)
+    return bool(small) and problem.options.family == "binomial" and problem.options.errors != "classical"
 
 
 def _fitted(problem: Problem) -> Mixture:
@@ -33,7 +47,7 @@ def _fitted(problem: Problem) -> Mixture:
             return fit_any_slopes(problem)
         columns[f"g{index}"] = _Levels(range(term.codes.max() + 1), term.codes)
         formula += f" + ({' + '.join(['1', *(f'x{own[0]}' for own in slopes)])} | g{index})"
-    found = call_glmm(problem, formula, columns)
+    found = call_glmm(problem, formula, columns, NODES if _needs_quadrature(problem) else 1)
     if not np.isfinite(found.vcov).all():
         raise NoFitError("the fit gives no standard errors")
     parts = {name: found.stddev_corr(index) for index, (name, _) in enumerate(found.re_groups)}
@@ -67,22 +81,24 @@ def fit_mixed(problem: Problem) -> Solution:
         linear = Options("gaussian", "identity", "robust")
         return replace(problem, options=linear, outcomes=response[None], weights=weights, offset=None)
 
-    # Wald's z ignores that the variances were estimated. The linear model that the fit ends in shows how much.
-    if gaussian or not problem.tested:
-        df = found.df
-    else:
-        df = (lambda _: np.inf) if options.errors == "classical" else _fitted(linearised()).df
+    # Wald's z ignores that the variances were estimated, and too low. The linear model that the fit ends in does not.
+    wald = not gaussian and options.errors == "classical"
+    reference = found if gaussian or wald or not problem.tested else _fitted(linearised())
+
+    def spread(sums: Array) -> tuple[Array, float, float]:
+        """The sums' covariance, how many times larger it is taken to be, and its degrees of freedom."""
+        own, other = (sums @ each.covariance @ sums.T for each in (found, reference))
+        return own, max(1, np.trace(np.linalg.solve(own, other)) / len(sums)), np.inf if wald else reference.df(sums)
 
     def infer(weights: Array) -> Estimate:
-        value, se = weights @ found.coefficients, np.sqrt(weights @ found.covariance @ weights)
-        parts = (floats([part]) for part in (value, se, df(weights), len(problem.outcome)))
-        return student(next(parts), next(parts), next(parts), next(parts), group.confidence, group.side, 0)
+        variance, times, df = spread(weights[None])
+        value, se, n = floats([weights @ found.coefficients]), np.sqrt(variance[0]), floats([len(problem.outcome)])
+        own = student(value, se * np.sqrt(times), floats([df]), n, group.confidence, group.side, 0)
+        return own._replace(se=se, z=value / se)
 
-    def joint(sums: Array) -> tuple[Array, Array]:
-        values = sums @ found.coefficients
-        return floats([values @ np.linalg.solve(sums @ found.covariance @ sums.T, values) / len(sums)]), floats(
-            [df(sums)]
-        )
+    def joint(sums: Array, _: object) -> tuple[Array, Array]:
+        values, (covariance, times, df) = sums @ found.coefficients, spread(sums)
+        return floats([values @ np.linalg.solve(covariance * times, values) / len(sums)]), floats([df])
 
     facts = {
         name: np.sqrt(variance)
@@ -91,7 +107,7 @@ def fit_mixed(problem: Problem) -> Solution:
         if name
     }
     facts |= {"residual_sd": np.sqrt(found.dispersion)} if gaussian else {"theta": found.dispersion}
-    kind = "restricted maximum likelihood" if gaussian else "Laplace"
+    kind = "restricted maximum likelihood" if gaussian else "quadrature" if _needs_quadrature(problem) else "Laplace"
     solution = Solution(found.coefficients[None], infer, joint, kind, facts, singular=found.singular)
     if not problem.tested or (options.errors != "robust" and _holds_units(problem)):
         return solution
@@ -124,10 +140,10 @@ def _clustered(linear: Problem, found: Mixture, own: Solution, scale: float) -> 
     def infer(weights: Array) -> Estimate:
         model, other = own.infer(weights), robust.infer(weights)
         se, df = np.maximum(model.se, other.se), np.minimum(model.df, other.df)
-        return student(model.value, se, df, model.n, linear.group.confidence, linear.group.side, 0)
+        return wider(student(model.value, se, df, model.n, linear.group.confidence, linear.group.side, 0), model)
 
-    def joint(sums: Array) -> tuple[Array, Array]:
-        statistic, df = np.minimum(own.joint(sums), robust.joint(sums))
+    def joint(sums: Array, _: object) -> tuple[Array, Array]:
+        statistic, df = np.minimum(own.test(sums), robust.test(sums))
         return statistic, df
 
     return replace(own, infer=infer, joint=joint, caveats=robust.caveats)

@@ -3,17 +3,23 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from audit.lazy import np, special
 from audit.methods.numerics.least_squares import predicted
 from audit.methods.regression.generalized import DIVERGED, require_settled
-from audit.methods.regression.linear import least_squares
+from audit.methods.regression.linear import least_squares, with_few_events
 from audit.methods.regression.problem import NoFitError, Problem, Solution
 from audit.tables.arrays import Array, codes_of, floats, group_sums, rows_by_group
 from audit.tables.columns import group_ids
 
 MOST_CATEGORIES = 30
+
+
+class _Rows(NamedTuple):
+    scores: Array
+    information: Array
+    outcomes: Array  # what each row's own outcome adds to the score
 
 
 def _maximum(fit: Callable[[], Any]) -> Array:
@@ -27,13 +33,12 @@ def _maximum(fit: Callable[[], Any]) -> Array:
     return found
 
 
-def _solution(
-    problem: Problem, sizes: Array, estimates: Array, scores: Array, information: Array, kind: str
-) -> Solution:
+def _solution(problem: Problem, sizes: Array, estimates: Array, rows: _Rows, kind: str) -> Solution:
     """From each unit's score and information, as least squares on rows that have the same.
 
     The estimates are of the design over its `sizes`, and then of any thresholds.
     """
+    scores, information = (_of_units(part, problem.group.units) for part in rows[:2])
     if not np.isfinite(information).all():
         raise NoFitError(DIVERGED)
     width, own = len(estimates), len(sizes)
@@ -49,13 +54,20 @@ def _solution(
     def padded(weights: Array) -> Array:
         return np.concatenate([weights, np.zeros((*weights.shape[:-1], width - own))], axis=-1)
 
-    return replace(
+    inverse = np.linalg.inv(information.sum(axis=0))
+
+    def skewness(weights: Array) -> tuple[float, float]:
+        parts = rows.outcomes @ (direction := inverse @ (padded(weights) / sizes))
+        return np.sqrt(direction @ (padded(weights) / sizes)), (parts**3).sum() / (parts**2).sum() ** 1.5
+
+    solution = replace(
         found,
         coefficients=found.coefficients[:, :own],
         infer=lambda weights: found.infer(padded(weights)),
-        joint=lambda sums: found.joint(padded(sums)),
+        joint=lambda sums, infer: found.joint(padded(sums), lambda weights: infer(weights[:own])),
         facts={},
     )
+    return with_few_events(problem, solution, skewness)
 
 
 def _of_units(values: Array, units: Array) -> Array:
@@ -74,38 +86,44 @@ def fit_ordinal(problem: Problem) -> Solution:
     if not 1 < count <= MOST_CATEGORIES:
         raise NoFitError("every outcome is the same" if count == 1 else f"there are over {MOST_CATEGORIES} categories")
     sizes, link = problem.design.std(axis=0), problem.options.link
-    design = problem.design / sizes
-    try:
-        model = OrderedModel(ranks, design, offset=problem.offset, distr=link)
-    except ValueError:
-        raise NoFitError(DIVERGED) from None
-    found = _maximum(lambda: model.fit(method="bfgs", maxiter=2000, gtol=1e-7, disp=False, skip_hessian=True))
-    cuts, slopes = model.transform_threshold_params(found), found[: len(sizes)]
-    predictor = design @ slopes + (0.0 if problem.offset is None else problem.offset)
-    ends = cuts[np.stack([ranks, ranks + 1])] - predictor
-    if link == "logit":
-        below = special.expit(ends)
-        density, bend = below * (1 - below), 1 - 2 * below
-    else:
-        below, density = special.ndtr(ends), np.exp(-(ends**2) / 2) / np.sqrt(2 * np.pi)
-        bend = -np.nan_to_num(ends, posinf=0, neginf=0)
-    pulls = density / (below[1] - below[0]) * [[-1], [1]]
-    thresholds = np.eye(count + 1)[:, 1:-1]
-    moves = [np.column_stack([-design, thresholds[ranks + side]]) for side in (0, 1)]
-    scores = pulls[0][:, None] * moves[0] + pulls[1][:, None] * moves[1]
-    information = _outer(scores, scores)
-    for side in (0, 1):
-        information -= _outer(moves[side] * (pulls[side] * bend[side])[:, None], moves[side])
-    units, estimates = problem.group.units, np.concatenate([slopes, cuts[1:-1]])
-    return _solution(
-        problem, sizes, estimates, _of_units(scores, units), _of_units(information, units), "maximum likelihood"
-    )
+    design, width = problem.design / sizes, len(sizes)
+    # How each parameter moves the lower and the upper end of a row's category.
+    moves = np.stack([np.column_stack([-design, np.eye(count + 1)[ranks + side, 1:-1]]) for side in (0, 1)])
+    model = OrderedModel(ranks, design, offset=problem.offset, distr=link, hasconst=False)
+
+    def pulls_at(parameters: Array) -> tuple[Array, Array]:
+        """The slope of each row's log-likelihood in both ends, and that of the log of the density there."""
+        cuts = model.transform_threshold_params(parameters)
+        ends = cuts[np.stack([ranks, ranks + 1])] - design @ parameters[:width]
+        ends -= 0.0 if problem.offset is None else problem.offset
+        if link == "logit":
+            below = special.expit(ends)
+            density, bend = below * (1 - below), 1 - 2 * below
+        else:
+            below, density = special.ndtr(ends), np.exp(-(ends**2) / 2) / np.sqrt(2 * np.pi)
+            bend = -np.nan_to_num(ends, posinf=0, neginf=0)
+        return density / (below[1] - below[0]) * [[-1], [1]], bend
+
+    def score(parameters: Array) -> Array:
+        """Its thresholds are the first one, and the logs of the steps from there."""
+        total = np.einsum("sn,snk->k", pulls_at(parameters)[0], moves)
+        steps = np.append(1, np.exp(parameters[width + 1 :]))
+        return np.concatenate([total[:width], total[width:][::-1].cumsum()[::-1] * steps])
+
+    # statsmodels' own cumulative distributions and numerical derivatives are far slower.
+    model.cdf, model.score = special.expit if link == "logit" else special.ndtr, score
+    found = _maximum(lambda: model.fit(method="bfgs", maxiter=2000, gtol=1e-8, disp=False, skip_hessian=True))
+    pulls, bend = pulls_at(found)
+    scores = np.einsum("sn,snk->nk", pulls, moves)
+    information = _outer(scores, scores) - np.einsum("sn,sni,snj->nij", pulls * bend, moves, moves)
+    estimates = np.concatenate([found[:width], model.transform_threshold_params(found)[1:-1]])
+    return _solution(problem, sizes, estimates, _Rows(scores, information, scores), "maximum likelihood")
 
 
 def fit_cox(problem: Problem) -> Solution:
     from statsmodels.duration.hazard_regression import PHReg
 
-    events, times, units = problem.events, problem.outcome, problem.group.units
+    events, times = problem.events, problem.outcome
     assert events is not None
     if not events.any():
         raise NoFitError("there are no events")
@@ -117,18 +135,19 @@ def fit_cox(problem: Problem) -> Solution:
     design, offset = problem.design / sizes, np.zeros(len(times)) if problem.offset is None else problem.offset
     found = _maximum(lambda: PHReg(times, design, events, strata=strata, offset=offset, ties="efron").fit())
     risks, width = np.exp(design @ found + offset), len(sizes)
-    scores, information = np.zeros(design.shape), np.zeros((len(design), width, width))
+    scores, own = np.zeros((2, *design.shape))
+    information = np.zeros((len(design), width, width))
     for rows in rows_by_group(strata):
         if events[rows].any():
-            scores[rows], information[rows] = _efron(times[rows], events[rows] == 1, design[rows], risks[rows])
-    solution = _solution(
-        problem, sizes, found, _of_units(scores, units), _of_units(information, units), "partial likelihood"
-    )
+            scores[rows], information[rows], own[rows] = _efron(
+                times[rows], events[rows] == 1, design[rows], risks[rows]
+            )
+    solution = _solution(problem, sizes, found, _Rows(scores, information, own), "partial likelihood")
     return replace(solution, facts={"events": events.sum()})
 
 
-def _efron(times: Array, died: Array, design: Array, risks: Array) -> tuple[Array, Array]:
-    """Each row's part in the score and the information. statsmodels' own residuals ignore how ties are treated."""
+def _efron(times: Array, died: Array, design: Array, risks: Array) -> _Rows:
+    """statsmodels' own score residuals ignore how ties are treated."""
     moment, moments = codes_of(times)
     step = np.sort(moment[died])  # each event is one step
     tied = np.bincount(step, minlength=moments)
@@ -150,4 +169,5 @@ def _efron(times: Array, died: Array, design: Array, risks: Array) -> tuple[Arra
     own = (group_sums(centres, step, moments) / np.maximum(tied, 1)).T[moment]
     apart = design * expected[:, None] - centred
     information = _outer(apart, design) - _outer(design, centred) + exposure(centres[:, None] * centres * hazards)
-    return died[:, None] * (design - own) - apart, information
+    events = died[:, None] * (design - own)
+    return _Rows(events - apart, information, events)

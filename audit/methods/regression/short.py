@@ -1,21 +1,23 @@
 """`ols`, `logistic` and `mixed`: regressions whose terms are expressions, and need no formula."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from pydantic import Field
 
 from audit.expressions.results import COUNT, DESCRIPTIVE, SHARE, SPREAD, TEXT, Result
-from audit.expressions.syntax import ExpressionError, names_in
+from audit.expressions.syntax import names_in
 from audit.methods.contract import Input, Measured, Want
 from audit.methods.planning import Setup
 from audit.methods.regression.base import Modelled
-from audit.methods.regression.formula import Formula, Random, Terms
+from audit.methods.regression.formula import Formula, Random, Term, Terms
 from audit.methods.regression.problem import Options
 from audit.methods.regression.specification import OUTCOME, Specification, input_of
 from audit.methods.samples import Data, Results, Sample, Setting
 from audit.protocol.base import Expression, Finding, Name
+
+FEWEST_LEVELS = 5  # a column with fewer holds conditions, and has no variance to speak of
 
 
 class Short(Modelled, Measured):
@@ -104,9 +106,9 @@ class Mixed(Short):
 
     @property
     def specification(self) -> Specification:
-        compared = {*self.by, *(name for term in self.terms.values() for name in _names_in(term))}
-        sampled = [name for name in self.unit if name not in compared]
-        groups = [(name,) for name in sampled] if sampled[1:] and "replicate" not in sampled else [()]
+        return self._with_intercepts([()])
+
+    def _with_intercepts(self, groups: Sequence[Term]) -> Specification:
         return self.specified(Options("gaussian", "identity", "robust"), *(Random(Terms(), group) for group in groups))
 
     def check(self, setup: Setup) -> Iterator[Finding]:
@@ -115,13 +117,15 @@ class Mixed(Short):
         yield from super().check(setup)
 
     def fit_one(self, model: Specification, data: Data) -> dict[str, Any]:
-        found = super().fit_one(model, data)
+        found = super().fit_one(self._with_intercepts(crossed) if (crossed := self._crossed(data))[1:] else model, data)
         spreads = [value for name, value in found.items() if name.endswith(".sd")]
         return found | ({"unit_sd": math.hypot(*spreads), "fit": "random intercept"} if spreads else {})
 
-
-def _names_in(source: str) -> list[str]:
-    try:
-        return names_in(source)
-    except ExpressionError:  # filing reports it
-        return []
+    def _crossed(self, data: Data) -> list[Term]:
+        """The columns of `unit` that were each sampled, unless one of them alone tells the units apart."""
+        compared = {*self.by, *(name for term in self.terms.values() for name in names_in(term))}
+        if len(names := [name for name in self.unit if name not in compared]) < 2 or "replicate" in names:
+            return []
+        counts = {name: self.codes(data, (name,)).max() + 1 for name in names}
+        nested = max(counts.values()) > self.codes(data, tuple(names)).max()
+        return [] if nested else [(name,) for name, count in counts.items() if count >= FEWEST_LEVELS]
