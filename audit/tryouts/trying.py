@@ -31,7 +31,7 @@ DEFAULT_LIMIT = 5
 def try_draft(
     root: Path, path: Path, data: Sequence[Path], limit: int | None, notation: Notation, observer: Observer | None
 ) -> TryoutResult:
-    draft = read_draft(root, path)
+    draft, observer = read_draft(root, path), observer or Observer()
     protocol = draft.protocol
     _require_fitting(protocol, data, limit)
     require_packages(protocol)
@@ -58,8 +58,9 @@ def try_draft(
                 result.planned = trials.count
                 if begun.recipe and begun.recipe.ignores_seed and len(indexes) > FREE_SHARE * trials.count:
                     result.warnings.append(_too_many(len(indexes), trials.count))
+                    observer.message(result.warnings[-1].problem)
                 job = Job(protocol, trials, copy, root, Path(folder), how_to_change="try it again", trying=True)
-                lines = carry_out(job, indexes, result, observer or Observer())
+                lines = carry_out(job, indexes, result, observer)
             if lines:
                 _compute(writer.ledger, draft, copy, lines, result)
         except AuditError as error:
