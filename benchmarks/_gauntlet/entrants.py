@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from audit import registry
+from benchmarks._gauntlet.worlds import SKEWED
 
 # A method that has one of these keys asks whether `y` depends on `x`. Any other asks for the mean of `y`.
 PREDICTORS = {
@@ -15,7 +16,11 @@ PREDICTORS = {
 # Keys beyond the usual ones. A list enters the method several times.
 MORE_KEYS: dict[str, list[dict[str, Any]]] = {
     "permutation": [{"resamples": 199}],
-    "regression": [{}, {"family": "binomial"}, {"family": "poisson"}, {"formula": "y ~ x + (1 | subject)"}],
+    "regression": [
+        {},
+        *({"family": family} for family in ("binomial", "poisson", "gamma", "ordinal")),
+        *({"formula": "y ~ x + (1 | subject)", **keys} for keys in ({}, {"family": "binomial"})),
+    ],
 }
 # Methods that need `y` to be a category, and those that need `x` to be one.
 OF_CATEGORIES: set[str] = set()
@@ -27,6 +32,7 @@ TEXTBOOK: dict[str, dict[str, Any]] = {
     "difference": {"test": "welch"},
     "ols": {"errors": "classical"},
     "regression": {"errors": "classical"},
+    "mixed": {"errors": "robust"},
     "logistic": {"interval": "wald"},
     "permutation": {"statistic": "between-means"},
     "spearman": {"errors": "classical"},
@@ -74,6 +80,8 @@ class Entrant(NamedTuple):
         unfit = (
             not world.binary and (counts or not numbers or name in OF_CATEGORIES),
             not world.has_groups and (self.keys.keys() & {"between", "labels"} or name in OF_GROUPS),
+            self.keys.get("family") == "gamma" and world.columns["y"] != SKEWED,
+            self.keys.get("family") == "ordinal" and not world.binary,
             of_subjects and world.keys.get("unit") != "subject",
             world.medians_differ and name == "spearman",
         )

@@ -105,7 +105,7 @@ def model_findings(
     if model.means and (family in ("ordinal", "cox") or model.formulas[0].absorbed):
         yield _unsupported(("means",), "without an intercept, means have no level", "Ask for their `contrasts`.")
     mixed = [bool(formula.random) for formula in model.formulas]
-    if (errors == "satterthwaite" and not mixed[0]) or (mixed[0] and (errors == "skew-robust" or errors in TEXTBOOK)):
+    if (errors == "satterthwaite" and not mixed[0]) or (mixed[0] and errors in TEXTBOOK):
         problem = f"`{errors}` is not for a model {'with' if mixed[0] else 'without'} random effects"
         yield _unsupported(("errors",), problem, "Leave `errors` out, or give `robust` or `classical`.")
     if errors == "skew-robust" and family not in UNBOUNDED:

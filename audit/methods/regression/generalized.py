@@ -80,7 +80,8 @@ def _linked(link: Link, mean: Array) -> tuple[Array, Array]:
 
 def _variance(family: Family, mean: Array, dispersion: float) -> Array | float:
     binomial, spread = mean * (1 - mean), mean + mean**2 / dispersion
-    return {"binomial": binomial, "poisson": mean, "negative-binomial": spread, "gamma": mean**2}.get(family, 1.0)
+    known: dict[Family, Array] = {"binomial": binomial, "poisson": mean, "negative-binomial": spread, "gamma": mean**2}
+    return known.get(family, 1.0)
 
 
 def working(problem: Problem, mean: Array, dispersion: float) -> Working:

@@ -84,8 +84,8 @@ def with_few_events(problem: Problem, solution: Solution, skewness: Callable[[Ar
         return solution
 
     def infer(weights: Array) -> Estimate:
-        plain, (se, skew) = solution.infer(weights), skewness(weights)
-        skew = floats(skew * np.maximum(plain.se / se, 1) / 2)
+        plain, (se, own) = solution.infer(weights), skewness(weights)
+        skew = floats(own * np.maximum(plain.se / se, 1) / 2)
         floored = plain._replace(se=np.maximum(plain.se, se * (np.abs(skew) > FEW_EVENTS**-0.5 / 2)))
         return wider(Leaning(floored, skew.clip(0), (-skew).clip(0)).estimate(**problem.group.setting.options), plain)
 

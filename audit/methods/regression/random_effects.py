@@ -12,7 +12,16 @@ from audit.methods.regression.any_slopes import fit_any_slopes
 from audit.methods.regression.errors import wider
 from audit.methods.regression.generalized import call_glmm, decorrelated, working
 from audit.methods.regression.linear import least_squares
-from audit.methods.regression.problem import ESTIMATED_SCALE, Mixture, NoFitError, Options, Problem, Solution, Varying
+from audit.methods.regression.problem import (
+    ESTIMATED_SCALE,
+    ROBUST,
+    Mixture,
+    NoFitError,
+    Options,
+    Problem,
+    Solution,
+    Varying,
+)
 from audit.tables.arrays import Array, codes_of, floats
 from audit.tables.columns import constant_within
 
@@ -78,7 +87,7 @@ def fit_mixed(problem: Problem) -> Solution:
     @cache
     def linearised() -> Problem:
         response, weights = working(problem, found.mean, found.dispersion)
-        linear = Options("gaussian", "identity", "robust")
+        linear = Options("gaussian", "identity", options.errors if options.errors in ROBUST else "robust")
         return replace(problem, options=linear, outcomes=response[None], weights=weights, offset=None)
 
     # Wald's z ignores that the variances were estimated, and too low. The linear model that the fit ends in does not.
@@ -109,7 +118,7 @@ def fit_mixed(problem: Problem) -> Solution:
     facts |= {"residual_sd": np.sqrt(found.dispersion)} if gaussian else {"theta": found.dispersion}
     kind = "restricted maximum likelihood" if gaussian else "quadrature" if _needs_quadrature(problem) else "Laplace"
     solution = Solution(found.coefficients[None], infer, joint, kind, facts, singular=found.singular)
-    if not problem.tested or (options.errors != "robust" and _holds_units(problem)):
+    if not problem.tested or (options.errors not in ROBUST and _holds_units(problem)):
         return solution
     return _clustered(linearised(), found, solution, found.dispersion if options.family in ESTIMATED_SCALE else 1.0)
 
@@ -140,7 +149,8 @@ def _clustered(linear: Problem, found: Mixture, own: Solution, scale: float) -> 
     def infer(weights: Array) -> Estimate:
         model, other = own.infer(weights), robust.infer(weights)
         se, df = np.maximum(model.se, other.se), np.minimum(model.df, other.df)
-        return wider(student(model.value, se, df, model.n, linear.group.confidence, linear.group.side, 0), model)
+        both = student(model.value, se, df, model.n, linear.group.confidence, linear.group.side, 0)
+        return wider(wider(both, model), other)
 
     def joint(sums: Array, _: object) -> tuple[Array, Array]:
         statistic, df = np.minimum(own.test(sums), robust.test(sums))

@@ -58,7 +58,7 @@ def _solution(problem: Problem, sizes: Array, estimates: Array, rows: _Rows, kin
 
     def skewness(weights: Array) -> tuple[float, float]:
         parts = rows.outcomes @ (direction := inverse @ (padded(weights) / sizes))
-        return np.sqrt(direction @ (padded(weights) / sizes)), (parts**3).sum() / (parts**2).sum() ** 1.5
+        return float(direction @ (padded(weights) / sizes)) ** 0.5, (parts**3).sum() / (parts**2).sum() ** 1.5
 
     solution = replace(
         found,

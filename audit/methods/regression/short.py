@@ -102,6 +102,10 @@ class Mixed(Short):
     revision = 2
     tolerance = 1e-5
 
+    errors: Literal["skew-robust", "robust"] = Field(
+        "skew-robust", description="`skew-robust` is `robust`, widened where residuals are skewed or have heavy tails."
+    )
+
     gives = {"unit_sd": SPREAD, "residual_sd": SPREAD, "n": COUNT, "fit": TEXT}
 
     @property
@@ -109,7 +113,9 @@ class Mixed(Short):
         return self._with_intercepts([()])
 
     def _with_intercepts(self, groups: Sequence[Term]) -> Specification:
-        return self.specified(Options("gaussian", "identity", "robust"), *(Random(Terms(), group) for group in groups))
+        return self.specified(
+            Options("gaussian", "identity", self.errors), *(Random(Terms(), group) for group in groups)
+        )
 
     def check(self, setup: Setup) -> Iterator[Finding]:
         if not self.unit and (self.source or setup.imported):

@@ -58,7 +58,7 @@ def test_a_key_called_term_is_still_a_key():
     [
         ({"method": "ols", "of": "y"}, {"formula": "y ~ x"}),
         ({"method": "logistic", "of": "hit"}, {"formula": "hit ~ x", "family": "binomial"}),
-        ({"method": "mixed", "of": "y"}, {"formula": "y ~ x + (1 | subject)", "errors": "robust"}),
+        ({"method": "mixed", "of": "y"}, {"formula": "y ~ x + (1 | subject)", "errors": "skew-robust"}),
     ],
 )
 def test_short_spellings_are_the_same_models(short, keys):
