@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from audit.protocol.base import PinnedFunction, walk
 from audit.runner.executor import Job
 from audit.runner.frozen_code import load_function
 from audit.runner.seeding import SeededCalls
@@ -56,16 +57,19 @@ class Script:
         check_guard()
         # No trial may be called a second time: its calls are paid for.
         self.seeded = SeededCalls(str(folder), always=True)
+        # Templates alone can reach neither a generator nor a file.
+        self._has_code = any(isinstance(value, PinnedFunction) for _, value in walk(probe))
         # Held while study code runs, so that no two pieces of it ever run at once.
         self.turn = asyncio.Lock()
 
     def call(self, index: int, function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
         try:
-            return self.seeded(function, arguments)
+            return self.seeded(function, arguments) if self._has_code else function(**arguments)
         except (Exception, SystemExit) as error:
             raise TrialError(index) from error
         finally:
-            self.check_guard()
+            if self._has_code:
+                self.check_guard()
 
     def arguments(self, index: int) -> dict[str, Any]:
         return self._job.arguments(index)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import aiohttp
@@ -85,6 +86,9 @@ class Served(Provider):
     def _decoded(self, raw: bytes) -> Any:
         """The JSON without keys or machine paths, or else the text."""
         text = raw.decode(errors="replace")
+        if "\\u" not in text and "\\/" not in text:
+            with suppress(*_MALFORMED):
+                return msgspec.json.decode(self._redactor.text(text))
         try:
             # Written afresh, so that an escape can neither disguise a key nor leave half a character.
             plain = json.dumps(json.loads(text, parse_constant=lambda _: None), ensure_ascii=False)
