@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from audit.scale.forecast import Forecast
     from audit.scale.retrodiction import Brief
     from audit.seals.sealing import Sealed
+    from audit.steps.describing import Described
     from audit.steps.filing import Checked, Receipt
     from audit.steps.importing import Imported
     from audit.steps.noting import Noted
@@ -252,6 +253,18 @@ class Study:
             self.root, about, text, kind=kind, prediction=prediction, criterion=criterion, codes=codes, fields=fields
         )
 
+    def describe(
+        self,
+        *,
+        title: str | None = None,
+        summary: str | None = None,
+        labels: Mapping[str, Mapping[str, str]] | None = None,
+    ) -> Described:
+        """Record what heads the report. `labels` are by protocol, for names that its filing left bare."""
+        from audit.steps.describing import describe
+
+        return describe(self.root, title, summary, labels or {})
+
     def status(self) -> Status:
         from audit.steps.status import status
 
@@ -330,6 +343,7 @@ class Study:
         *,
         checkpoint: File | None = None,
         roots: Sequence[File] = (),
+        run: str | None = None,
         hashes_only: bool = False,
         strict: bool = False,
     ) -> Verification:
@@ -340,6 +354,7 @@ class Study:
             self.root,
             checkpoint=self._path(checkpoint) if checkpoint else None,
             roots=[self._path(root) for root in roots],
+            run=run,
             hashes_only=hashes_only,
             strict=strict,
         )

@@ -27,6 +27,7 @@ SECTIONS = {
         "abandon": "Close an unfinished run.",
         "erase": "Remove people from a hashed run.",
         "note": "Add an explanation, deviation or void.",
+        "describe": "Give the study a title and a summary.",
         "contamination": "Record a blind auditor's statement.",
     },
     "Read": {

@@ -21,6 +21,7 @@ def say_failures(ledger: FailureLedger) -> None:
         for mark, lines in (
             ("figures", failure.figures),
             ("audit", failure.audit_failures),
+            ("why", failure.explained),
             ("followed", failure.followed),
         ):
             for line in lines:
@@ -44,6 +45,8 @@ def command(format: Format | Literal["table"], as_json: bool) -> None:
         write(ledger.table().render(format))
     else:
         say_failures(ledger)
-        if unexplained := next((failure for failure in ledger.failures if not failure.followed), None):
+        if unexplained := next(
+            (failure for failure in ledger.failures if not failure.followed and not failure.explained), None
+        ):
             run = unexplained.run or unexplained.protocol
             say_next("audit status" if unexplained.outcome == "open" else f'audit note {run} "what followed"')

@@ -16,7 +16,7 @@ from audit.store.entries import NoteKind
 @click.option("--code", "codes", multiple=True, metavar="CODE", help="A checklist code that explains it. Repeatable.")
 @click.option("--type", metavar="TYPE", help=f"Of a deviation: {', '.join(DEVIATION_CHOICES['type'])}.")
 @click.option("--reason", metavar="REASON", help=f"Of a deviation: {', '.join(DEVIATION_CHOICES['reason'])}.")
-@click.option("--original", metavar="TEXT", help="Of a deviation: the filed wording. Without it, an unregistered step.")
+@click.option("--original", metavar="TEXT", help="Of a deviation: the filed wording.")
 @click.option("--effect", metavar="TEXT", help="Of a deviation: its effect on the reader's interpretation.")
 @json_option
 def command(
@@ -37,6 +37,7 @@ def command(
       explanation  why it failed, with checklist codes
       inadequate   a criterion that turned out not to test its claim
       deviation    a departure from the plan
+      unregistered a step that the plan did not mention
       void         the run should not be relied on
       withdrawal   the protocol is given up
       remark       anything else

@@ -74,6 +74,7 @@ def _verify_study(target: Path | None, options: dict[str, Any]) -> "Verification
 @click.argument("target", metavar="[MANIFEST]", required=False, type=click.Path(exists=True, path_type=Path))
 @click.option("--checkpoint", type=existing_file, help="Check that the ledger extends this checkpoint.")
 @click.option("--roots", type=existing_file, multiple=True, help="Trusted timestamp authorities, as PEM.")
+@click.option("--run", metavar="RUN", help="Recompute only this run's verdicts, and those that it rests on.")
 @click.option("--hashes-only", is_flag=True, help="Leave out git history and verdicts.")
 @click.option("--strict", is_flag=True, help="Fail on anything that was not checked.")
 @click.option("--base", type=_folder, help="The folder that a manifest's paths start from.")
@@ -83,6 +84,7 @@ def command(
     target: Path | None,
     checkpoint: Path | None,
     roots: tuple[Path, ...],
+    run: str | None,
     hashes_only: bool,
     strict: bool,
     base: Path | None,
@@ -101,8 +103,8 @@ def command(
     found: Verification | ManifestCheck
     is_bag = target and (target / "bagit.txt").is_file() and not is_study(target)
     if target and (is_bag or (not target.is_dir() and target.suffix.lower() != ".zip")):
-        if checkpoint or roots:
-            raise click.UsageError("--checkpoint and --roots check a study, not a checksum file.")
+        if checkpoint or roots or run:
+            raise click.UsageError("--checkpoint, --roots and --run check a study, not a checksum file.")
         from audit.verify.checksums.bagit import check_bag
         from audit.verify.checksums.manifest import check_manifest
 
@@ -112,8 +114,10 @@ def command(
     else:
         if base or extra:
             raise click.UsageError("--base and --extra need a checksum file.")
+        if run and hashes_only:
+            raise click.UsageError("--run picks the verdicts to recompute, and --hashes-only recomputes none.")
         witnesses = {"checkpoint": checkpoint and checkpoint.absolute(), "roots": [root.absolute() for root in roots]}
-        found = _verify_study(target, {**witnesses, "hashes_only": hashes_only, "strict": strict})
+        found = _verify_study(target, {**witnesses, "run": run, "hashes_only": hashes_only, "strict": strict})
         print_json(found) if as_json else show(found)
         if found.ok and not as_json:
             say_next("audit report to read the study, or audit replay RUN to execute a run again")

@@ -101,6 +101,9 @@ class Protocol(Model):
     pins: list[Pin] = Field([], description="More files or folders to freeze.")
     inputs: list[StudyPath] = Field([], description="Large files or folders that trials read: hashed, not stored.")
     environment: Environment | None = Field(None, description="Installed packages that the run needs.")
+    labels: dict[Text, Text] = Field(
+        {}, description="Words and units for readers, such as `rt: Time (ms)`, `arm=B: Binned` or `fit.dose: Dose`."
+    )
     notes: Text | None = Field(None, description="Free text.")
     sections: SkipJsonSchema[Annotated[dict[str, SectionKeys], PlainValidator(_sections)]] = Field(
         {}, alias="(sections)"

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from audit.errors import suggest
 from audit.judge.section import sections_of
 from audit.protocol.base import Finding
+from audit.protocol.labels import label_findings
 from audit.protocol.model import Protocol
 from audit.protocol.typecheck import analysis_findings
 from audit.protocol.unit_checks import unit_findings
@@ -25,6 +26,7 @@ def protocol_findings(protocol: Protocol) -> list[Finding]:
         return findings
     findings = [
         *_name_findings(protocol),
+        *label_findings(protocol, protocol.labels),
         *_acquisition_findings(protocol),
         *source_of(protocol).check(protocol),
         *stopping_findings(protocol),

@@ -32,7 +32,9 @@ class Failure(Struct, kw_only=True):
     labels: list[str] = []
     figures: list[str] = []
     audit_failures: list[str] = []
+    explained: list[str] = []  # why, in the researchers' words
     followed: list[str] = []
+    successors: list[str] = []  # the later runs and amendments that end `followed`, by name
 
     @property
     def subject(self) -> str:
@@ -51,23 +53,23 @@ class FailureLedger(Tabular):
                 ", ".join(filter(None, (each.standing, *each.labels))),
                 each.claim,
                 "; ".join(each.figures),
+                "; ".join(each.explained),
                 "; ".join(each.followed),
             ]
             for number, each in enumerate(self.failures, 1)
         ]
-        return Table(
-            "Failure ledger", ["No.", "Entry", "Outcome", "Standing", "Claim", "Figures", "What followed"], rows
-        )
+        columns = ["No.", "Entry", "Outcome", "Standing", "Claim", "Figures", "Explanation", "What followed"]
+        return Table("Failure ledger", columns, rows)
 
 
 def failure_ledger(ledger: Ledger) -> FailureLedger:
-    amendments = defaultdict(list)
+    amendments: dict[str, dict[str, str]] = defaultdict(dict)
     for filed in ledger.filings.values():
         amended = ledger.entries[filed.entry.amends.filing] if filed.entry.amends else None
         if isinstance(amended, Filing) and filed.entry.amends:
             first = ledger.runs.get(filed.entry.protocol)
             said = f"Amended by {filed.entry.protocol} ({_state(first)}): {filed.entry.amends.reason.strip()}"
-            amendments[amended.protocol].append(said)
+            amendments[amended.protocol][filed.entry.protocol] = said
     failures: list[Failure] = []
     for name, filed in ledger.filings.items():
         runs = ledger.runs_of(name)
@@ -79,12 +81,12 @@ def failure_ledger(ledger: Ledger) -> FailureLedger:
             failures.append(Failure(protocol=name, outcome="open", claim=rival.entry.title, figures=[said]))
         for position, run in enumerate(runs):
             notes = [*shared, *ledger.notes_about(run.digest)]
-            repeats = [
-                f"Run {'again as' if later.start.again else 'as'} {later.name} ({_state(later)})"
+            repeats = {
+                later.name: f"Run {'again as' if later.start.again else 'as'} {later.name} ({_state(later)})"
                 + (f": {later.start.again}" if later.start.again else "")
                 for later in runs[position + 1 :]
-            ]
-            failures += _followed_up(_of_run(run, notes), notes, [*repeats, *amendments[name]])
+            }
+            failures += _followed_up(_of_run(run, notes), notes, repeats | amendments[name])
     return FailureLedger(failures)
 
 
@@ -174,12 +176,11 @@ def _noted(about: Failure, notes: list[Note]) -> Iterator[Failure]:
             )
 
 
-def _followed_up(failures: Iterator[Failure], notes: list[Note], later: list[str]) -> Iterator[Failure]:
+def _followed_up(failures: Iterator[Failure], notes: list[Note], later: dict[str, str]) -> Iterator[Failure]:
     for failure in failures:
-        said = [
-            note.text + (f" [{', '.join(note.codes)}]" if note.codes else "")
-            for note in notes
-            if note.type not in _LISTED and (note.prediction is None or note.prediction == failure.prediction)
-        ]
-        failure.followed = [*said, *later]
+        said = defaultdict(list)
+        for note in (note for note in notes if note.prediction in (None, failure.prediction)):
+            said[note.type].append(note.text + (f" [{', '.join(note.codes)}]" if note.codes else ""))
+        failure.explained = said["explanation"]
+        failure.followed, failure.successors = [*said["followed"], *later.values()], list(later)
         yield failure

@@ -12,6 +12,7 @@ from audit.store.entries import (
     Adjudication,
     Close,
     Correction,
+    Description,
     Entry,
     Erasure,
     Filing,
@@ -55,7 +56,7 @@ def story(ledger: Ledger, protocol: str | None = None) -> Story:
     for digest, entry in ledger.entries.items():
         owner, run = ledger.subject(digest)
         amends = ledger.name_of(entry.amends.filing) if isinstance(entry, Filing) and entry.amends else None
-        if protocol in (None, owner, amends) or (events and not owner):
+        if protocol in (None, owner, amends) or (events and not owner and not isinstance(entry, Description)):
             kind = type(entry).__name__.lower()
             event = Event(entry=digest, time=entry.time, kind=kind, protocol=owner, run=run, summary="")
             event.summary = _summary(ledger, entry, run or owner or "")
@@ -106,6 +107,10 @@ def _summary(ledger: Ledger, entry: Entry, name: str) -> str:
     if isinstance(entry, Seal):
         part = f", {entry.holdout.rows[1]:,} of {sum(entry.holdout.rows):,} rows" if entry.holdout else ""
         return f"Sealed {entry.name}{part}, for {counted(entry.looks, 'look')}"
+    if isinstance(entry, Description):
+        parts = [f'the title "{entry.title}"' * bool(entry.title), "a summary" * bool(entry.summary)]
+        parts += [f"labels for {protocol}" for protocol in entry.labels]
+        return f"Gave the study {', '.join(filter(None, parts))}"
     if isinstance(entry, Look):
         return f"{name} took a look at sealed {ledger.looks.seals[entry.seal].name}"
     return "Got a timestamp over everything before this"

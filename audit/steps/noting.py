@@ -49,7 +49,9 @@ def add_note(
         note = Note(about=run.digest if run else filed.digest, type=kind, text=text, codes=list(codes))
         note.prediction, note.criterion = _subject(ledger, filed, kind, prediction, criterion)
         note.fields = dict(fields or {})
-        if kind == "deviation":
+        if kind == "unregistered" and "original" in note.fields:
+            raise InputError("bad-note", "An unregistered step has no original wording.", "Use `--kind deviation`.")
+        if kind in ("deviation", "unregistered"):
             _check_choices(note.fields)
             note.fields["timing"] = _timing(writer, run)
         if kind == "explanation" and filed.entry.checklist:

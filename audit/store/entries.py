@@ -19,7 +19,7 @@ ProtocolName = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9_][A-Za-z0-9_-]{0,63}\Z
 RunFileName = Annotated[str, Meta(pattern=r"\A[a-z0-9][a-z0-9-]{0,63}\.[a-z.]{1,15}\Z")]
 Standing = Literal["prospective", "declared", "retrospective", "post-hoc"]
 Ending = Literal["complete", "outside-rule", "abandoned"]
-NoteKind = Literal["remark", "followed", "explanation", "inadequate", "deviation", "void", "withdrawal"]
+NoteKind = Literal["remark", "followed", "explanation", "inadequate", "deviation", "unregistered", "void", "withdrawal"]
 
 
 class Part(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True, gc=False):
@@ -263,6 +263,14 @@ class Look(Entry, kw_only=True):
     seal: EntryDigest
 
 
+class Description(Entry, kw_only=True):
+    """Words for the study's readers. What it leaves out stays as an earlier one gave it."""
+
+    title: str | None = None
+    summary: str | None = None
+    labels: dict[ProtocolName, dict[str, str]] = {}
+
+
 class _Header(Struct):
     format: int
 
@@ -281,6 +289,7 @@ _DECODER = msgspec.json.Decoder(
     | Seal
     | Look
     | Erasure
+    | Description
 )
 
 

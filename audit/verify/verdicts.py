@@ -22,11 +22,11 @@ from audit.verify.runs import close_breaches
 from audit.verify.section import Section
 
 
-def check_verdicts(ledger: Ledger, damaged: Set[str | None]) -> Section:
-    """`damaged` names the files that do not have their hashes. They are not read."""
+def check_verdicts(ledger: Ledger, damaged: Set[str | None], only: Set[str] | None = None) -> Section:
+    """`damaged` names the files that do not have their hashes. They are not read. `only` names runs."""
     if ledger.faults:
         return Section.skipped("Entries are damaged.")
-    return _Recomputation(ledger, damaged).section()
+    return _Recomputation(ledger, damaged).section(only)
 
 
 class _Recomputation:
@@ -39,10 +39,11 @@ class _Recomputation:
         self._caveats: list[str] = []
         self._verdicts = self._custom = 0
 
-    def section(self) -> Section:
+    def section(self, only: Set[str] | None) -> Section:
         ledger = self._ledger
         for name, revisions in list(ledger.revisions.items()):
-            for filed in revisions:
+            runs = [run for run in ledger.runs_of(name) if only is None or run.name in only]
+            for filed in revisions if runs or only is None else ():
                 if self._uses_damaged([filed.entry]):
                     self._unchecked.append(f"Protocol {name}, since its frozen files are damaged.")
                     continue
@@ -50,10 +51,12 @@ class _Recomputation:
                     protocol, defaults = checked_protocol(ledger, filed)
                     self._add(filed.digest, draw_breaches(ledger, filed, protocol))
                     self._caveats += [f"{name}: {caveat}" for caveat in defaults]
-                    for run in ledger.runs_of(name):
+                    for run in runs:
                         if run.filed.digest == filed.digest:
                             self._check_run(run, protocol)
-        summary = f"{counted(self._verdicts, 'verdict')} recomputed"
+        summary = f"{counted(self._verdicts, 'verdict')} recomputed" + (
+            f", of {', '.join(sorted(only))} only" if only else ""
+        )
         if self._custom:
             summary += f"; custom endpoints of {counted(self._custom, 'run')} taken as recorded (see `audit replay`)"
         section = Section.of(summary, self._faults, self._unchecked)

@@ -7,7 +7,7 @@ from audit.beacon.checks import BeaconOrder, orders
 from audit.display.table import Table, Tabular
 from audit.errors import InputError, Problem
 from audit.store import layout
-from audit.store.ledger import Ledger
+from audit.store.ledger import Ledger, Run
 from audit.verify.files import check_hashes
 from audit.verify.rules import check_graph
 from audit.verify.section import Section
@@ -51,13 +51,17 @@ def verify(
     *,
     checkpoint: Path | None = None,
     roots: Sequence[Path] = (),
+    run: str | None = None,
     hashes_only: bool = False,
     strict: bool = False,
 ) -> Verification:
-    """`checkpoint` is a file that holds checkpoints or a timestamp. `roots` are PEM files of trusted authorities."""
+    """`checkpoint` is a file that holds checkpoints or a timestamp. `roots` are PEM files of trusted authorities.
+
+    With `run`, no other run's verdicts are recomputed, but for those that it rests on. The other checks stay whole.
+    """
     for _ in range(_TRIES):
         before = _last_write(root)
-        found = _verify(root, checkpoint, roots, hashes_only)
+        found = _verify(Ledger.read(root), checkpoint, roots, run, hashes_only)
         # Verifying takes no lock, so another command may have written between two of its reads.
         if found.ok or _last_write(root) == before:
             break
@@ -68,13 +72,24 @@ def verify(
     return found
 
 
+def _with_its_sources(ledger: Ledger, run: Run) -> set[str]:
+    """The run, and those whose records or values it takes."""
+    filing = run.filed.entry
+    taken = [filing.reuses or "", *(link.adjudication for link in filing.links)]
+    earlier = (ledger.name_of(digest) for digest in taken if ledger.precedes(digest, run.digest))
+    return {run.name}.union(*(_with_its_sources(ledger, ledger.runs[name]) for name in earlier if name in ledger.runs))
+
+
 def _last_write(root: Path) -> tuple[int, bool]:
     manifest = layout.plain_file(root, layout.HASHES)
     return manifest.stat().st_mtime_ns if manifest else 0, (root / layout.PENDING).exists()
 
 
-def _verify(root: Path, checkpoint: Path | None, roots: Sequence[Path], hashes_only: bool) -> Verification:
-    ledger = Ledger.read(root)
+def _verify(
+    ledger: Ledger, checkpoint: Path | None, roots: Sequence[Path], run: str | None, hashes_only: bool
+) -> Verification:
+    root = ledger.root
+    only = _with_its_sources(ledger, ledger.run(run)) if run and not ledger.faults else None
     hashes, graph = check_hashes(ledger), check_graph(ledger)
     history = verdicts = witnesses = Section.skipped("Only hashes were asked for.")
     damaged = {fault.file for fault in hashes.faults}
@@ -90,7 +105,7 @@ def _verify(root: Path, checkpoint: Path | None, roots: Sequence[Path], hashes_o
     if not hashes_only:
         from audit.verify.verdicts import check_verdicts
 
-        verdicts = check_verdicts(ledger, damaged)
+        verdicts = check_verdicts(ledger, damaged, only)
     ok = not any(section.faults for section in (hashes, graph, history, verdicts, witnesses))
     return Verification(
         ok=ok,

@@ -58,4 +58,4 @@ def test_the_product_law_held_and_replays(clone):
 def test_the_failure_ledger_has_the_papers_entries_and_what_followed(clone):
     failures = clone.json("failures")["failures"]
     assert set(TABLE_S22) <= {(each["run"], each["prediction"], each["outcome"]) for each in failures}
-    assert all(each["figures"] and each["followed"] for each in failures)
+    assert all(each["figures"] and (each["explained"] or each["followed"]) for each in failures)
