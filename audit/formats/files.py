@@ -56,6 +56,7 @@ class DataFile:
         self.path, self.wanted, self.notation = path, wanted, notation
         self.suffix = suffix_of(path.name)
         self.memo: dict[str, Any] = {}  # work that several formats share
+        self.chunk = CHUNK  # characters; less takes less memory, and more time
         self._content = content
         if content is not None and not content.startswith(b"\x1f\x8b"):
             self.start = content[:_START]
@@ -109,7 +110,7 @@ class DataFile:
         try:
             with self.open() as stream:
                 text = io.TextIOWrapper(stream, self.encoding)
-                yield from iter(lambda: text.read(CHUNK), "")
+                yield from iter(lambda: text.read(self.chunk), "")
         except UnicodeError as error:
             raise self._bad_encoding(error) from None
 

@@ -17,6 +17,8 @@ from audit.formats.names import Wanted
 from audit.formats.picking import pick
 
 Columns = dict[str, list[Any]]
+# As Python's values, rows take some twenty times the room of their text.
+_SMALL_CHUNK = 256 << 10
 
 
 def read_columns(
@@ -41,6 +43,7 @@ def read_batches(
     wanted = Wanted(expected, rest=True)
     with blaming(path):
         file = DataFile(path, None, wanted, notation)
+        file.chunk = min(file.chunk, _SMALL_CHUNK)
         name = choose(file, format)
         with _reading_as(name):
             yield from (_plain(as_cells(batch), wanted) for batch in load(name).batches(file))

@@ -25,6 +25,10 @@ def settle_items(root: Path, written: Protocol, document: dict[str, Any]) -> Ite
         problem = f"The study has no file `{keys.file}`."
         yield Finding((*HERE, "file"), "missing-file", problem, "Paths start at the study's folder.")
         return
+    if private := [name for name, kind in _declared(keys, written).items() if kind == "id"]:
+        problem = f"`{private[0]}` comes from the items, and is recorded as it is."
+        yield Finding(("columns", private[0]), "bad-value", problem, "Give it another type, or do not keep it.")
+        return
     try:
         found = survey(file, _seeded(keys, written), _declared(keys, written), written.constants)
     except InputError as error:
@@ -66,9 +70,6 @@ def item_findings(protocol: Protocol) -> Iterator[Finding]:
         if name in (*protocol.design.names, *protocol.constants, "replicate", "seed"):
             problem = f"The items give the column `{name}`, and the design has that name already."
             yield Finding(HERE, "name-taken", problem, "Rename the factor or constant, or do not keep the field.")
-    if protocol.imported:
-        remedy = "Declare `item` under `columns`, and list the test set under `inputs`."
-        yield Finding(HERE, "bad-value", "An import gives no items out: its rows already name theirs.", remedy)
     if protocol.stopping.sequential:
         problem = "A sequential rule adds replicates, and the units here are the items."
         yield Finding(("stopping",), "bad-stopping", problem, "Fix the number of items, with `sample`.")

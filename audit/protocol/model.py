@@ -244,6 +244,6 @@ class Protocol(Model):
     @cached_property
     def record_columns(self) -> dict[str, ColumnType]:
         """Everything that a record holds, in order. A factor's type is the list of its levels."""
-        added = {} if self.imported else {"replicate": "int", "seed": "int", **self.design.item_columns}
+        added = {**({} if self.imported else {"replicate": "int", "seed": "int"}), **self.design.item_columns}
         columns: dict[str, ColumnType] = {**self.design.levels, **added, **self.columns, **self.added_columns}
         return _held_as({name: kind for name, kind in columns.items() if name not in self.acquire.withheld_columns})

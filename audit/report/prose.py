@@ -52,7 +52,7 @@ def conditions(protocol: Protocol) -> str:
 def sample_size(protocol: Protocol) -> str:
     design, rule = protocol.design, protocol.stopping
     said = []
-    if design.replicates or not protocol.imported:
+    if design.replicates or design.items or not protocol.imported:
         most = "at most " if rule.sequential else ""
         said.append(f"Each cell has {most}{design.trials_per_cell:,} trials, {most}{design.trial_count:,} in all.")
     if bounds := rule.record_range:

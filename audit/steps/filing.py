@@ -49,7 +49,7 @@ class Receipt(Checked, kw_only=True):
 
 def described(draft: Draft) -> Checked:
     protocol = draft.protocol
-    counted = protocol.design.replicates or not protocol.imported
+    counted = protocol.design.replicates or protocol.design.items or not protocol.imported
     return Checked(
         id=protocol.id,
         title=protocol.title.strip(),

@@ -12,6 +12,7 @@ from audit.corrections.components import installed
 from audit.corrections.recording import correct_stages
 from audit.errors import InputError
 from audit.formats.cells import Notation
+from audit.items.completeness import item_problem
 from audit.privacy.intake import protect, salted
 from audit.privacy.key import key_file
 from audit.privacy.rows import unsalted
@@ -21,6 +22,7 @@ from audit.protocol.typecheck import analysis_findings
 from audit.runner.sitting import Observer
 from audit.seals.gate import take_looks
 from audit.sources.external.folders import data_files
+from audit.sources.external.items import with_filed_items
 from audit.sources.external.keys import options_of, size_problem
 from audit.sources.external.records import Intake, cell_counts, read_tables, require_new, write_records
 from audit.sources.external.where import where_for
@@ -88,6 +90,7 @@ def import_files(
         if resumed:
             take_looks(writer, run.filed, paths)
         intake = read_tables(protocol, files, notation, where_for(protocol), (observer or Observer()).progress)
+        intake = with_filed_items(intake, protocol, run)
         protocol, fitted = _settled(protocol, intake)
         intake, key, keyed = protect(writer.repository, run, protocol, intake)
         records = Path(folder, layout.RECORDS)
@@ -113,7 +116,7 @@ def _settled(protocol: Protocol, intake: Intake) -> tuple[Protocol, list[str]]:
     """The protocol once the data have shown which columns fit its patterns, and those columns."""
     if not protocol.with_patterns:
         return protocol, []
-    named = {*protocol.with_patterns["columns"], *protocol.design.names}
+    named = {*protocol.with_patterns["columns"], *protocol.design.names, *protocol.design.item_columns}
     fitted = [name for name in intake.records.columns if name not in named]
     settled = with_patterns_written_out(protocol, fitted)
     problems = [f"`{name}` is the name of something else." for name in fitted if name not in settled.columns]
@@ -154,7 +157,8 @@ def _size(ledger: Ledger, run: Run, protocol: Protocol, intake: Intake, records:
     """Under a sequential rule, this also puts the looks into `state`."""
     if not protocol.stopping.sequential:
         problem = size_problem(protocol, state.records, cell_counts(intake.records, protocol.design.names))
-        return _Size(problem or unit_size_problem(protocol, records))
+        with records.open("rb") as lines:
+            return _Size(problem or item_problem(protocol, lines) or unit_size_problem(protocol, records))
     from audit.runner.custom_endpoints import CustomEndpoints
     from audit.steps.judging import context_for
     from audit.stopping.looks import replay

@@ -14,7 +14,7 @@ def is_watched(protocol: Protocol, name: str) -> bool:
 
 def counts_records(protocol: Protocol) -> bool:
     """Whether sizes are totals, as for imported data without `design.replicates`."""
-    return protocol.imported and not protocol.design.replicates
+    return protocol.imported and not (protocol.design.replicates or protocol.design.items)
 
 
 def counted_unit(protocol: Protocol) -> str | None:

@@ -5,6 +5,7 @@ Shuffled labels hide a difference, and not a mean or a rate. So no estimate is s
 
 import io
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from audit.caveats import Caveat
 from audit.expressions.syntax import names_in
 from audit.formats.cells import Notation
 from audit.protocol.model import Protocol
+from audit.sources.external.items import with_items
 from audit.sources.external.keys import options_of, outcome_columns, size_problem
 from audit.sources.external.records import cell_counts, read_tables, write_records
 from audit.sources.external.where import where_for
@@ -23,9 +25,9 @@ from audit.store.judgement import EndpointTable
 from audit.tryouts.outcome import TryoutResult
 
 
-def read_blind(protocol: Protocol, files: Sequence[Any], notation: Notation, result: TryoutResult) -> bytes:
+def read_blind(protocol: Protocol, files: Sequence[Any], notation: Notation, copy: Path, result: TryoutResult) -> bytes:
     """The records with their labels shuffled. Sizes and missing values go into the result."""
-    intake = read_tables(protocol, files, notation, where_for(protocol))
+    intake = with_items(read_tables(protocol, files, notation, where_for(protocol)), protocol, copy)
     records, factors = intake.records, protocol.design.names
     outcomes, where = outcome_columns(protocol), options_of(protocol).where
     selecting = set(names_in(where)) - protocol.constants.keys() if where else set()

@@ -53,7 +53,7 @@ def try_draft(
             if data:
                 from audit.tryouts.blind import read_blind
 
-                lines = read_blind(protocol, data, notation, result)
+                lines = read_blind(protocol, data, notation, copy, result)
             else:
                 result.planned = trials.count
                 if begun.recipe and begun.recipe.ignores_seed and len(indexes) > FREE_SHARE * trials.count:

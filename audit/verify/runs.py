@@ -10,9 +10,9 @@ import msgspec
 from audit.corrections import errata
 from audit.corrections.components import UnavailableError
 from audit.corrections.old_looks import departure
-from audit.items.values import LabelDigest
+from audit.items.completeness import item_problem
 from audit.privacy.checks import row_breaches
-from audit.protocol.design import Design, Trials
+from audit.protocol.design import Trials
 from audit.protocol.model import Protocol
 from audit.runner.executor import Job
 from audit.sources.contract import source_of
@@ -53,6 +53,8 @@ def close_breaches(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -
         yield code, f"Run {run.name}: {problem}"
     if close.ending == "complete":
         yield from _completeness(run, close, protocol, count)
+        if mistake := item_problem(protocol, _lines(run, close)):
+            yield "wrong-items", f"Run {run.name} claims to be complete. {mistake}"
     if (found := departure(run, close, protocol)) and not found.errata:
         yield found.code, found.problem
 
@@ -71,7 +73,6 @@ def _completeness(run: Run, close: Close, protocol: Protocol, count: int) -> Ite
             reach = [last.get(tuple(cell.values()), -1) for cell in trials.cells]
             indexes = (index for index in indexes if index // len(reach) <= reach[index % len(reach)])
         yield from _trials(run, close, trials, indexes)
-        yield from _items(run, close, protocol.design)
     elif (not sequential and (problem := size_problem(protocol, count, Counter(_labels(run, close, factors))))) or (
         not sequential and (problem := unit_size_problem(protocol, run.records if count else b""))
     ):
@@ -102,19 +103,6 @@ def _trials(run: Run, close: Close, trials: Trials, indexes: Iterable[int]) -> I
             has, needs = (dict(zip(names, each, strict=True)) if each else "no more" for each in (found, wanted))
             yield "wrong-trials", f"Run {run.name} claims to be complete, and has {has} where its design has {needs}."
             return
-
-
-def _items(run: Run, close: Close, design: Design) -> Iterator[Breach]:
-    """Each item's trials stand together, and all carry the columns that filing found for it."""
-    if design.items and design.items.found:
-        digest, sizes = LabelDigest(), set()
-        names = [*design.names, "replicate"]
-        rows = _labels(run, close, [*names, *design.item_columns])
-        for label, own in groupby(rows, lambda row: row[len(names) :]):
-            digest.add(label)
-            sizes.add(len(set(own)))
-        if str(digest) != design.items.found.labels or sizes != {design.trial_count // design.item_count}:
-            yield "wrong-items", f"Run {run.name} claims to be complete, and its items are not those that were filed."
 
 
 def _standing(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -> Iterator[Breach]:

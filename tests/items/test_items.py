@@ -187,6 +187,30 @@ def test_verify_finds_records_that_were_moved_to_another_item(lab):
     assert "wrong-items" in set().union(*found(lab).values())
 
 
+def test_an_import_must_hold_every_filed_item_and_gains_the_kept_fields(lab):
+    rows = [
+        f"{model},q{n:02},{n % 5 < right}" for model, right in (("big", 4), ("small", 2)) for n in range(39, -1, -1)
+    ]
+    whole = lab.write("all.csv", "\n".join(["model,item,correct", *rows]))
+    # The total is right, but one item stands in for another.
+    swapped = lab.write("some.csv", whole.read_text().replace("small,q07", "small,q05"))
+    draft = write(lab, {"where": "gold < 30"}, acquire="external", foreknowledge="unseen")
+    assert lab.json("try", draft, whole)["size"] == 60
+    lab.study.file(draft)
+    with pytest.raises(InputError, match="`q05` does not have its planned records"):
+        lab.study.import_("eval", swapped)
+    assert lab.study.import_("eval", whole).left_out == {"not a filed item": 20}
+    assert list(lab.study.records("eval"))[3] == {
+        "model": "small",
+        "item": "q01",
+        "gold": 1,
+        "topic": "b",
+        "correct": True,
+    }
+    assert lab.study.adjudicate("eval").endpoints["gap"].rows[0]["value"] == pytest.approx(0.4)
+    lab.audit("verify")
+
+
 def test_a_rehearsal_counts_items(lab):
     world = {"correct": {"bernoulli": "0.8 if model == 'big' else 0.6"}}
     rehearsed = lab.json("rehearse", write(lab, rehearsal={"scenarios": {"gap": {"columns": world}}}), "--power", 0.8)

@@ -12,6 +12,7 @@ from audit.errors import suggest
 from audit.expressions.kinds import type_of_levels
 from audit.expressions.syntax import ExpressionError, names_in, parse
 from audit.formats.names import matches
+from audit.items.keys import ITEM
 from audit.methods.contract import Names
 from audit.protocol.base import ColumnType, Expression, Finding, Level, Model, Name, Scalar, Text, as_list
 from audit.protocol.model import CONDITIONS, Protocol
@@ -117,6 +118,7 @@ def file_columns(protocol: Protocol) -> dict[str, ColumnType]:
     """What the files must hold, by the protocol's names."""
     options = options_of(protocol)
     columns: dict[str, ColumnType] = {**protocol.design.levels, **protocol.sought_columns}
+    columns |= {ITEM: protocol.design.item_columns[ITEM]} if ITEM in protocol.design.item_columns else {}
     for name, kind in options.private.items():
         columns[name] = kind or columns.get(name, "str")
     columns |= pattern_columns(protocol)
@@ -183,12 +185,13 @@ def outcome_columns(protocol: Protocol) -> set[str]:
 def size_problem(protocol: Protocol, total: int, per_cell: Mapping[tuple[Level, ...], int]) -> str | None:
     """How imported records miss the filed size, or None. `per_cell` counts them by their factors' levels."""
     design = protocol.design
-    if not (design.replicates or protocol.stopping.records):
+    # With items, each of them is counted.
+    if not (protocol.stopping.records or (design.replicates and not design.items)):
         return None
     least, most = protocol.stopping.record_range or (design.trial_count, design.trial_count)
     wrong = []
     # A total beyond the design's means several records to a replicate, which sets no bound on a cell.
-    if design.replicates and design.names and most <= design.trial_count:
+    if design.replicates and design.names and not design.items and most <= design.trial_count:
         for cell in design.cells:
             count = per_cell.get(tuple(cell.values()), 0)
             if count > design.replicates or (count < design.replicates and least == design.trial_count):
@@ -204,7 +207,9 @@ def size_problem(protocol: Protocol, total: int, per_cell: Mapping[tuple[Level, 
 
 def external_findings(protocol: Protocol) -> Iterator[Finding]:
     options = options_of(protocol)
-    if not (protocol.design.replicates or protocol.stopping.records or protocol.stopping.units):
+    if not (
+        protocol.design.replicates or protocol.design.items or protocol.stopping.records or protocol.stopping.units
+    ):
         remedy = "Give `stopping: {units: {COLUMN: N}}`, `stopping: {records: N}` or `design.replicates`."
         yield Finding(("acquire",), "no-stopping-rule", "Imported data need a planned size.", remedy)
     columns = file_columns(protocol)

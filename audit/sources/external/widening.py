@@ -18,6 +18,7 @@ from audit.privacy.rows import unsalted
 from audit.protocol.base import written_out
 from audit.protocol.model import Protocol
 from audit.sources.external.folders import files_below
+from audit.sources.external.items import with_filed_items
 from audit.sources.external.records import read_tables, write_records
 from audit.sources.external.where import where_for
 from audit.store import layout
@@ -54,6 +55,7 @@ def widened(
     first = protocol.acquirer
     reader = Protocol.model_validate(written_out(first) | {"columns": written_out(first.columns | protocol.columns)})
     intake, imported = read_tables(reader, files, notation or Notation(), where_for(reader)), run.acquired
+    intake = with_filed_items(intake, reader, imported)
     assert imported.close is not None
     if as_recorded(repository, intake.digests, imported.close.sources) != imported.close.sources:
         _require_key(repository, imported.close)
