@@ -12,6 +12,7 @@ from audit.methods.regression.problem import ESTIMATED_SCALE, Family, Link, NoFi
 from audit.tables.arrays import Array, floats, group_sums
 
 SETTLED = 1e-3  # the most that one more step may move a converged fit, on the scale of the link
+OVERDISPERSED = 1.5
 DIVERGED = "the fit does not converge, as when a term separates the outcomes or a group has no events"
 _CAUSES = {
     "constant_response": "every outcome is the same",
@@ -118,6 +119,12 @@ def fit_generalized(problem: Problem) -> Solution:
         both = decorrelated(both, problem.exchangeable, facts["correlation"] / (1 - facts["correlation"]))
     if not np.isfinite(both).all():
         raise NoFitError(DIVERGED)
+    if (
+        problem.options.errors == "skew-robust"
+        and family not in ESTIMATED_SCALE
+        and _like_poisson(problem.outcome, mean)
+    ):
+        problem = replace(problem, options=problem.options._replace(errors="robust"))
     solution = least_squares(problem, both[1:].T, both[:1], kind, None if family in ESTIMATED_SCALE else 1.0)
     require_settled(problem.design, solution.coefficients[0] - coefficients, family in ESTIMATED_SCALE)
     solution = replace(solution, facts=facts)
@@ -134,6 +141,11 @@ def fit_generalized(problem: Problem) -> Solution:
         return se, float(np.nansum((influence / se) ** 3 * shapes))
 
     return with_few_events(problem, solution, skewness)
+
+
+def _like_poisson(counts: Array, mean: Array) -> bool:
+    """Whether their skew is that of few events, which is allowed for already."""
+    return not (counts % 1).any() and bool(np.square(counts - mean).sum() < OVERDISPERSED * mean.sum())
 
 
 def require_settled(design: Array, step: Array, has_maximum: bool = False) -> None:

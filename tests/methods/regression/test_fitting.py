@@ -29,12 +29,12 @@ ARMS = {"columns": {"arm": ["a", "b", "c"]}}
 
 
 def fit(data, formula, **keys):
-    return results(rows_of(**data), {"method": "regression", "formula": formula, **keys}, **ARMS)
+    return table(data, formula, **keys).rows[0]
 
 
 def table(data, formula, **keys):
     endpoint = {"method": "regression", "formula": formula, **keys}
-    return judged(rows_of(**data), {"fit": endpoint}, **ARMS).endpoints["fit"]
+    return judged(rows_of(**data), {"fit": endpoint}, **ARMS if "arm" in data else {}).endpoints["fit"]
 
 
 def test_a_term_is_named_by_a_dot_or_by_its_text():
@@ -230,3 +230,32 @@ def test_mixed_is_the_same_under_another_blas_kernel():
     theirs = json.loads(other.stdout)
     assert theirs.pop("fit") == ours.pop("fit")
     assert theirs == pytest.approx(ours, rel=1e-9, abs=0)
+
+
+def test_naming_the_random_groups_as_units_changes_nothing():
+    formula = "y ~ x + (1 | subject) + (1 | item)"
+    plain = fit(made(), formula)
+    for keys in ({"unit": "subject"}, {"unit": ["subject", "item"]}, {"cluster": ["subject", "item"]}):
+        assert fit(made(), formula, **keys) == plain
+
+
+def test_instruments_take_in_anderson_and_rubins_interval():
+    data = made(taken=lambda data: data["z"] / 4 + data["y"] / 2, idle=lambda data: np.sin(data["x"] * 99))
+    found = fit(data, "y ~ x | taken ~ z", errors="robust")
+    wald = found["taken.value"] - stats.t.ppf(0.975, found["taken.df"]) * found["taken.se"]
+    assert found["taken.low"] < wald - found["taken.se"] / 4
+    left = fit(data | {"y": data["y"] - found["taken.low"] * data["taken"]}, "y ~ x + z", errors="robust")
+    assert left["z.p"] == pytest.approx(0.05)
+    useless = table(data, "y ~ x | taken ~ idle")
+    assert (useless.rows[0]["taken.low"], useless.rows[0]["taken.p"] > 0.05) == (None, True)
+    assert "weak-instruments" in [each.code for each in useless.caveats]
+
+
+@pytest.mark.parametrize(
+    "keys", [{"family": "poisson"}, {"family": "ordinal"}, {"family": "binomial", "link": "probit"}]
+)
+def test_one_event_is_no_evidence(keys):
+    row = np.arange(1020)
+    data = {"x": row < 20, "y": np.isin(row, [0, 100, 200, 300, 400, 500])}
+    assert stats.fisher_exact([[1, 19], [5, 995]]).pvalue > 0.1
+    assert fit(data, "y ~ x", errors="classical", **keys)["x.p"] < 0.07 < 0.1 < fit(data, "y ~ x", **keys)["x.p"]
