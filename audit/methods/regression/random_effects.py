@@ -8,6 +8,7 @@ from typing import NamedTuple
 from audit.lazy import np
 from audit.methods.numerics.inference import Estimate, student
 from audit.methods.numerics.least_squares import ols
+from audit.methods.numerics.skew import SKEWED, Leaning, leaning_sum
 from audit.methods.regression.any_slopes import fit_any_slopes
 from audit.methods.regression.errors import wider
 from audit.methods.regression.generalized import call_glmm, decorrelated, working
@@ -27,6 +28,7 @@ from audit.tables.columns import constant_within
 
 FEW_TRIALS = 5
 NODES = 25
+FAR_FROM_NORMAL = 0.2  # the skewness of an estimate
 
 
 class _Levels(NamedTuple):
@@ -103,7 +105,8 @@ def fit_mixed(problem: Problem) -> Solution:
         variance, times, df = spread(weights[None])
         value, se, n = floats([weights @ found.coefficients]), np.sqrt(variance[0]), floats([len(problem.outcome)])
         own = student(value, se * np.sqrt(times), floats([df]), n, group.confidence, group.side, 0)
-        return own._replace(se=se, z=value / se)
+        own = own._replace(se=se, z=value / se)
+        return _for_skew(problem, found, weights, own) if gaussian and options.errors == "satterthwaite" else own
 
     def joint(sums: Array, _: object) -> tuple[Array, Array]:
         values, (covariance, times, df) = sums @ found.coefficients, spread(sums)
@@ -121,6 +124,21 @@ def fit_mixed(problem: Problem) -> Solution:
     if not problem.tested or (options.errors not in ROBUST and _holds_units(problem)):
         return solution
     return _clustered(linearised(), found, solution, found.dispersion if options.family in ESTIMATED_SCALE else 1.0)
+
+
+def _for_skew(problem: Problem, found: Mixture, weights: Array, own: Estimate) -> Estimate:
+    """Where skewed residuals are too few for the estimate to be near normal, its interval leans as in `ols`."""
+    residuals = (
+        problem.outcome - problem.design @ found.coefficients - (0 if problem.offset is None else problem.offset)
+    )
+    if abs((residuals**3).mean()) <= SKEWED * (residuals**2).mean() ** 1.5:
+        return own
+    influence = np.linalg.lstsq(problem.design.T, weights)[0]
+    _, left, right = leaning_sum(own, influence[None], residuals[None], None, terms=len(weights))
+    if max(left.max(), right.max()) < FAR_FROM_NORMAL:
+        return own
+    problem.group.caveat("skewed-residuals")
+    return Leaning(own, left, right).estimate(**problem.group.setting.options)
 
 
 def _holds_units(problem: Problem) -> bool:
