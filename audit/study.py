@@ -21,8 +21,9 @@ if TYPE_CHECKING:
     from audit.report.failures import FailureLedger
     from audit.report.forms import Form, FormName
     from audit.report.page import Reported
-    from audit.report.paper import TableKind
+    from audit.report.paper import Style, TableKind
     from audit.report.story import Story
+    from audit.report.values import Language
     from audit.runner.sitting import Observer
     from audit.scale.explaining import Explanation
     from audit.scale.forecast import Forecast
@@ -310,22 +311,24 @@ class Study:
             ledger, verification, self._new(output), title, self._new(plots) if plots else None, plot_format
         )
 
-    def table(self, kind: TableKind, *, run: str | None = None, endpoint: str | None = None) -> Table:
+    def table(
+        self, kind: TableKind, *, run: str | None = None, endpoint: str | None = None, style: Style = "plain"
+    ) -> Table:
         from audit.report.paper import table
 
-        return table(self._ledger(), kind, run, endpoint)
+        return table(self._ledger(), kind, run, endpoint, style)
 
-    def macros(self, run: str | None = None) -> str:
-        """LaTeX macros for every endpoint value."""
-        from audit.report.tables import adjudicated, macros
+    def macros(self, run: str | None = None, *, format: Language = "latex") -> str:
+        """Every value by name, for LaTeX, Quarto or R Markdown."""
+        from audit.report.values import macros
 
-        return macros(adjudicated(self._ledger(), run))
+        return macros(self._ledger(), run, format)
 
-    def methods(self, run: str | None = None, *, format: Format | None = None) -> str:
+    def methods(self, run: str | None = None, *, format: Format | None = None, style: Style = "plain") -> str:
         """A methods paragraph for each run."""
         from audit.report.paper import methods
 
-        return methods(self._ledger(), run, format)
+        return methods(self._ledger(), run, format, style)
 
     def export(self, protocol: File, *, form: FormName = "aspredicted") -> Form:
         """A filed protocol or a draft, as a registry's form."""

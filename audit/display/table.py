@@ -63,13 +63,27 @@ def write_csv(stream: TextIO, rows: Iterable[Sequence[Any]]) -> None:
     csv.writer(stream, lineterminator="\n").writerows(map(cell, row) for row in rows)
 
 
-class Table(Struct):
+class Table(Struct, omit_defaults=True):
     title: str
     columns: list[str]
     rows: list[list[Any]]
+    common: int = 0  # so many of the last columns have one value throughout, and read better as a note
 
     def render(self, format: Format) -> str:
-        return {"markdown": self._markdown, "csv": self._csv, "latex": self._latex}[format]()
+        if format == "csv":
+            return self._csv()
+        table, note = self.with_note()
+        if format == "markdown":
+            return table._markdown() + f"\n{markdown_text(note)}\n" * bool(note)
+        return table._latex() + f"\\par {latex_text(note)}\n" * bool(note)
+
+    def with_note(self) -> tuple["Table", str]:
+        if not (self.common and self.rows):
+            return self, ""
+        last = len(self.columns) - self.common
+        pairs = zip(self.columns[last:], self.rows[0][last:], strict=True)
+        note = "; ".join(f"{name} = {shown(value)}" for name, value in pairs if value is not None)
+        return Table(self.title, self.columns[:last], [row[:last] for row in self.rows]), f"Note. {note}."
 
     def is_numeric(self, column: int) -> bool:
         return bool(self.rows) and all(type(row[column]) in (int, float, type(None)) for row in self.rows)
@@ -108,14 +122,16 @@ class Table(Struct):
         texts = [[shown(cell) for cell in row] for row in (self.columns, *self.rows)]
         widths = [min(45, max(len(row[column]) for row in texts)) + 2 for column in range(len(self.columns))]
         wrapped = sum(widths) > 80
-        room = 1 - 0.035 * (len(widths) - 1)
+        gap = min(0.035, 0.3 / len(widths))
+        room = 1 - gap * (len(widths) - 1)
         kinds = [
-            f"p{{{room * width / sum(widths):.3f}\\linewidth}}" if wrapped else "r" if self.is_numeric(column) else "l"
+            f"p{{{room * width / sum(widths):.4f}\\linewidth}}" if wrapped else "r" if self.is_numeric(column) else "l"
             for column, width in enumerate(widths)
         ]
         ragged = r"\raggedright\hspace{0pt}" if wrapped else ""
         head, *body = (" & ".join(ragged + latex_text(cell) for cell in row) + r" \tabularnewline" for row in texts)
-        lines = [f"\\begin{{tabular}}{{@{{}}{''.join(kinds)}@{{}}}}", r"\toprule", head, r"\midrule", *body]
+        between = f"@{{\\hspace{{{gap:.4f}\\linewidth}}}}" if wrapped else ""
+        lines = [f"\\begin{{tabular}}{{@{{}}{between.join(kinds)}@{{}}}}", r"\toprule", head, r"\midrule", *body]
         return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
 
 

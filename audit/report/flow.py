@@ -1,20 +1,18 @@
 """How many records and people each step loses, from the files to each endpoint."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
-import numpy as np
-
 from audit.display.table import Table
-from audit.judge.engine import Engine
+from audit.errors import AuditError
+from audit.lazy import np
 from audit.protocol.model import Protocol
 from audit.steps.admission import require_intact
 from audit.steps.judging import context_for, played_back
 from audit.steps.loading import load_protocol
-from audit.stopping.adjustment import adjustment
 from audit.store import layout
 from audit.store.ledger import Run
 from audit.tables.arrays import Array
-from audit.tables.records import read_records
 
 
 class Count(NamedTuple):
@@ -40,6 +38,10 @@ def flow(run: Run, protocol: Protocol) -> list[Step]:
 
     Each endpoint starts from what the rules left. The run is adjudicated.
     """
+    from audit.judge.engine import Engine
+    from audit.stopping.adjustment import adjustment
+    from audit.tables.records import read_records
+
     assert run.close is not None
     require_intact(run.ledger.root, run, run.close)
     records = read_records(run.records if layout.RECORDS in run.close.files else b"", protocol)
@@ -68,6 +70,15 @@ def flow(run: Run, protocol: Protocol) -> list[Step]:
             used[engine.sample(endpoint, engine.records, engine.scope).used] = True
             steps.append(step("endpoint", name, left, used))
     return steps
+
+
+def flow_if_here(run: Run, protocol: Protocol) -> list[Step]:
+    """Empty if the records are absent, or if nothing could be lost or counted in units."""
+    selecting = any(each.where or each.compared or protocol.drops(each) for each in protocol.endpoints.values())
+    if selecting or protocol.exclude or protocol.imported or unit_columns(protocol):
+        with suppress(AuditError):
+            return flow(run, protocol)
+    return []
 
 
 _WORDS = {"import": "Left out at import: {}", "records": "Records", "exclude": "Excluded: {}", "endpoint": "Used by {}"}

@@ -6,10 +6,11 @@ from typing import Literal
 from msgspec import Struct
 
 from audit.display.table import Table, Tabular, markdown_text
-from audit.display.text import listed, shown
+from audit.display.text import shown
 from audit.errors import InputError, suggest
 from audit.protocol.model import Protocol
 from audit.report import prose
+from audit.report.words import analysis, in_full
 from audit.sources.contract import source_of
 from audit.standing.today import standing_today
 from audit.steps.drafting import read_draft
@@ -75,7 +76,7 @@ def _criteria(protocol: Protocol) -> list[str]:
         parts = [f"Prediction {name} holds if all of these pass: {_rules(prediction.criteria)}."]
         parts += [f"It is invalid unless: {_rules(prediction.requires)}."] if prediction.requires else []
         parts += [f"It is inconclusive if: {_rules(prediction.inconclusive_if)}."] if prediction.inconclusive_if else []
-        parts += [f"It depends on {listed(prediction.after)}."] if prediction.after else []
+        parts += [f"It depends on {in_full(prediction.after)}."] if prediction.after else []
         parts += [f"A failure is read as: {_rules(prediction.alternatives)}."] if prediction.alternatives else []
         said.append(" ".join(parts))
     return said
@@ -87,7 +88,10 @@ def _rules(rules: dict[str, str]) -> str:
 
 def _answers(protocol: Protocol, form: FormName, rationale: str | None, standing: str | None) -> list[Answer]:
     hypotheses = [f"Prediction {name}: {each.claim}" for name, each in protocol.predictions.items()]
-    analyses = [f"Endpoint {prose.analysis(name, endpoint)}" for name, endpoint in protocol.endpoints.items()]
+    analyses = [
+        analysis(name, endpoint) + f" The unit of analysis is the {' by '.join(endpoint.unit)}." * bool(endpoint.unit)
+        for name, endpoint in protocol.endpoints.items()
+    ]
     known = [prose.FOREKNOWLEDGE[protocol.foreknowledge]]
     if protocol.acquire.reused_run:
         known = [f"The data existed at filing: they are the records of run {protocol.acquire.reused_run}."]
@@ -135,7 +139,7 @@ def _answers(protocol: Protocol, form: FormName, rationale: str | None, standing
         },
         "Variables": {
             "Manipulated variables": [
-                f"Factor {name}: {listed(levels)}." for name, levels in protocol.design.levels.items()
+                f"Factor {name}: {in_full(levels)}." for name, levels in protocol.design.levels.items()
             ],
             "Measured variables": [prose.variables(protocol)],
             "Indices": [prose.derived(protocol)],

@@ -13,7 +13,8 @@ from audit.corrections.components import UnavailableError
 from audit.display.table import Table, Tabular
 from audit.display.text import printable
 from audit.errors import InputError
-from audit.report import drawing, prose, tables
+from audit.report import drawing, paragraph, prose, tables
+from audit.report.deviations import deviations
 from audit.report.failures import failure_ledger
 from audit.report.output import replacing, require_outside_ledger
 from audit.report.plots import plots_of
@@ -66,7 +67,7 @@ def write_report(
                 sections=[_section(ledger, verdicts, reported, plots, format) for verdicts in runs],
                 failures=failure_ledger(ledger).failures,
                 models=[tables.models(ledger), tables.replies(ledger)],
-                deviations=[tables.deviations(ledger), tables.deviations(ledger, registered=False)],
+                deviations=[deviations(ledger), deviations(ledger, registered=False)],
                 events=story(ledger).events,
                 standings=prose.STANDINGS,
             )
@@ -119,7 +120,10 @@ def _section(
                 folder.mkdir(parents=True, exist_ok=True)
                 reported.saved.append(str(file := folder / f"{verdicts.run}.{name}.{plot.name}.{format}"))
                 file.write_bytes(drawing.image(plot.figure, format))
-    return section | {"claims": audit_of(protocol).predictions, "methods": prose.methods(ledger, protocol, verdicts)}
+    return section | {
+        "claims": audit_of(protocol).predictions,
+        "methods": paragraph.methods(ledger, protocol, verdicts),
+    }
 
 
 def _without_first_column(table: Table) -> Table:

@@ -1,20 +1,22 @@
 """Tables for a paper, from the ledger."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from audit.corrections.components import UnavailableError
-from audit.display.table import Table, latex_text
-from audit.display.text import shown
+from audit.display.table import Table
 from audit.errors import InputError
+from audit.protocol.labels import Labels
+from audit.protocol.model import Protocol
+from audit.report import apa
 from audit.scale.keys import audit_of
+from audit.steps.describing import description_of
 from audit.steps.loading import load_protocol
-from audit.steps.verdicts import Verdicts, read_verdicts
-from audit.store.entries import Close, Filing, Note, Start
+from audit.steps.verdicts import Verdicts, conditions, read_verdicts
 from audit.store.judgement import WORST_FIRST
-from audit.store.ledger import Ledger
+from audit.store.ledger import Filed, Ledger
 
 _SET_APART = ("scripted", "another model", "void")
 
@@ -63,11 +65,76 @@ def criteria(runs: list[Verdicts]) -> Table:
     return Table("Criteria", ["Run", "Prediction", "Verdict", "Criterion", "Rule", "Observed", "Result"], rows)
 
 
+def protocol_if_installed(ledger: Ledger, verdicts: Verdicts) -> Protocol | None:
+    try:
+        return load_protocol(ledger, ledger.run(verdicts.run).filed)
+    except UnavailableError:
+        return None
+
+
 def endpoint(verdicts: Verdicts, name: str) -> Table:
-    table = verdicts.table(name)
+    """A model has a row for each term."""
+    table, rows = verdicts.table(name), list(apa.term_rows(verdicts.endpoints[name]))
+    if rows and rows[0].term:
+        results = list(dict.fromkeys(result for row in rows for result in row.results))
+        columns = [*rows[0].keys, "term", *results, *rows[0].of_model]
+        cells = [[*row.keys.values(), row.term, *map(row.results.get, results), *row.of_model.values()] for row in rows]
+        table = Table(table.title, columns, cells, 0 if rows[0].keys else len(rows[0].of_model))
     if qualified(verdicts) == verdicts.run:
         return table
-    return Table(table.title, [*table.columns, "run"], [[*row, qualified(verdicts)] for row in table.rows])
+    cells = [[*row, qualified(verdicts)] for row in table.rows]
+    return Table(table.title, [*table.columns, "run"], cells, table.common and table.common + 1)
+
+
+def result_lines(ledger: Ledger, verdicts: Verdicts, names: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each row and term of these endpoints, with its results in APA style."""
+    protocol = load_protocol(ledger, ledger.run(verdicts.run).filed)
+    labels = Labels(description_of(ledger).labels.get(protocol.id, {}) | protocol.labels)
+    for name in names:
+        for row in apa.term_rows(verdicts.endpoints[name]):
+            term = row.term and (labels.of(path) if (path := f"{name}.{row.term}") in labels else labels.of(row.term))
+            what = ", ".join(filter(None, [labels.of(name), labels.cell(row.keys), term]))
+            yield what, apa.result_line(protocol.endpoints[name], row.results)
+
+
+def results(ledger: Ledger, runs: list[Verdicts], name: str | None = None) -> Table:
+    lines = ((each, result_lines(ledger, each, [name] if name else each.endpoints)) for each in runs)
+    return Table("Results", ["Run", "Endpoint", "Result"], [[qualified(run), *x] for run, own in lines for x in own])
+
+
+def hypotheses(ledger: Ledger, run: str | None = None, *, in_apa: bool = False) -> Table:
+    """Every filed prediction, once for each run that has judged it, and once if none has."""
+    judged, rows = adjudicated(ledger, run), list[list[Any]]()
+    for name, filed in ledger.filings.items():
+        runs = [each for each in judged if each.protocol == name]
+        for verdicts in runs:
+            rows += _judged_hypotheses(ledger, verdicts, in_apa)
+        if not (run or any(each.counts for each in runs)):
+            rows += _open_hypotheses(ledger, filed)
+    return Table("Hypotheses", ["Run", "Prediction", "Claim", "Rule", "Observed", "Result", "Standing"], rows)
+
+
+def _judged_hypotheses(ledger: Ledger, verdicts: Verdicts, in_apa: bool) -> Iterator[list[Any]]:
+    for name, prediction in verdicts.predictions.items():
+        outcomes = dict(conditions(prediction))
+        rule = "; ".join(f"{label}: {outcome.rule}" for label, outcome in outcomes.items())
+        observed = [f"{label}: {outcome.explanation}" for label, outcome in outcomes.items()]
+        if in_apa:
+            named = {key.partition(".")[0].partition("(")[0] for each in outcomes.values() for key in each.observed}
+            lines = result_lines(ledger, verdicts, [each for each in verdicts.endpoints if each in named])
+            observed = [": ".join(line) for line in lines]
+        standing = ", ".join(verdicts.qualifiers)
+        yield [verdicts.run, name, prediction.claim, rule, "; ".join(observed), prediction.qualified, standing]
+
+
+def _open_hypotheses(ledger: Ledger, filed: Filed) -> Iterator[list[Any]]:
+    name, rules = filed.entry.protocol, dict[str, str]()
+    with suppress(UnavailableError):
+        for key, prediction in load_protocol(ledger, filed).predictions.items():
+            rules[key] = "; ".join(f"{label}: {rule}" for label, rule in prediction.criteria.items())
+    state = "withdrawn" if ledger.disowned(filed.digest) else "not judged" if ledger.runs_of(name) else "not yet run"
+    for key, claim in filed.entry.predictions.items():
+        yield [name, key, claim.claim, rules.get(key), None, "no verdict", state]
 
 
 def paths(ledger: Ledger, runs: list[Verdicts]) -> Table:
@@ -76,10 +143,9 @@ def paths(ledger: Ledger, runs: list[Verdicts]) -> Table:
 
     rows = []
     for verdicts in (verdicts for verdicts in runs if verdicts.scale):
-        try:
-            audit = audit_of(load_protocol(ledger, ledger.run(verdicts.run).filed))
-        except UnavailableError:
+        if not (protocol := protocol_if_installed(ledger, verdicts)):
             continue
+        audit = audit_of(protocol)
         for name, path in verdicts.scale.paths.items() if verdicts.scale else ():
             claims = {key: each for key, each in audit.predictions.items() if each.path in (None, name) and each.curve}
             rows.append(
@@ -139,79 +205,3 @@ def replies(ledger: Ledger) -> Table:
         for run, calls in _calls(ledger)
     ]
     return Table("Reply dispositions", ["Run", *map(str.capitalize, kinds), "Provider faults", "Cost"], rows)
-
-
-def deviations(ledger: Ledger, *, registered: bool = True) -> Table:
-    """After Willroth and Atherton (2024). A deviation with no original wording is an unregistered step."""
-    found: list[tuple[str, dict[str, str], str]] = []
-    for digest, entry in ledger.entries.items():
-        if isinstance(entry, Note) and entry.type == "deviation":
-            found.append((ledger.name_of(digest), entry.fields, entry.text))
-        elif isinstance(entry, Filing) and (change := entry.revises or entry.amends):
-            timing = "before collection" if entry.revises else _timing(ledger, change.filing, digest)
-            fields = {"timing": timing, "original": f"{ledger.name_of(change.filing)}, as filed earlier"}
-            found.append((entry.protocol, fields, f"Amended: {change.reason}"))
-        elif isinstance(entry, Start) and entry.again:
-            found.append((ledger.name_of(digest), {"timing": "after data access"}, f"Run again: {entry.again}"))
-        elif isinstance(entry, Close) and entry.ending == "outside-rule":
-            fields = {"type": "sample-size", "timing": "during collection", "original": "The filed stopping rule"}
-            found.append((ledger.name_of(digest), {**fields, "effect": "Nothing can hold."}, entry.reason or ""))
-    columns = ["type", "reason", "timing", "original"] if registered else ["type", "timing"]
-    chosen = [each for each in found if ("original" in each[1]) == registered]
-    rows = [
-        [number, about, *map(fields.get, columns), text, fields.get("effect")]
-        for number, (about, fields, text) in enumerate(chosen, 1)
-    ]
-    header = ["No.", "About", *(f"{name.capitalize()}{' wording' * (name == 'original')}" for name in columns)]
-    return Table(
-        "Deviations" if registered else "Unregistered steps", [*header, "Description", "Effect on reading"], rows
-    )
-
-
-def _timing(ledger: Ledger, amended: str, filing: str) -> str:
-    runs = ledger.runs_of(ledger.name_of(amended))
-    for stage, digests in (
-        ("after results were known", [run.adjudication_digest for run in runs]),
-        ("after data access", [run.close_digest for run in runs if not run.false_start]),
-        ("during collection", [run.digest for run in runs if not run.false_start]),
-    ):
-        if any(digest and ledger.precedes(digest, filing) for digest in digests):
-            return stage
-    return "before collection"
-
-
-def macros(runs: list[Verdicts]) -> str:
-    r"""Every endpoint value and verdict, as `\audit{run/endpoint/key=level/result}`. An unknown name stops LaTeX."""
-    values: dict[str, str] = {}
-
-    def define(value: Any, *parts: Any) -> None:
-        # A name's characters must be safe inside \csname, and no two names may merge.
-        name = "/".join(
-            re.sub(r"[^A-Za-z0-9.,=_ -]|(?<= ) ", lambda found: f"+{ord(found[0]):x}+", str(part)) for part in parts
-        )
-        values[name] = _latex_value(value)
-
-    for verdicts in runs:
-        define(", ".join(verdicts.qualifiers), verdicts.run, "standing")
-        define(verdicts.records, verdicts.run, "records")
-        for name, prediction in verdicts.predictions.items():
-            define(prediction.qualified, verdicts.run, name, "verdict")
-            define(prediction.recorded, verdicts.run, name, "recorded")
-        for name, table in verdicts.endpoints.items():
-            for row in table.rows:
-                keys = [",".join(f"{key}={row[key]}" for key in table.by)] if table.by else []
-                for result in (key for key in row if key not in table.by):
-                    define(row[result], verdicts.run, name, *keys, result)
-    lookup = (
-        r"\providecommand{\audit}[1]{\ifcsname audit:#1\endcsname\csname audit:#1\endcsname"
-        r"\else\PackageError{audit}{No value named #1}{}\fi}"
-    )
-    lines = [f"\\expandafter\\def\\csname audit:{name}\\endcsname{{{value}}}" for name, value in values.items()]
-    return "\n".join([*(f"% {shown(qualified(verdicts))}" for verdicts in runs), lookup, *lines, ""])
-
-
-def _latex_value(value: Any) -> str:
-    if type(value) not in (int, float):
-        return "--" if value is None else latex_text(shown(value))
-    number, _, power = shown(value).partition("e")
-    return f"\\ensuremath{{{number}\\times10^{{{int(power)}}}}}" if power else f"\\ensuremath{{{number}}}"

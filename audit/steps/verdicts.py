@@ -53,8 +53,8 @@ class Verdicts(Judgement, kw_only=True):
         marks |= {f"attempt {self.attempt:,}": self.attempt > 1, "exploratory": not self.predictions}
         return [self.standing, *self.labels, *(mark for mark, applies in marks.items() if applies)]
 
-    def caveats(self) -> Iterator[str]:
-        """What every display of these verdicts must show beside them."""
+    def caveats(self, *, counts: bool = True) -> Iterator[str]:
+        """What every display of these verdicts must show beside them. One that has the flow needs no `counts`."""
         if not self.counts:
             first = ", ".join(f"{name} {verdict}" for name, verdict in (self.first_run or {}).items())
             yield f"This is not the run that counts. That is {self.protocol} ({first or 'no verdict'})."
@@ -71,9 +71,9 @@ class Verdicts(Judgement, kw_only=True):
             yield f"Voided or withdrawn: {self.voided.rstrip('.')}."
         if self.failed_trials:
             yield f"Trials that failed and are recorded as missing: {self.failed_trials:,}."
-        for what, counts in (("Rows left out at import", self.left_out), ("Records excluded", self.excluded)):
-            if counts:
-                yield f"{what}: {', '.join(f'{name} {number:,}' for name, number in counts.items())}."
+        for what, own in (("Rows left out at import", self.left_out), ("Records excluded", self.excluded)):
+            if own and counts:
+                yield f"{what}: {', '.join(f'{name} {number:,}' for name, number in own.items())}."
         if dropped := [f"{each.dropped:,} in {name}" for name, each in self.endpoints.items() if each.dropped]:
             yield f"Missing values dropped: {', '.join(dropped)}."
 

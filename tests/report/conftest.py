@@ -46,5 +46,5 @@ def judged(tmp_path_factory):
     lab.judge(lab.write("grid.yaml", PROTOCOL.replace("\\\\", "\\")))
     deviation = {"type": "analysis", "reason": "oversight", "original": HOSTILE, "effect": "Slight."}
     lab.study.note("grid", HOSTILE, kind="deviation", fields=deviation)
-    lab.study.note("grid", "Added a plot.", kind="deviation")
+    lab.study.note("grid", "Added a plot.", kind="unregistered")
     return lab

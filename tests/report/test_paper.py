@@ -96,8 +96,11 @@ def test_a_void_repeat_says_so_in_macros_and_tables(lab):
     lab.study.run("coin", again="Hoping.")
     lab.study.adjudicate("coin.2")
     lab.study.note("coin.2", "Bent.", kind="void")
-    assert r"coin.2/standing\endcsname{prospective, repeat, void}" in lab.study.macros()
-    assert "coin.2 (prospective, repeat, void)" in lab.audit("table", "endpoint", "share", "--run", "coin.2").stdout
+    assert r"coin.2/standing\endcsname{prospective, repeat, void, attempt 2}" in lab.study.macros()
+    assert (
+        "coin.2 (prospective, repeat, void, attempt 2)"
+        in lab.audit("table", "endpoint", "share", "--run", "coin.2").stdout
+    )
     assert "share.low > 0.5" in lab.audit("export", "coin").stdout
 
 
