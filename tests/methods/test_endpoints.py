@@ -133,7 +133,10 @@ def test_separation_is_named_in_the_verdict():
 
 
 def test_spearman():
-    found, expected = results(ROWS, {"method": "spearman", "of": "y", "against": "x"}), stats.spearmanr(X, Y)
+    found, expected = (
+        results(ROWS, {"method": "spearman", "of": "y", "against": "x", "errors": "classical"}),
+        stats.spearmanr(X, Y),
+    )
     assert (found["value"], found["p"]) == approx((expected.statistic, expected.pvalue))
 
 
