@@ -11,6 +11,7 @@ from audit.corrections.marks import mark
 from audit.expressions import literals, operators, within_rows
 from audit.expressions.across_rows import across_rows
 from audit.expressions.functions import FUNCTIONS
+from audit.expressions.indices import index
 from audit.expressions.kinds import fixed_value, result_name
 from audit.expressions.row_types import fixed_options
 from audit.expressions.syntax import Node, parse
@@ -217,6 +218,14 @@ class Scope:
         settings = fixed_options(node, self.constants)
         return Series(across_rows(node.value, self._on_every_row(x), by, self.present, settings), None)
 
+    def _index(self, node: Node) -> Series:
+        assert self.table is not None
+        if self.present is None:
+            return Series(unknown_column(self.table.size, UNKNOWN), None)
+        items = [self._on_every_row(item) for item in self._each(*node.positional)]
+        control = self._on_every_row(self.evaluate(node.options["control"])) if "control" in node.options else None
+        return Series(index(items, control, self.present, **fixed_options(node, self.constants)), None)
+
     def _within_rows(self, node: Node) -> Series:
         operands = self._each(*node.positional[: 2 if node.value == "cut" else None])
         operation = partial(getattr(within_rows, node.value), **fixed_options(node, self.constants))
@@ -225,6 +234,8 @@ class Scope:
     def _call(self, node: Node) -> Series:
         function = FUNCTIONS[node.value]
         if function.prepares or node.keys:
+            if node.value == "index":
+                return self._index(node)
             return self._across_rows(node) if "by" in function.options else self._within_rows(node)
         listed = self._is_list(node.args[0])
         operands = self._items(node.args[0]) if listed else [self.evaluate(argument) for argument in node.args]

@@ -77,6 +77,15 @@ FUNCTIONS = {
             options=("least",),
             prepares=True,
         ),
+        Function(
+            'index(a, b, control=c, weights="equal", least=1)',
+            "A summary index: the mean of those that are present, each standardised on the rows where `control` is "
+            'true, or on all. `weights="inverse-covariance"` gives Anderson\'s.',
+            2,
+            1000,
+            options=("control", "weights", "least"),
+            prepares=True,
+        ),
         Function("coalesce(a, b)", "The first that is present.", most=1000, takes="anything", prepares=True),
         Function(
             "cut(x, breaks, labels, right=true)",

@@ -151,7 +151,7 @@ class Names:
         check_options(node, function)
         of_a_column = function.reduces and len(types) == 1 and types[0].items is None and keys == ROWS
         if function.prepares or node.keys or of_a_column:
-            sees_others = of_a_column or "by" in function.options
+            sees_others = of_a_column or not {"by", "control"}.isdisjoint(function.options)
             if function.ordered or not (self.across_rows if sees_others else self.over_rows):
                 problem = f"`{node.text}` {'needs a whole column' if sees_others else 'works on columns'}."
                 raise node.error("bad-call", problem, "Compute it under `derive`, or in an earlier endpoint.")

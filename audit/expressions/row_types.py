@@ -25,7 +25,8 @@ def fixed_options(node: Node, constants: Mapping[str, Any]) -> dict[str, Any]:
     """What a call is given besides its columns, with the defaults."""
     extra = node.positional[2:] if node.value == "cut" else node.positional[1:]
     named, defaults = _SETTINGS.get(node.value, ((), {}))
-    given = dict(zip(named, extra, strict=False)) | {k: value for k, value in node.options.items() if k != "by"}
+    options = {name: value for name, value in node.options.items() if name not in ("by", "control")}
+    given = dict(zip(named, extra, strict=False)) | options
     for name, value in given.items():
         if not is_fixed(value, constants):
             raise value.error("bad-call", f"`{name}` must be the same for every row.", "Write its value out.")
@@ -41,6 +42,7 @@ _SETTINGS: dict[str, tuple[tuple[str, ...], dict[str, Any]]] = {
     "winsorize": (("low", "high"), {}),
     "lag": (("rows",), {"rows": 1}),
     "mean_of": ((), {"least": 1}),
+    "index": ((), {"least": 1, "weights": "equal"}),
     "cut": (("labels",), {"labels": None, "right": True}),
 }
 
@@ -55,7 +57,7 @@ def prepared_type(node: Node, types: Sequence[Type], constants: Mapping[str, Any
     wanted = {"number": NUMERIC, "truth": ("truth",)}.get(function.takes)
     if name == "mean_of" and len(given) == 1 and given[0][1].items:
         given = [(node.args[0], item) for item in given[0][1].items]
-    for argument, kind in given if name in ("mean_of", "coalesce") else given[:1]:
+    for argument, kind in given if name in ("mean_of", "index", "coalesce") else given[:1]:
         timed = kind.kind == "time" and name in ("min", "max", "rank", "spread")
         expect(argument, kind, None if timed else wanted)
     if "by" in function.options:
@@ -66,8 +68,17 @@ def prepared_type(node: Node, types: Sequence[Type], constants: Mapping[str, Any
         raise _bad(node, "`low` must be the lower quantile, as in `0.01, 0.99`.")
     if name == "lag" and not (type(settings["rows"]) is int and settings["rows"] > 0):
         raise _bad(node, "`rows` is a whole number from 1.")
-    if name == "mean_of" and not (type(settings["least"]) is int and 1 <= settings["least"] <= len(given)):
+    if name in ("mean_of", "index") and not (type(settings["least"]) is int and 1 <= settings["least"] <= len(given)):
         raise _bad(node, f"`least` is a whole number from 1 to {len(given)}.")
+    if name == "index":
+        if settings["weights"] not in ("equal", "inverse-covariance"):
+            raise _bad(node, '`weights` is `"equal"` or `"inverse-covariance"`.')
+        if "control" in node.options:
+            expect(
+                node.options["control"],
+                dict(zip(node.options, types[len(given) :], strict=True))["control"],
+                ("truth",),
+            )
     if name == "cut":
         return _cut_type(node, types[1], settings)
     if name in ("coalesce", "lag"):

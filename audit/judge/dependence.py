@@ -8,6 +8,7 @@ import numpy as np
 from audit.caveats import Caveat
 from audit.expressions.results import beside
 from audit.judge.no_spread import is_no_spread
+from audit.judge.term_rows import for_each_row
 from audit.methods.contract import Method
 from audit.methods.samples import Sample
 from audit.protocol.model import Protocol
@@ -39,6 +40,11 @@ class Lineage(NamedTuple):
         distinct = members(*group_ids([groups, units], len(units)))
         return Lineage(groups[distinct], units[distinct])
 
+    def over_terms(self, endpoint: Method) -> "Lineage":
+        """Where each group has a row for each term, every one of them has the group's units."""
+        terms = len(endpoint.term_rows) or 1
+        return Lineage((self.rows[:, None] * terms + np.arange(terms)).ravel(), self.units.repeat(terms))
+
 
 def _repeats(endpoint: Method, sample: Sample, items: Array, owners: Array) -> Array:
     """(1, groups): whether one owner stands behind several units that are pooled. Sides of a comparison may share."""
@@ -61,7 +67,7 @@ def without_shared_trials(endpoint: Method, table: Table, sample: Sample, trials
 
 
 def without_repeats(endpoint: Method, table: Table, sample: Sample, owners: Lineage, cause: str) -> Table:
-    faults = {cause: _repeats(endpoint, sample, *owners.among(sample))}
+    faults = {cause: for_each_row(_repeats(endpoint, sample, *owners.among(sample)), table)}
     results = {name: c.spoiled(faults) if table.declared[name].inferential else c for name, c in table.results.items()}
     return replace(table, results=results)
 
@@ -90,7 +96,7 @@ def pooled_pairs(endpoint: Method, sample: Sample) -> Array:
 
 def with_errors_of_pairs(endpoint: Method, trials: Table, pairs: Table, pooled: Array) -> Table:
     """Estimates and counts stay over trials. Errors, intervals and tests come from the same method over pairs."""
-    results = dict(trials.results)
+    results, pooled = dict(trials.results), for_each_row(pooled, trials)
     for name, declared in trials.declared.items():
         if not declared.inferential:
             continue

@@ -20,6 +20,7 @@ from audit.judge.dependence import (
 )
 from audit.judge.estimator import Estimator
 from audit.judge.no_spread import as_the_table_shows
+from audit.judge.rerunning import rerun_for
 from audit.judge.sampling import over_pairs
 from audit.judge.units import what_was_reduced
 from audit.methods.samples import Sample
@@ -58,11 +59,18 @@ class Engine(Estimator):
             if name not in self.tables:
                 endpoint = self.protocol.endpoints[name]
                 sample = self.sample(endpoint, self.source(endpoint, self.scope), self.scope)
+                if endpoint.redrawn_columns:
+                    sample = replace(sample, rerun=rerun_for(self, name, self._recomputed))
                 self.tables[name] = self._without_shared_trials(name, sample, self._analysed(name, sample))
                 if endpoint.bootstrap:
                     self.tables[name] = Bootstrap.intervals(self, name)
                 self.tables[name] = as_the_table_shows(self._without_copies(name, sample, self.tables[name]))
         return self.tables
+
+    def _recomputed(self, records: Table, names: list[str]) -> "Engine":
+        other = Engine(self.protocol, records, self.context)
+        other.compute(names)
+        return other
 
     def _is_read(self, name: str) -> bool:
         return any(other.source == name for other in self.protocol.endpoints.values())
@@ -90,7 +98,8 @@ class Engine(Estimator):
                 table = without_repeats(endpoint, table, sample, lineage, _CLUSTERS.format(endpoint.source, column))
         if self._is_read(name):
             own = {key: Lineage.of_records(group_ids([source.columns[key].fixed], source.size)[0]) for key in columns}
-            self._clusters[name] = {key: lineage.through(sample) for key, lineage in (inherited | own).items()}
+            lineages = (inherited | own).items()
+            self._clusters[name] = {key: lineage.through(sample).over_terms(endpoint) for key, lineage in lineages}
         return table
 
     def _without_copies(self, name: str, sample: Sample, table: Table) -> Table:
@@ -101,7 +110,7 @@ class Engine(Estimator):
             copies = self._copies.get(endpoint.source)
         if copies is None:
             return table
-        self._copies[name] = copies.through(sample)
+        self._copies[name] = copies.through(sample).over_terms(endpoint)
         checked = table if endpoint.traits.relays else without_repeats(endpoint, table, sample, copies, _COPIES)
         # Where constant data had left no interval anyway, only the reason is new.
         lost = [np.isnan(checked.results[key].data) & ~np.isnan(own.data) for key, own in table.results.items()]
@@ -115,9 +124,9 @@ class Engine(Estimator):
         replaced = endpoint.unit == ["record"] or (endpoint.unit and table.units is not None)
         if not replaced and self._is_read(name):
             if endpoint.unit and set(endpoint.unit) <= set(source.columns):
-                self._lineages[name] = Lineage(sample.group_of_item, sample.items.units)
+                self._lineages[name] = Lineage(sample.group_of_item, sample.items.units).over_terms(endpoint)
             elif trials is not None:
-                self._lineages[name] = trials.through(sample)
+                self._lineages[name] = trials.through(sample).over_terms(endpoint)
         if trials is None or not endpoint.source:
             return table
         return without_shared_trials(endpoint, table, sample, trials)

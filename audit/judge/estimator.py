@@ -13,6 +13,7 @@ from audit.judge.expected import Expectations
 from audit.judge.no_spread import no_spread
 from audit.judge.residue import without_residue
 from audit.judge.sampling import draw_sample
+from audit.judge.term_rows import with_term_rows
 from audit.methods.contract import Method
 from audit.methods.samples import Results, Sample, Setting
 from audit.protocol.model import Protocol
@@ -115,6 +116,7 @@ class Estimator:
         caveats = [caveat] if adjust and (caveat := adjust.caveat(name)) else []
         sample = replace(sample, faults=dict(sample.faults), caveats=caveats, dropped=[])
         found = endpoint.fit_groups(sample, setting)
+        sample = with_term_rows(sample, endpoint.term_rows) if endpoint.term_rows else sample
         declared = endpoint.results_over(sample.source.declared)
         results = _completed(endpoint, found, sample)
         if not (estimate_only or endpoint.traits.relays or endpoint.traits.runs_study_code):

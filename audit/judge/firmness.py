@@ -26,7 +26,7 @@ MOST_WORK = 2_000_000  # records redrawn, over all endpoints and criteria
 
 def _is_quick(endpoint: Method) -> bool:
     """A method that fits one data set at a time would take as long again for each draw."""
-    batched = type(endpoint).fit is Method.fit
+    batched = type(endpoint).fit is Method.fit and not endpoint.redrawn_columns
     return batched and not (endpoint.traits.runs_study_code or endpoint.traits.has_random_effects or endpoint.gathered)
 
 

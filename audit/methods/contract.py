@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field
 from audit import registry
 from audit.errors import suggest
 from audit.expressions.bounds import ANYTHING, Range
-from audit.expressions.kinds import Shape, Type
+from audit.expressions.kinds import Shape, Type, type_of_levels
 from audit.expressions.results import HIGH, LOW, Result, beside
 from audit.expressions.syntax import names_in
 from audit.methods.planning import Plan, Read, Setup
@@ -160,6 +160,16 @@ class Method(Component):
         """Other columns that its keys name."""
         return {}
 
+    @property
+    def redrawn_columns(self) -> dict[Place, str]:
+        """Recorded columns that it alters, to compute its source again through `sample.rerun`."""
+        return {}
+
+    @property
+    def record_columns(self) -> dict[Place, str]:
+        """Other columns of the records that it reads there."""
+        return {}
+
     def whole_columns(self, source: Table) -> Sequence[str]:
         """Columns that it reads as they are, and in which no value may be missing."""
         return list(self.named_columns.values())
@@ -232,8 +242,14 @@ class Method(Component):
         """The columns that name its rows."""
         return self.by
 
+    @property
+    def term_rows(self) -> Sequence[str]:
+        """If each group gives a row for each of these, under the key `term`. `fit_groups` then gives them all."""
+        return ()
+
     def shape(self, keys: dict[str, Type], setup: Setup) -> Shape:
         kinds = {name: "text" if result.role == "text" else "number" for name, result in self.all_results.items()}
+        keys = keys | {"term": type_of_levels(list(self.term_rows))} if self.term_rows else keys
         return Shape(keys, {name: Type(kind) for name, kind in kinds.items()})
 
     def expected_rows(self, source: Table, read: Read) -> list[Table] | None:

@@ -10,7 +10,19 @@ from pydantic import Field, model_validator
 from audit.caveats import Caveat
 from audit.expressions.bounds import Range
 from audit.expressions.kinds import check_level
-from audit.expressions.results import COUNT, ESTIMATE, HIGH, LOW, P_VALUE, SIGNED_SHARE, Result
+from audit.expressions.results import (
+    COUNT,
+    DESCRIPTIVE,
+    ERROR,
+    ESTIMATE,
+    HIGH,
+    LOW,
+    NOT_NEGATIVE,
+    P_VALUE,
+    SIGNED_SHARE,
+    STATISTIC,
+    Result,
+)
 from audit.expressions.syntax import ExpressionError, Node
 from audit.lazy import np
 from audit.methods.contract import Reducing, Resamples, Want
@@ -30,6 +42,7 @@ Between = Annotated[
 Test = Literal[
     "skew-robust", "paired-skew-robust", "score", "tango",
     "welch", "paired-t", "sign", "sign-flip", "newcombe", "fisher",
+    "student", "rank-sum", "signed-rank", "mcnemar",
 ]  # fmt: skip
 # By whether the design pairs the data, and whether they are binary.
 DEFAULTS: dict[tuple[bool, bool], Test] = {
@@ -38,13 +51,20 @@ DEFAULTS: dict[tuple[bool, bool], Test] = {
     (False, True): "score",
     (True, True): "tango",
 }
+BY_T = (None, "skew-robust", "paired-skew-robust", "welch", "student", "paired-t")
+WITH_STATISTIC = ("rank-sum", "signed-rank", "mcnemar")
+INTERVAL_OF_D = {"d.value": ESTIMATE, "d.se": ERROR, "d.low": LOW, "d.high": HIGH}
+MEDIUM_PRIOR = math.sqrt(0.5)
 SMALL_P = 0.1
 _OPPOSED = "most differences have the opposite sign to their mean; give `side`, or test the mean with `sign-flip`"
+_OPPOSED_RANKS = "the ranks and the means differ in opposite directions; give `side`, or test the means"
 
 
 class Difference(Reducing):
     """The mean of a minus the mean of b, with a test. Paired tests pair by `unit`, or by `design.paired`, and `n` then
-    counts pairs. Without `between` they test `of` itself against zero. See [which test](#which-test)."""
+    counts pairs. Without `between` they test `of` itself against zero. Numbers also get `se` and Cohen's `d`: over the
+    pooled standard deviation, or that of the differences. A t test gives `t` and `df`, and Wilcoxon's and McNemar's
+    their `statistic`. See [which test](#which-test)."""
 
     revision = 2
 
@@ -56,6 +76,12 @@ class Difference(Reducing):
         "`side: greater` it tests non-inferiority, a > b - margin; with `less`, a < b + margin.",
     )
     resamples: Resamples = Field(9999, description="Random sign flips, where there are too many to list.")
+    d_interval: bool = Field(False, description="Gives `d` an `se`, `low` and `high`. Default: if a rule names `d`.")
+    prior: Annotated[float, Field(ge=0.001, le=1000)] | None = Field(
+        None,
+        description="The scale of a Cauchy prior on d. Adds the JZS Bayes factors `bf10` for an effect and `bf01` for "
+        "none. Default: 0.707, if a rule names one.",
+    )
 
     gives = {"value": ESTIMATE, "low": LOW, "high": HIGH, "p": P_VALUE, "n": COUNT}
 
@@ -63,19 +89,21 @@ class Difference(Reducing):
     def _complete(self) -> Self:
         if self.test and not self.between and not self.paired:
             raise ValueError(f"`{self.test}` compares two groups. Give `between: {{column: [a, b]}}`.")
-        if not self.between and self.test == "tango":
-            raise ValueError("`tango` compares two rates. Give `between: {column: [a, b]}`.")
+        if not self.between and self.test in ("tango", "mcnemar"):
+            raise ValueError(f"`{self.test}` compares two rates. Give `between: {{column: [a, b]}}`.")
         if self.margin and self.test == "fisher":
             raise ValueError("Fisher's test takes no margin. Leave out `test`.")
+        if self.margin and self.test in WITH_STATISTIC:
+            raise ValueError(f"`{self.test}` takes no margin. Leave out `test`.")
         return self
 
     @property
     def paired(self) -> bool:
-        return self.test in ("paired-skew-robust", "tango", "paired-t", "sign", "sign-flip")
+        return self.test in ("paired-skew-robust", "tango", "paired-t", "sign", "sign-flip", "signed-rank", "mcnemar")
 
     @property
     def want(self) -> Want:
-        return "binary" if self.test in ("score", "tango", "newcombe", "fisher") else "number"
+        return "binary" if self.test in ("score", "tango", "newcombe", "fisher", "mcnemar") else "number"
 
     @property
     def counts_trials(self) -> bool:
@@ -91,7 +119,23 @@ class Difference(Reducing):
 
     @property
     def own_results(self) -> Mapping[str, Result]:
-        return {**self.gives, "margin_p": P_VALUE._replace(one_sided=True)} if self.margin else self.gives
+        numbers = self.want == "number"
+        optional = [
+            ({"margin_p": P_VALUE._replace(one_sided=True)}, self.margin),
+            ({"se": ERROR}, numbers or self.test in ("score", "tango", "newcombe")),
+            ({"t": STATISTIC}, self.test in BY_T),
+            ({"df": DESCRIPTIVE.within(NOT_NEGATIVE)}, self.test in BY_T and not self.cluster),
+            ({"statistic": DESCRIPTIVE.within(NOT_NEGATIVE)}, self.test in WITH_STATISTIC),
+            (INTERVAL_OF_D if self.d_interval else {"d": DESCRIPTIVE}, numbers),
+            (dict.fromkeys(("bf10", "bf01"), STATISTIC.within(NOT_NEGATIVE)), numbers and self.prior),
+        ]
+        more = {name: result for results, given in optional if given for name, result in results.items()}
+        return {**self.gives, **{name: result for name, result in more.items() if name not in self.by}}
+
+    @property
+    def coefficients(self) -> list[str]:
+        """`d` is the same difference on another scale."""
+        return []
 
     @property
     def traits(self) -> Traits:
@@ -99,11 +143,14 @@ class Difference(Reducing):
         return Traits(tests_a_sum=True, bounds_constant_data=True, no_spread=no_spread)
 
     def with_defaults(self, setup: Setup) -> Self:
-        if self.test:
-            return self
+        named = {result.partition(".")[0] for result in setup.used()}
         paired = all(self._has_pairs(name, setup) for name in self.between or ())
         binary = bool(self.between) and _is_binary(setup) and self.reduce != "sum"
-        return self.model_copy(update={"test": DEFAULTS[paired, binary]})
+        keys: dict[str, Any] = {"test": self.test or DEFAULTS[paired, binary]}
+        if not binary or self.test:
+            keys["d_interval"] = self.d_interval or "d" in named
+            keys["prior"] = self.prior or (MEDIUM_PRIOR if named & {"bf10", "bf01"} else None)
+        return self if all(getattr(self, key) == keys[key] for key in keys) else self.model_copy(update=keys)
 
     def _has_pairs(self, name: str, setup: Setup) -> bool:
         """Whether the design pairs the levels of this column."""
@@ -113,6 +160,12 @@ class Difference(Reducing):
 
     def check(self, setup: Setup) -> Iterator[Finding]:
         columns = setup.columns
+        for key in (key for key in ("d_interval", "prior") if getattr(self, key) and self.want == "binary"):
+            problem = "Cohen's d and its Bayes factor are for numbers, and this test compares rates."
+            yield Finding((key,), "wrong-test", problem, "Remove it, or use `ratio`.")
+        if self.prior and (self.cluster or set(self.unit[1:]) - set(self.between or ())):
+            problem = "A Bayes factor needs independent units."
+            yield Finding(("cluster",), "bad-cluster", problem, "Name the one largest group as the `unit`.")
         if self.margin and (self.test == "sign" or (self.test == "sign-flip" and _is_binary(setup))):
             problem = f"A margin is about the mean, and `{self.test}` cannot test one on these values."
             yield Finding(("test",), "wrong-test", problem, "Leave out `test`.")
@@ -153,7 +206,7 @@ class Difference(Reducing):
 
     def fit_groups(self, sample: Sample, setting: Setting) -> Results:
         # Newcombe's interval stays on the safe side when a pair's share counts as one observation.
-        if self.test == "fisher" or (self.test == "newcombe" and not sample.of_pairs):
+        if self.test in ("fisher", "mcnemar") or (self.test == "newcombe" and not sample.of_pairs):
             sample.require_binary_units()
         paired = self.paired or (self.test in DEFAULTS.values() and _units_on_both_sides(sample))
         if paired and not self.paired:
@@ -166,12 +219,17 @@ class Difference(Reducing):
             return results
         # Beside `value`, a small p would read as evidence for the direction that it speaks against.
         misleading = (results["opposed"] == 1) & (results["p"] <= max(SMALL_P, 1 - self.confidence))
-        return {**results, "p": Column(results["p"]).spoiled({_OPPOSED: misleading})}
+        return {
+            **results,
+            "p": Column(results["p"]).spoiled({_OPPOSED if self.test == "sign" else _OPPOSED_RANKS: misleading}),
+        }
 
     def _fit_sides(self, paired: bool, batch: Batch) -> dict[str, Any]:
         items, setting = batch.items, batch.setting
         assert self.test
-        tests = Tests(self.test, self.want == "binary", self.margin, self.resamples, batch)
+        tests = Tests(
+            self.test, self.want == "binary", self.margin, self.resamples, batch, self.own_results, self.prior
+        )
         if batch.sample.side_of_row is None:
             return tests.paired(items.values, items.weights)
         first = batch.sample.side_of_row[items.rows] == 0
@@ -180,7 +238,11 @@ class Difference(Reducing):
             return tests.unpaired(a, b)
         values, weights = _differences(a, b, batch.sample, batch.number)
         results = tests.paired(values, weights)
-        if setting.estimate_only or not (shifted := _is_exact_shift(results, a, setting)).any():
+        if (
+            setting.estimate_only
+            or self.test in WITH_STATISTIC
+            or not (shifted := _is_exact_shift(results, a, setting)).any()
+        ):
             return results
         batch.caveat("exact-shift")
         exact = (tests if self.test == "sign-flip" else tests._replace(name="sign")).paired(values, weights)

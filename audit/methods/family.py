@@ -5,16 +5,21 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from audit.caveats import Caveat
 from audit.errors import suggest
 from audit.expressions.results import COUNT, DESCRIPTIVE, P_VALUE, SHARE
 from audit.lazy import np
-from audit.methods.contract import Input, Method
+from audit.methods.contract import Input, Method, Names, Resamples
 from audit.methods.planning import Read, Setup, reads_results
 from audit.methods.samples import Results, Sample, Setting
 from audit.methods.traits import Traits
-from audit.protocol.base import Expression, Finding, Text
+from audit.methods.westfall_young import ShuffleError, shuffled, step_down
+from audit.protocol.base import Expression, Finding, Name, Place, Text
 from audit.tables.arrays import Array, floats
-from audit.tables.columns import Column, Table, group_ids
+from audit.tables.columns import Column, Table, group_ids, numeric
+
+SHUFFLES = 999
+MOST_LABELS = 1 << 20  # shuffled at once
 
 
 class Family(Method):
@@ -24,7 +29,15 @@ class Family(Method):
 
     of: Expression = Field("p", description="The p-value on each row of `from`.")
     tests: dict[Text, Expression] = Field({}, description="Instead of `from`: p-values by name, such as `gap.p`.")
-    adjust: Literal["holm", "benjamini-hochberg"] = Field("holm", description="The procedure.")
+    adjust: Literal["holm", "benjamini-hochberg", "westfall-young"] = Field(
+        "holm",
+        description="`westfall-young` gains power from correlated tests, by making them all on shuffled records.",
+    )
+    shuffle: Name | None = Field(
+        None, description="For `westfall-young`: the randomised column. Whole units or clusters change labels."
+    )
+    within: Names = Field([], description="The blocks in which it was randomised.")
+    resamples: Resamples | None = Field(None, description="How many shuffles. Default: 999.")
 
     treats_units = "cluster"
     gives = {
@@ -38,7 +51,22 @@ class Family(Method):
     def _one_source(self) -> Self:
         if bool(self.source) == bool(self.tests):
             raise ValueError("Give either `from` or `tests`.")
+        if (self.adjust == "westfall-young") != bool(self.shuffle):
+            raise ValueError("`adjust: westfall-young` and `shuffle` need each other.")
+        if (self.within or self.resamples) and not self.shuffle:
+            raise ValueError("`within` and `resamples` are for `adjust: westfall-young`.")
         return self
+
+    def with_defaults(self, setup: Setup) -> Self:
+        return self.model_copy(update={"resamples": SHUFFLES}) if self.shuffle and not self.resamples else self
+
+    @property
+    def redrawn_columns(self) -> dict[Place, str]:
+        return {("shuffle",): self.shuffle} if self.shuffle else {}
+
+    @property
+    def record_columns(self) -> dict[Place, str]:
+        return {("within", index): name for index, name in enumerate(self.within)}
 
     @property
     def inputs(self) -> dict[str, Input]:
@@ -75,13 +103,37 @@ class Family(Method):
         faults = {**sample.faults, f"`{self.of}` is not a p-value": (p < 0) | (p > 1)}
         families, count = group_ids((groups.keys[name].fixed for name in self.by), groups.size)
         adjusted, sizes, shared = p.copy(), np.bincount(families)[families][None], dict[str, Array]()
+        try:
+            null = self._shuffled_p(sample, setting, p)
+        except ShuffleError as error:
+            null, faults = None, faults | {str(error): np.ones(p.shape, bool)}
         for family in range(count):
             own = families == family
-            adjusted[:, own] = (holm if self.adjust == "holm" else benjamini_hochberg)(p[:, own])
+            if null is None:
+                adjusted[:, own] = (benjamini_hochberg if self.adjust == "benjamini-hochberg" else holm)(p[:, own])
+            else:
+                # A shuffle tests that the labels change nothing at all. A test's own p may allow for more.
+                adjusted[:, own] = np.maximum(step_down(p[0, own], null[:, own]), p[:, own])
             for cause, mask in faults.items():
                 shared[cause] = shared.get(cause, False) | (mask[:, own].any(axis=1, keepdims=True) & own)
         column = Column(adjusted).spoiled(shared)
         return {"value": column, "p": column, "unadjusted": p, "n": sizes.astype(float)}
+
+    def _shuffled_p(self, sample: Sample, setting: Setting, p: Array) -> Array | None:
+        """(resamples, tests), for Westfall and Young's adjustment."""
+        if not (self.shuffle and sample.rerun) or np.isnan(p).all():
+            return None
+        rerun, stream, found = sample.rerun, setting.stream(0), []
+        draws, step = self.resamples or SHUFFLES, max(1, MOST_LABELS // rerun.records.size)
+        for done in range(0, draws, step):
+            labels = shuffled(rerun, self.shuffle, self.within, stream, min(step, draws - done))
+            for source, scope in rerun.sources({self.shuffle: labels}):
+                found.append(sample.aligned(source, numeric(scope.rows(self.of, source)).data))
+        null = np.concatenate(found)
+        if (np.isclose(null, p, rtol=1e-9, atol=0).all(axis=0) & (p < 1)).any():
+            raise ShuffleError(f"a test does not depend on `{self.shuffle}`")
+        sample.caveats.append(Caveat.of("sampled-p", arrangements=draws))
+        return null
 
 
 def _ascending(p: Array) -> tuple[Array, Array]:

@@ -17,7 +17,7 @@ class Roles:
 
     def add(self, name: str, endpoint: Method) -> None:
         self.results[name] = endpoint.results_over(self.results.get(endpoint.source or "", {}))
-        self._keys[name] = endpoint.by
+        self._keys[name] = [*endpoint.by, *["term"] * bool(endpoint.term_rows)]
 
     def of(self, node: Node, rows: str | None = None) -> Role | None:
         """In an expression over endpoints, or over the rows of the endpoint `rows`. None if it is no result."""

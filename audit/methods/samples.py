@@ -12,7 +12,7 @@ from audit.methods.numerics.inference import Side, tail
 from audit.methods.planning import Read
 from audit.protocol.base import Level, PinnedCommand, PinnedFunction
 from audit.tables.arrays import Array, group_sums
-from audit.tables.columns import Column, Table, as_slice, column_of, group_ids, one_of
+from audit.tables.columns import Column, Table, as_slice, column_of, group_ids, matches, one_of
 from audit.tables.streams import Stream
 
 if TYPE_CHECKING:
@@ -84,6 +84,17 @@ class Setting(NamedTuple):
         return Stream(self.seed, self.name, str(group))
 
 
+class Rerun(NamedTuple):
+    """The records behind an endpoint's source, for a method that has `redrawn_columns`."""
+
+    records: Table
+    included: Array  # whether each escapes `exclude`
+    nesting: list[Array]  # each record's clusters and units, from the largest
+    analysis: tuple[float, Side]  # the confidence and side of the source
+    # The source for each of many versions of some columns, in batches, each with the scope that it stands in.
+    sources: Callable[[Mapping[str, Column]], Iterator[tuple[Table, "Scope"]]]
+
+
 @dataclass(frozen=True)
 class Sample:
     source: Table
@@ -99,6 +110,7 @@ class Sample:
     side_of_row: Array | None = None  # which of the `compared` levels each row of the source has
     points: Table | None = None  # for a curve, the keys and `axis` of every point, empty ones included
     of_pairs: bool = False  # whether its items are means of paired trials
+    rerun: Rerun | None = None  # absent in a bootstrap
     caveats: list[Caveat] = field(default_factory=list)
     dropped: list[int] = field(default_factory=list)  # what the method itself leaves out
 
@@ -128,6 +140,13 @@ class Sample:
             if self.of_pairs:
                 cause = "an exact test cannot pool paired trials; keep them apart with `by`, or give `unit: trial`"
             self.faults[cause] = group_sums(partial, self.group_of_item, self.groups.size) > 0
+
+    def aligned(self, table: Table, values: Array) -> Array:
+        """Values on the rows of a table with the same keys, as (its batch, groups)."""
+        ours, theirs = matches(self.groups.keys, table.keys, (self.groups.size, table.size))
+        found = np.full((table.batch, self.groups.size), np.nan)
+        found[:, ours] = values[:, theirs]
+        return found
 
     def parts(self) -> Iterator[tuple[int, Items]]:
         for group in range(self.groups.size):

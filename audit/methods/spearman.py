@@ -46,9 +46,8 @@ class Spearman(Reducing):
             return Range(min(1, (2 if self.side == "both" else 1) / math.factorial(int(plan.most_units))), 1)
         return super().attainable(result, plan)
 
-    def fit_batch(self, batch: Batch) -> dict[str, Array]:
-        tested = not batch.setting.estimate_only
-        for name, item in self.inputs.items() if tested else ():
+    def explain_constants(self, batch: Batch) -> None:
+        for name, item in () if batch.setting.estimate_only else self.inputs.items():
             constant = np.ptp(batch[name], axis=-1) == 0
             if constant.any() and not batch.sample.several[batch.number]:
                 batch.caveat("no-correlation", of=item.source)
@@ -58,13 +57,16 @@ class Spearman(Reducing):
                     "use `ols`, which clusters on the unit, or give `unit: record`"
                 )
                 batch.undetermined(cause, constant)
-        robust = self.errors == "robust"
+
+    def fit_batch(self, batch: Batch) -> dict[str, Array]:
+        self.explain_constants(batch)
+        tested, robust = not batch.setting.estimate_only, self.errors == "robust"
         return spearman(
             batch["of"], batch["against"], batch.weights, side=batch.side, test=tested, robust=robust
         )._asdict()
 
 
-def _centred_ranks(values: Array, weights: Array) -> Array:
+def centred_ranks(values: Array, weights: Array) -> Array:
     """Half of (the weight below less the weight above), which is the midrank less the mean rank."""
     order = np.broadcast_to(np.argsort(values, axis=-1), weights.shape)
     ordered = np.take_along_axis(np.broadcast_to(values, weights.shape), order, -1)
@@ -98,7 +100,7 @@ def spearman(
     """p is exact for up to 9 pairs, or up to 22 with enough ties. Beyond that it comes from Student's t."""
     x, y = (np.clip(floats(values), -1e300, 1e300) for values in (x, y))
     known, weights = paired_with_weights(x * 0 + y * 0, weights)
-    x, y = _centred_ranks(x, weights), _centred_ranks(y, weights)
+    x, y = centred_ranks(x, weights), centred_ranks(y, weights)
     n = count(x, weights)
     rho = np.clip(total(x * y + known, weights) / np.sqrt(total(x * x, weights) * total(y * y, weights)), -1, 1)
     if not test:

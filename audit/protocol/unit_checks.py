@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from audit.errors import suggest
 from audit.expressions.results import INFERENTIAL
 from audit.expressions.syntax import Node, names_in, references
 from audit.methods.contract import Method
@@ -90,6 +91,23 @@ def unit_findings(protocol: Protocol) -> Iterator[Finding]:
             yield Finding((*at, "of"), "borrowed-error", problem, remedy, warning=True)
     yield from _cluster_findings(protocol)
     yield from _gap_findings(protocol)
+    yield from _rerun_findings(protocol)
+
+
+def _rerun_findings(protocol: Protocol) -> Iterator[Finding]:
+    """Of the endpoints that compute others again on altered records."""
+    for name, endpoint in protocol.endpoints.items():
+        at, redrawn = ("endpoints", name), endpoint.redrawn_columns
+        for place, column in (redrawn | endpoint.record_columns).items():
+            if column in protocol.derive and place in redrawn:
+                problem = f"`{column}` is derived, so it would only be computed again."
+                yield Finding((*at, *place), "unknown-column", problem, "Name the recorded column that it comes from.")
+            elif column not in (known := [*protocol.record_columns, *protocol.derive]):
+                problem = f"The records have no column `{column}`."
+                yield Finding((*at, *place), "unknown-column", problem, suggest(column, known))
+        if redrawn and protocol.acquirer.stopping.watch:
+            problem = f"`{name}` redraws the records, which cannot allow for a sequential rule."
+            yield Finding(at, "bad-stopping", problem, "Fix the sample size, or use `adjust: holm` and no imputation.")
 
 
 def _cluster_findings(protocol: Protocol) -> Iterator[Finding]:

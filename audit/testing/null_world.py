@@ -11,7 +11,7 @@ from audit.methods.contract import Method
 from audit.protocol.model import Protocol
 from audit.protocol.typecheck import analysis_findings, column_types, with_defaults
 from audit.tables.arrays import Array, floats
-from audit.tables.columns import Column, Table
+from audit.tables.columns import Column, Table, VariesError
 
 SIZE = 96
 CELLS = 16  # any run of this many records has every arm, dose and site
@@ -70,5 +70,15 @@ def answers(
         for name, kind in column_types(COLUMNS).items()
     }
     table = Table(records["y"].shape[1], columns, weight=weight)
-    last = Engine(with_defaults(protocol), table, context).compute()[list(endpoints)[-1]]
+    return _computed(with_defaults(protocol), table, context)
+
+
+def _computed(protocol: Protocol, table: Table, context: Context) -> Answers:
+    try:
+        last = Engine(protocol, table, context).compute()[list(protocol.endpoints)[-1]]
+    except VariesError:
+        if table.batch == 1:
+            raise
+        each = [_computed(protocol, table.data_set(index), context) for index in range(table.batch)]
+        return {name: np.concatenate([own[name] for own in each]) for name in each[0]}
     return {name: np.broadcast_to(column.data, (table.batch, last.size)) for name, column in last.results.items()}

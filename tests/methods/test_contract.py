@@ -56,6 +56,23 @@ BUILT_IN = [
     ("distance", {"of": "choice", "labels": "arm"}),
     ("spearman", {"of": "y", "against": "x"}),
     *((name, keys | more) for name, keys in MEASURES.items() for more in ({}, {"unit": "pair", **ARMS})),
+    *(("correlation", {"of": "y", "against": "x", "kind": kind}) for kind in ("pearson", "spearman", "kendall")),
+    *(
+        ("chi-square", {"of": "choice", **keys})
+        for keys in ({}, {"against": "arm"}, {"against": "hit", "unit": "pair"})
+    ),
+    ("anova", {"formula": "y ~ arm * dose + x"}),
+    ("anova", {"formula": "y ~ arm * dose", "within": "arm", "unit": "pair"}),
+    *(("difference", {"of": "y", "test": test, "d_interval": True, **ARMS}) for test in ("student", "rank-sum")),
+    ("difference", {"of": "y", "test": "signed-rank", "unit": "pair", "prior": 1, **ARMS}),
+    ("difference", {"of": "hit", "test": "mcnemar", "unit": "pair", **ARMS}),
+    *(("quantile", {"of": "y", "at": 0.8, "rule": rule}) for rule in ("linear", "conformal")),
+    ("ratio", {"of": "count", **ARMS}),
+    ("ratio", {"of": "count", "over": "exp(x / 2) * hit"}),
+    ("mantel", {"of": "y", "against": "x", "dyad": ["subject // 8", "12 + subject % 8"], "resamples": 99}),
+    ("meta-analysis", {"of": "y", "se": "1 + dose / 100", "moderators": {"slope": "x"}}),
+    ("imputed", {"from": "gaps", "impute": "pair"}),
+    ("family", {"from": "gaps", "adjust": "westfall-young", "shuffle": "arm", "within": "dose", "resamples": 19}),
     ("family", {"from": "gaps"}),
     ("select", {"from": "gaps", "pick": "max"}),
     ("filed", {"of": "y", "by": "dose", "table": "filed.csv"}),
@@ -67,7 +84,14 @@ BUILT_IN = [
 
 @pytest.mark.parametrize(("name", "keys"), BUILT_IN)
 def test_built_in_methods_keep_the_contract(name, keys):
-    runs = {"mixed": 10, "permutation": 300}.get(name, 1000)
+    slow = dict.fromkeys(("permutation", "correlation", "chi-square", "anova", "ratio", "mantel", "meta-analysis"), 300)
+    runs = (
+        5
+        if "shuffle" in keys
+        else 300
+        if "d_interval" in keys
+        else ({"mixed": 10, "imputed": 200} | slow).get(name, 1000)
+    )
     check_method(name, keys, earlier=GAPS if "from" in keys else None, runs=runs, context=CONTEXT)
 
 

@@ -2,6 +2,7 @@
 
 from audit.lazy import np
 from audit.methods.numerics.inference import Estimate, Side, student
+from audit.methods.numerics.standardised import pooled
 from audit.methods.numerics.summaries import moments
 from audit.tables.arrays import Array, quiet
 
@@ -36,3 +37,19 @@ def welch(
     df = 1 / (share**2 / (a_n - 1) + (1 - share) ** 2 / (b_n - 1))
     variance = variance if constant_side else variance * (np.minimum(a_variance, b_variance) > 0)
     return student(a_mean - b_mean, np.sqrt(variance), df, a_n + b_n, confidence, side, null)
+
+
+@quiet
+def pooled_t(
+    a: Array,
+    b: Array,
+    a_weights: Array | None,
+    b_weights: Array | None,
+    *,
+    confidence: float = 0.95,
+    side: Side = "both",
+    null: float = 0.0,
+) -> Estimate:
+    """Student's test, for sides of equal spread."""
+    gap, variance, size, df = pooled(a, b, a_weights, b_weights)
+    return student(gap, np.sqrt(variance / size), df, df + 2, confidence, side, null)

@@ -1,0 +1,107 @@
+"""Pearson's, Spearman's and Kendall's correlations."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from audit.expressions.bounds import Range
+from audit.expressions.results import COUNT, ESTIMATE, HIGH, LOW, P_VALUE, SIGNED_SHARE
+from audit.lazy import lazy_module, np, special
+from audit.methods.numerics.inference import Side, critical, opened, sided, tail
+from audit.methods.numerics.summaries import count, moments, total
+from audit.methods.planning import Plan
+from audit.methods.samples import Batch
+from audit.methods.spearman import Spearman, centred_ranks, spearman
+from audit.tables.arrays import ROUNDING, Array, data_sets, floats, paired_with_weights
+
+stats = lazy_module("scipy.stats")
+
+MOST_EXACT_KENDALL = 49
+
+
+class Correlation(Spearman):
+    """The correlation of two measures over units, with Fisher's interval. For ranks its variance is Bonett and
+    Wright's. Kendall's is tau-b, and its p is exact for under 50 units without ties. Spearman's p is that of
+    `spearman`."""
+
+    kind: Literal["pearson", "spearman", "kendall"] = Field("pearson", description="The coefficient.")
+    errors: Literal["robust", "classical"] = Field(
+        "robust",
+        description="`robust` is `classical`, but wider where one measure's spread clearly goes with the other.",
+    )
+
+    gives = {"value": ESTIMATE.within(SIGNED_SHARE), "low": LOW, "high": HIGH, "p": P_VALUE, "n": COUNT}
+
+    def attainable(self, result: str, plan: Plan) -> Range:
+        return self.all_results[result].range if self.kind == "pearson" else super().attainable(result, plan)
+
+    def fit_batch(self, batch: Batch) -> dict[str, Array]:
+        self.explain_constants(batch)
+        x, y = np.broadcast_arrays(batch["of"], batch["against"])
+        (x, weights), (y, _) = paired_with_weights(x, batch.weights), paired_with_weights(y, batch.weights)
+        if self.kind != "pearson":
+            x, y = centred_ranks(x, weights), centred_ranks(y, weights)
+        standard = _standardised(x, weights), _standardised(y, weights)
+        n, value = count(x, weights), (total(standard[0] * standard[1], weights) / count(x, weights)).clip(-1, 1)
+        linear = value = np.where(1 - np.abs(value) < ROUNDING, np.sign(value), value)
+        if self.kind == "kendall":
+            value, p = _kendall(x, y, weights, batch.side)
+        if batch.setting.estimate_only:
+            return {"value": value, "n": n}
+        if self.kind == "spearman":
+            p = spearman(x, y, weights, side=batch.side).p
+        elif self.kind == "pearson":
+            p = _student_p(value * np.sqrt((n - 2) / (1 - value**2)), n - 2, batch.side)
+        variances = {"pearson": 1 / (n - 3), "spearman": (1 + value**2 / 2) / (n - 3), "kendall": 0.437 / (n - 4)}
+        se = np.sqrt(np.where(np.isfinite(variances[self.kind]) & (np.abs(value) < 1), variances[self.kind], np.nan))
+        chance = tail(batch.confidence, batch.side)
+        reach = -special.ndtri(chance) * se
+        if self.errors == "robust":
+            excess, df = _excess_variance(*standard, linear, weights)
+            if (wider := (excess > 1) & ~np.isnan(se)).any():
+                batch.caveat("uneven-spread")
+                se = se * np.sqrt(excess)
+                reach = np.where(wider, critical(df, chance) * se, reach)
+                p = np.where(wider, np.maximum(p, _student_p(np.arctanh(value) / se, df, batch.side)), p)
+        low, high = opened(np.tanh(np.arctanh(value) - reach), np.tanh(np.arctanh(value) + reach), batch.side, (-1, 1))
+        return {"value": value, "low": low, "high": high, "p": p, "n": n}
+
+
+def _standardised(values: Array, weights: Array) -> Array:
+    n, mean, variance = moments(values, weights)
+    spread = np.sqrt(np.where(variance > 0, variance, np.nan) * (n - 1) / n)
+    return floats((values - mean[..., None]) / spread[..., None])
+
+
+def _student_p(t: Array, df: Array, side: Side) -> Array:
+    return sided(special.stdtr(df, -t), special.stdtr(df, t), side)
+
+
+def _kendall(x: Array, y: Array, weights: Array, side: Side) -> tuple[Array, Array]:
+    tau, p = np.full((2, len(x)), np.nan)
+    for place, rows, own in data_sets(x, weights):
+        distinct = min(len(np.unique(own)), len(np.unique(y[place][rows])))
+        if distinct > 1:
+            exact = distinct == len(rows) <= MOST_EXACT_KENDALL
+            options: dict[str, Any] = {"alternative": "two-sided" if side == "both" else side}
+            tau[place], p[place] = stats.kendalltau(
+                own, y[place][rows], method="exact" if exact else "asymptotic", **options
+            )
+    return tau, p
+
+
+def _excess_variance(x: Array, y: Array, r: Array, weights: Array) -> tuple[Array, Array]:
+    """The jackknife's variance of Fisher's z over that of normal data, and its degrees of freedom.
+
+    It is 1 unless the units' influences exceed those of normal data by two standard errors.
+    """
+    n, r = count(x, weights)[..., None], r[..., None]
+    influence = (x * y - r * (x * x + y * y) / 2) / (1 - r**2)
+    size = n[..., 0]
+    clear = total(influence**2, weights) / size > 1 + 4 / np.sqrt(size)
+    without = (r * (n - 1) - x * y) / np.sqrt((n - 1 - x * x) * (n - 1 - y * y))
+    # Where one unit holds all the spread, leaving it out leaves no correlation.
+    pulls = np.square(np.arctanh(r) - np.arctanh(np.nan_to_num(without).clip(ROUNDING - 1, 1 - ROUNDING)))
+    variance = total(pulls, weights)
+    df = np.minimum(3 * variance**2 / total(pulls**2, weights), size - 2)
+    return np.where(clear, variance * (size - 1) / size * (size - 3), 1), df
