@@ -44,16 +44,18 @@ class Correlation(Spearman):
         standard = _standardised(x, weights), _standardised(y, weights)
         n, value = count(x, weights), (total(standard[0] * standard[1], weights) / count(x, weights)).clip(-1, 1)
         linear = value = np.where(1 - np.abs(value) < ROUNDING, np.sign(value), value)
+        ties: Array | float = 1
         if self.kind == "kendall":
-            value, p = _kendall(x, y, weights, batch.side)
+            value, p, ties = _kendall(x, y, weights, batch.side)
         if batch.setting.estimate_only:
             return {"value": value, "n": n}
         if self.kind == "spearman":
             p = spearman(x, y, weights, side=batch.side).p
         elif self.kind == "pearson":
             p = _student_p(value * np.sqrt((n - 2) / (1 - value**2)), n - 2, batch.side)
-        variances = {"pearson": 1 / (n - 3), "spearman": (1 + value**2 / 2) / (n - 3), "kendall": 0.437 / (n - 4)}
-        se = np.sqrt(np.where(np.isfinite(variances[self.kind]) & (np.abs(value) < 1), variances[self.kind], np.nan))
+        scale = {"pearson": 1, "spearman": 1 + value**2 / 2, "kendall": 0.437 * ties}[self.kind]
+        variance = scale / (n - (4 if self.kind == "kendall" else 3))
+        se = np.sqrt(np.where(np.isfinite(variance) & (np.abs(value) < 1), variance, np.nan))
         chance = tail(batch.confidence, batch.side)
         reach = -special.ndtri(chance) * se
         if self.errors == "robust":
@@ -77,17 +79,20 @@ def _student_p(t: Array, df: Array, side: Side) -> Array:
     return sided(special.stdtr(df, -t), special.stdtr(df, t), side)
 
 
-def _kendall(x: Array, y: Array, weights: Array, side: Side) -> tuple[Array, Array]:
-    tau, p = np.full((2, len(x)), np.nan)
+def _kendall(x: Array, y: Array, weights: Array, side: Side) -> tuple[Array, Array, Array]:
+    """Tau-b, its p, and the factor by which ties raise its variance."""
+    tau, p, ties = np.full((3, len(x)), np.nan)
     for place, rows, own in data_sets(x, weights):
-        distinct = min(len(np.unique(own)), len(np.unique(y[place][rows])))
-        if distinct > 1:
+        shares = [np.unique(each, return_counts=True)[1] / len(rows) for each in (own, y[place][rows])]
+        if (distinct := min(map(len, shares))) > 1:
+            untied = 1 + 1 / len(rows)
+            ties[place] = np.prod([(1 - (each**3).sum()) / (1 - (each**2).sum()) / untied for each in shares])
             exact = distinct == len(rows) <= MOST_EXACT_KENDALL
             options: dict[str, Any] = {"alternative": "two-sided" if side == "both" else side}
             tau[place], p[place] = stats.kendalltau(
                 own, y[place][rows], method="exact" if exact else "asymptotic", **options
             )
-    return tau, p
+    return tau, p, ties
 
 
 def _excess_variance(x: Array, y: Array, r: Array, weights: Array) -> tuple[Array, Array]:

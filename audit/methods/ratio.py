@@ -51,10 +51,6 @@ class Ratio(Reducing):
         return super().inputs | ({"over": Input(("over",), self.over)} if self.over else {})
 
     @property
-    def counts_trials(self) -> bool:
-        return not self.between
-
-    @property
     def splits(self) -> dict[Place, str]:
         return {("between", name): name for name in self.between or ()}
 

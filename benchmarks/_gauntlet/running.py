@@ -13,7 +13,7 @@ NOMINAL = {"low": 0.025, "high": 0.025, "p": 0.05}
 def is_batched(entrant):
     """Others fit each data set by itself, and get fewer runs."""
     model = entrant.model
-    one_by_one = "|" in entrant.keys.get("formula", "") or model.method in ("mixed", "spearman")
+    one_by_one = "|" in entrant.keys.get("formula", "") or model.method in ("mixed", "spearman", "correlation", "anova")
     hooks = type(model).fit_batch, type(model).fit_groups
     return hooks != (Method.fit_batch, Method.fit_groups) and not one_by_one
 
@@ -39,7 +39,7 @@ class Score(NamedTuple):
 
 
 def protocol(entrant, world, textbook=False):
-    truth, result = world.truth if entrant.asks == "level" else 0, f"e.{entrant.prefix}"
+    truth, result = world.truth if entrant.asks == "level" else entrant.no_effect, entrant.result
     rules = {"low": f"{result}low > {truth}", "high": f"{result}high < {truth}", "p": f"{result}p < 0.05"}
     endpoint = entrant.keys | (entrant.textbook if textbook else {})
     if "chance" in type(entrant.model).model_fields:
