@@ -6,16 +6,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from audit.errors import AuditError
-from audit.formats.reading import read_columns
+from audit.formats.reading import read_batches
 from audit.standing.matching import BEYOND_CHANCE, is_found_in
 from audit.standing.old_files import NUMBER, OldFile
 from audit.standing.roles import Roles
-from audit.standing.sheets import Sheet
+from audit.standing.sheets import Sheet, numbers
 
 _ROW = "\0row"
 _WITHOUT_CHANCE = 10  # bits: code that draws nothing has no fresh data to be mistaken about
@@ -44,15 +45,14 @@ def handed_back(ours: Sheet, files: Sequence[OldFile], *, deterministic: bool) -
 
 def _tables(file: OldFile) -> Iterator[pl.DataFrame]:
     """Its columns if some format reads it, and all its numbers in order unless that read every line."""
-    content = file.read()
     if file.path.endswith((".npy", ".npz")):
-        yield from _arrays(content)
+        yield from _arrays(file.read())
         return
     table = None if file.is_code else _columns(file)
     if table is not None:
         yield table
     whole = table is not None and table.height > 20 and not file.path.endswith((".txt", ".dat"))
-    if not whole and b"\0" not in content:
+    if not whole and b"\0" not in (content := file.read()):
         text = pl.Series("numbers", [content.decode(errors="replace")])
         yield text.str.extract_all(NUMBER).explode().to_frame()
 
@@ -61,9 +61,14 @@ def _columns(file: OldFile) -> pl.DataFrame | None:
     with tempfile.TemporaryDirectory() as folder, suppress(AuditError):
         if isinstance(path := file.content, bytes):
             (path := Path(folder, PurePosixPath(file.path).name)).write_bytes(file.read())
-        columns = read_columns(path).items()
-        return pl.DataFrame({name: [None if x is None else str(x) for x in own] for name, own in columns})
+        return pl.concat([pl.DataFrame(), *map(_as_numbers, read_batches(path))], how="diagonal")
     return None
+
+
+def _as_numbers(batch: dict[str, list[Any]]) -> pl.DataFrame:
+    """So that a large file's text is never all in memory."""
+    texts = (pl.Series(name, [None if x is None else str(x) for x in own], pl.String) for name, own in batch.items())
+    return pl.DataFrame({series.name: numbers(series) for series in texts})
 
 
 def _arrays(content: bytes) -> Iterator[pl.DataFrame]:

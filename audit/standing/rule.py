@@ -116,8 +116,10 @@ class _Search:
 
     def _tried(self) -> Iterator[str]:
         design, plan = self._protocol.design, plan_of(self._run)
-        lines = self._records.read_bytes().split(b"\n")[:-1] if design.items and self._records else []
-        items = {msgspec.json.decode(line).get("item") for line in lines}
+        items = set()
+        if design.items and self._records and self._ledger.tryouts:
+            with self._records.open("rb") as lines:
+                items = {msgspec.json.decode(line).get("item") for line in lines if line.endswith(b"\n")}
         shown = shown_by_tryouts(self._ledger, self._run.filed.digest, design, plan, self._line, items) if plan else []
         if not (shown := beyond_the_free_share(shown, design)):
             return

@@ -4,6 +4,7 @@ Setting every run beside every other would make `verify` quadratic. So a run mee
 own line, and those that an index of sampled fingerprints points to.
 """
 
+import io
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -29,12 +30,16 @@ _SAMPLED, _STRETCH, _COMMON = 64, 24, 8
 
 
 def read_sheet(source: Path | bytes, names: Sequence[str], roles: Roles) -> Sheet:
-    content = source.read_bytes() if isinstance(source, Path) else source
-    # A run that was killed may end in half a line.
-    content = content[: content.rfind(b"\n") + 1]
-    with suppress(pl.exceptions.PolarsError):
-        if content:
-            return Sheet.of(pl.read_ndjson(content, schema=dict.fromkeys(names, pl.String)), roles)
+    parts, schema = [], dict.fromkeys(names, pl.String)
+    with (
+        source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as stream,
+        suppress(pl.exceptions.PolarsError),
+    ):
+        # A run that was killed may end in half a line.
+        while lines := [line for line in stream.readlines(1 << 20) if line.endswith(b"\n")]:
+            parts.append(Sheet.of(pl.read_ndjson(b"".join(lines), schema=schema), roles).columns)
+        if parts:
+            return Sheet({name: np.concatenate([part.pop(name) for part in parts]) for name in schema}, roles)
     return Sheet({}, roles)
 
 
