@@ -92,6 +92,11 @@ class Source(SourceKeys):
         raise NotImplementedError
 
     @property
+    def only_asks_items(self) -> bool:
+        """Whether no study code could copy an item's fields into the records."""
+        return False
+
+    @property
     def study_type(self) -> str | None:
         """For a registry's form, if the source can tell."""
         return None

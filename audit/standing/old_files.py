@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from audit.protocol.pins import SCRIPTS
+from audit.sources.contract import source_of
+from audit.steps.loading import load_protocol
 from audit.store import layout
 from audit.store.ledger import Run
 
@@ -30,11 +32,15 @@ class OldFile(NamedTuple):
 def old_files(run: Run) -> Iterator[OldFile]:
     """Inputs that are absent or have changed are left out."""
     ledger, filing = run.ledger, run.filed.entry
+    protocol = load_protocol(ledger, run.filed) if filing.inputs else None
+    items = protocol.design.items if protocol and source_of(protocol).only_asks_items else None
     for path, digest in filing.pins.items():
         pinned = OldFile(path, digest, content := ledger.read_object(digest))
         if not pinned.is_code or _A_LIST.search(content):
             yield pinned
     for path, digest in filing.inputs.items():
         file = layout.plain_file(ledger.root, path)
+        if items and path == items.file:
+            continue  # it holds the right answers, and a good model gives those
         if file and file.stat().st_size <= _LARGEST and layout.file_sha256(file) == digest:
             yield OldFile(path, digest, file)

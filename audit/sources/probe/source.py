@@ -111,6 +111,13 @@ class ProbeSource(Source):
         return describe(self.probe)
 
     @property
+    def only_asks_items(self) -> bool:
+        """A scripted model is study code too, but its runs are set apart by their label."""
+        probe = self.probe
+        programs = any(model.provider == "command" for model in probe.callees.values())
+        return not (probe.trial or programs or any(score.function for score in probe.score.values()))
+
+    @property
     def study_type(self) -> str:
         real = any(model.provider != "scripted" for model in self.probe.roster.values())
         return "Experiment on a language model." if real else "Simulation."

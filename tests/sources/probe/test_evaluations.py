@@ -305,3 +305,12 @@ def test_a_judge_has_lanes_of_its_own_unless_it_is_a_model_under_study(lab, serv
     score = {"fine": judge(server) | {"judge": server.block(name=name)}}
     lab.study.run(lab.study.file(write(lab, server, score, {"fine": "bool"}, concurrency=2)).id)
     assert max(peaks) == most
+
+
+def test_a_model_that_is_always_right_has_not_handed_the_test_set_back(lab, server):
+    items = [{"id": n, "sum": f"{n * 7919 % 1000} + {n}", "gold": n * 7919 % 1000 + n} for n in range(60)]
+    lab.write("items.jsonl", "".join(json.dumps(item) + "\n" for item in items))
+    server.behave = lambda x: x.say(json.dumps({"total": sum(map(int, x.asked.prompt.split(" + ")))}))
+    top = {"design": {"items": {"file": "items.jsonl", "id": "id"}, "factors": {"model": ["big", "small"]}}}
+    path = write(lab, server, {}, {"total": "int"}, top=top, template="{{ item.sum }}", answer="total")
+    assert lab.judge(path).standing == "prospective"
