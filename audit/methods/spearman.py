@@ -35,7 +35,7 @@ class Spearman(Reducing):
 
     @property
     def inputs(self) -> dict[str, Input]:
-        return super().inputs | {"against": Input(("against",), self.against)}
+        return super().inputs | {"against": Input(("against",), self.against, outcome=False)}
 
     @property
     def traits(self) -> Traits:

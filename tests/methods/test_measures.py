@@ -134,3 +134,17 @@ def test_neither_end_and_no_test_errs_too_often(method, size, positive, shift):
     assert max(map(np.mean, errors)) <= 0.05
     assert np.isnan(alone["low"]).mean() < 0.01
     assert ((gap["p"] < 0.05) == (errors[2] | errors[3])).all()
+
+
+@pytest.mark.parametrize("method", ["spearman", "correlation", "auroc"])
+def test_loss_along_the_second_variable_is_uneven_loss(method):
+    rng = np.random.default_rng(5)
+    y, hit = rng.normal(size=400), rng.random(400) < 0.5
+    endpoints = {"link": {"method": method, "of": "y", "against": "hit", "unit": "record"}}
+
+    def verdict(lost):
+        rows = rows_of(y=np.where(lost, None, y), hit=hit)
+        return judged(rows, endpoints, ["link > -2"], missing="drop").predictions["claim"].verdict
+
+    assert verdict(hit & (y < -0.6)) == "inconclusive"
+    assert verdict(np.arange(400) % 8 == 7) == "held"

@@ -136,5 +136,5 @@ class AgainstTruth(Measure):
     def inputs(self) -> dict[str, Input]:
         return {
             "of": Input(("of",), self.of, self.wants[0]),
-            "against": Input(("against",), self.against, self.wants[1]),
+            "against": Input(("against",), self.against, self.wants[1], outcome=False),
         }
