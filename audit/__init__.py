@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from audit.study import Study
 
 __all__ = ["AuditError", "BrokenOffError", "InputError", "RefusalError", "Study"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def __getattr__(name: str) -> Any:
