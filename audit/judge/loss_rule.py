@@ -65,7 +65,15 @@ def loss_of(engine: Estimator, prediction: Prediction) -> Loss:
             doubt(Caveat.of("heavy-loss", endpoint=name), counts.worst_of_strata > MOST_LOST)
             least = np.fmin.reduce(counts.p, axis=1, initial=1)
             doubt(Caveat.of("uneven-loss", endpoint=name), least * np.maximum(tests, 1) < BY_CHANCE)
-    return replace(loss, counts=_reported(found))
+    shown = set() if any(applies[0] for applies in loss.reasons.values()) else _counts_required(engine, prediction)
+    return replace(loss, counts=_reported([(name, counts) for name, counts in found if name not in shown]))
+
+
+def _counts_required(engine: Estimator, prediction: Prediction) -> set[str]:
+    """Endpoints over earlier results whose number the prediction requires, so that it is shown already."""
+    names = (node.value for rule in prediction.requires.values() for node in references(rule))
+    endpoints = engine.protocol.endpoints
+    return {name[0] for name in names if name[-1] == "n" and name[0] in endpoints and endpoints[name[0]].source}
 
 
 def _reported(found: Sequence[tuple[str, Counts]]) -> list[Caveat]:

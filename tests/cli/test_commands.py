@@ -1,4 +1,5 @@
 import json
+import keyword
 import shutil
 import subprocess
 import sys
@@ -20,7 +21,7 @@ def test_help_has_an_example_and_the_api_has_the_method(lab, name):
     text = lab.audit(name, "--help").stdout
     assert f"  audit {name}" in text.partition("Example")[2]
     assert max(map(len, text.splitlines())) <= 80
-    assert hasattr(Study, "import_" if name == "import" else name)
+    assert hasattr(Study, f"{name}_" if keyword.iskeyword(name) else name)
 
 
 def test_unknown_command_gets_a_suggestion(lab):
@@ -105,7 +106,9 @@ def test_demo(lab, tmp_path):
     assert first.endpoints["law"].rows[0]["slope.value"] == pytest.approx(0.23, abs=0.08)
     assert second.endpoints["law"].rows[0]["slope.value"] == pytest.approx(1, abs=0.05)
     assert (second.levels, second.standing) == ({"1": "held", "2": "held"}, "prospective")
-    assert "R3prime (held)" in study.failures().failures[0].followed[0]
+    assert first.predictions["product-law"].verdict == "failed"
+    assert "lost" not in text
+    assert "R3prime (held (attempt 2 after 1 failed)):" in study.failures().failures[0].followed[0]
 
 
 def test_check_gives_status_4_unless_everything_held(lab):

@@ -51,6 +51,24 @@ def test_each_groups_loss_stands_beside_the_verdict():
     assert claim(losing(0, 0), {"gap": GAP}, "gap.low > 0").caveats == []
 
 
+@pytest.mark.parametrize(
+    ("lost", "requires", "verdict", "shown"),
+    [
+        (2, "total.n >= 9", "held", False),
+        (2, "total.value > -9", "held", True),
+        (6, "total.n >= 9", "inconclusive", True),
+    ],
+)
+def test_a_required_number_of_earlier_results_needs_no_caveat(lost, requires, verdict, shown):
+    curve, x = np.arange(40) // 2, np.arange(40) % 2
+    rows = rows_of(curve=curve, x=x, y=x * (curve >= lost) * (1 + curve / 10))
+    crossing = {"method": "crossing", "of": "y", "along": "x", "at": 0.5, "direction": "up", "by": "curve"}
+    endpoints = {"each": crossing, "total": MEAN | {"from": "each", "of": "value"}}
+    predictions = {"claim": {"claim": "So.", "requires": {"enough": requires}, "criteria": {"c": "total.low > 0"}}}
+    found = claim(rows, endpoints, "True", predictions=predictions)
+    assert (found.verdict, "records-lost" in [caveat.code for caveat in found.caveats]) == (verdict, shown)
+
+
 def test_a_group_that_the_prediction_does_not_name_costs_it_nothing():
     endpoints = {"each": MEAN | {"by": "t"}}
     assert claim(losing(60, 0), endpoints, "each(t=1).low > 1").verdict == "held"

@@ -161,4 +161,4 @@ def test_the_checks_alone_screen_a_protocol_that_claims_nothing_about_scale(lab)
     saturated = lab.judge(lab.coin(("endpoints:", checks % 0.6), ("id: coin", "id: full")))
 
     assert (free.predictions["biased"].verdict, free.levels) == ("held", {"1": None, "2": None})
-    assert saturated.predictions["biased"].verdict == "inconclusive"
+    assert saturated.predictions["biased"].verdict == "invalid"

@@ -2,8 +2,9 @@
 
 import random
 
-from audit.extend import Source
 from pydantic import Field
+
+from audit.extend import Source
 
 
 class Dice(Source):
