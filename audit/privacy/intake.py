@@ -1,12 +1,12 @@
 """What an import does for the people in its files, before anything is written."""
 
 import os
-from collections.abc import Collection
 from typing import NamedTuple
 
 import polars as pl
 
-from audit.privacy.key import Key, key_for_import, present_key
+from audit.errors import RefusalError
+from audit.privacy.key import Key, as_recorded, key_file, key_for_import, present_key, sources_of
 from audit.privacy.rows import SALT, SALT_BYTES
 from audit.protocol.model import Protocol
 from audit.sources.external.records import Intake
@@ -23,20 +23,28 @@ class Protected(NamedTuple):
 def protect(repository: Repository, run: Run, protocol: Protocol, intake: Intake) -> Protected:
     """Identifiers become pseudonyms, and the files' digests keyed ones."""
     known, names = _known_digests(run.ledger), protocol.identifiers
+    _require_comparable(repository, run, intake.records.height)
+    recorded = as_recorded(repository, intake.digests, sources_of(run.ledger))
     if not (names or protocol.hashed):
-        return Protected(intake._replace(digests=as_recorded(repository, intake.digests, known)), None, False)
+        return Protected(intake._replace(digests=recorded), None, False)
     key = key_for_import(repository, run.ledger, run.latest, identifiers=bool(names))
     # A digest that the ledger has already, as of a sealed file, is no secret, and is what the other rules go by.
-    digests = [digest if digest in known else key.digest(digest) for digest in intake.digests]
+    digests = [digest if digest in known else key.digest(digest) for digest in recorded]
     keyed = known.isdisjoint(intake.digests) and (not run.latest or run.latest.keyed)
     protected = intake._replace(records=with_pseudonyms(intake.records, names, key), digests=digests)
     return Protected(protected, key.fingerprint if names else None, keyed)
 
 
-def as_recorded(repository: Repository, digests: list[str], recorded: Collection[str]) -> list[str]:
-    """Files' digests, each in its keyed form if that is the one recorded."""
-    key = present_key(repository)
-    return [key.digest(own) if key and own not in recorded and key.digest(own) in recorded else own for own in digests]
+def _require_comparable(repository: Repository, run: Run, size: int) -> None:
+    """With neither the key nor the records, as in a fresh clone, seen data would pass for new."""
+    for other in () if present_key(repository) else run.ledger.runs.values():
+        state = other.latest
+        if other is not run and state and state.keyed and state.records == size and not other.records.is_file():
+            raise RefusalError(
+                "key-lost",
+                f"Run {other.name} has as many records, and only the study's key can tell whether these are the same.",
+                f"Put the key at {key_file(repository)}, or copy that run's `records.jsonl` into {other.path}.",
+            )
 
 
 def read_again(repository: Repository, imported: Run, protocol: Protocol, records: pl.DataFrame) -> pl.DataFrame:

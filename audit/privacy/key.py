@@ -3,6 +3,7 @@
 import hmac
 import os
 import secrets
+from collections.abc import Collection
 from pathlib import Path
 
 from audit.errors import RefusalError
@@ -46,6 +47,17 @@ def present_key(repository: Repository) -> Key | None:
     if len(secret := file.read_bytes().strip()) < _SHORTEST:
         raise RefusalError("key-lost", f"{file} is too short to be a key.", "Restore it from your backup.")
     return Key(secret)
+
+
+def sources_of(ledger: Ledger) -> set[str]:
+    """The digests, plain or keyed, of the files whose data a run has taken."""
+    return {digest for run in ledger.started.values() if run.latest for digest in run.latest.sources}
+
+
+def as_recorded(repository: Repository, digests: list[str], recorded: Collection[str]) -> list[str]:
+    """Files' digests, each in its keyed form if that is the one recorded."""
+    key = present_key(repository)
+    return [key.digest(own) if key and own not in recorded and key.digest(own) in recorded else own for own in digests]
 
 
 def required_key(repository: Repository, fingerprint: str) -> Key:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from audit.privacy.key import as_recorded
 from audit.protocol.base import Finding
 from audit.protocol.design import Design
 from audit.protocol.model import Protocol
@@ -12,6 +13,7 @@ from audit.standing.plans import Kinship, Plan, line_of, plan_of, recipe_of, rol
 from audit.standing.tried import beyond_the_free_share, shown_by_tryouts
 from audit.steps.loading import load_protocol
 from audit.store import layout
+from audit.store.git import Repository
 from audit.store.ledger import Ledger, Run
 
 _CODE = "will-be-post-hoc"
@@ -32,7 +34,7 @@ def _causes(
     runs = [run for run in ledger.runs.values() if run.protocol != protocol.id and run.latest and run.latest.records]
     if runs or ledger.tryouts:
         hashed = {path: layout.file_sha256(ledger.root / path) for path in inputs}
-        yield from _data_again(runs, hashed | {path: layout.sha256(content) for path, content in pins.items()})
+        yield from _data_again(ledger, runs, hashed | {path: layout.sha256(content) for path, content in pins.items()})
         fixed = protocol.design.seed if isinstance(protocol.design.seed, int) else None
         plan = Plan(protocol.id, recipe_of(protocol, pins, hashed), fixed)
         amended = ledger.filings.get(protocol.amends.id) if protocol.amends else None
@@ -47,9 +49,11 @@ def _causes(
         yield from _outcomes_in_a_file(ledger.root, protocol, [*pins, *inputs])
 
 
-def _data_again(runs: Sequence[Run], digests: Mapping[str, str]) -> Iterator[tuple[str, str, str]]:
+def _data_again(ledger: Ledger, runs: Sequence[Run], digests: Mapping[str, str]) -> Iterator[tuple[str, str, str]]:
     taken = {digest: run for run in runs if run.latest for digest in run.latest.sources}
-    for path, digest in digests.items():
+    repository = Repository.find(ledger.root) if taken and digests else None
+    recorded = as_recorded(repository, list(digests.values()), taken) if repository else digests.values()
+    for path, digest in zip(digests, recorded, strict=True):
         if digest in taken:
             problem = f"`{path}` holds the data of run {taken[digest].name}. Trials that return them are post-hoc."
             yield _CODE, problem, f"To analyse them again, use `acquire: {{reuse: {taken[digest].name}}}`."

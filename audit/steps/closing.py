@@ -7,6 +7,7 @@ import msgspec
 
 from audit.corrections import components
 from audit.errors import RefusalError
+from audit.privacy.key import as_recorded, sources_of
 from audit.privacy.rows import is_salted, rows_digest
 from audit.protocol.model import Protocol
 from audit.runner.environment import environment
@@ -50,7 +51,11 @@ def close_run(
     _seal(writer, run, protocol, state, records, last=True)
     present = records or (run.records if run.records.is_file() else None)
     if old := files_handed_back(run, protocol, present):
-        state.sources = [file.digest for file in old]
+        digests = [file.digest for file in old]
+        # Both forms, so that `verify` finds a hashed import of the same file without the key.
+        state.sources = list(
+            dict.fromkeys([*digests, *as_recorded(writer.repository, digests, sources_of(run.ledger))])
+        )
         inputs = [file.content for file in old if isinstance(file.content, Path)]
         state.known_to_git = bool(inputs) and writer.repository.held_before(inputs, run.filed.digest)
     standing, repeats = derive_standing(run, protocol, state, present)

@@ -12,8 +12,8 @@ from audit.errors import InputError
 from audit.formats.cells import Notation
 from audit.formats.files import suffix_of
 from audit.formats.reading import known_suffixes
-from audit.privacy.intake import as_recorded, read_again
-from audit.privacy.key import present_key, required_key
+from audit.privacy.intake import read_again
+from audit.privacy.key import as_recorded, present_key, required_key
 from audit.privacy.rows import unsalted
 from audit.protocol.base import written_out
 from audit.protocol.model import Protocol
