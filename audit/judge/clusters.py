@@ -54,7 +54,7 @@ def clustering_columns(engine: Estimator, endpoint: Method, sample: Sample) -> l
     for name in list(found):
         if any(_nested(sample, [name], other) for other in found if other != name):
             found.remove(name)
-    return found
+    return [] if endpoint.traits.allows_for.issuperset(found) else found
 
 
 def widened(engine: Estimator, name: str, sample: Sample, own: Table, columns: Sequence[str]) -> Table:

@@ -30,5 +30,7 @@ class Traits(NamedTuple):
     many_measures: bool = False
     # Its own keys name the groups whose rows depend on each other, so imported data need no `unit`.
     has_random_effects: bool = False
+    # Columns for which its errors already allow, so that clustering on them would only fit it again.
+    allows_for: frozenset[str] = frozenset()
     # The caveat for data so constant that they leave no interval.
     no_spread: str = "no-spread"

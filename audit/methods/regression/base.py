@@ -14,6 +14,7 @@ from audit.methods.contract import Method
 from audit.methods.planning import Setup
 from audit.methods.regression.formula import Term
 from audit.methods.regression.identifiers import identifier_findings
+from audit.methods.regression.problem import ROBUST
 from audit.methods.regression.specification import Specification
 from audit.methods.samples import Data, Results, Sample, Setting, each_batch, each_data_set
 from audit.methods.traits import Traits
@@ -46,7 +47,12 @@ class Modelled(Method):
     def traits(self) -> Traits:
         model = self.specification
         plain_logit = model.options.link == "logit" and model.options.family == "binomial"
+        intercepts = (
+            {term.group[0] for term in formula.random if term.effects.intercept and len(term.group) == 1}
+            for formula in model.formulas
+        )
         return Traits(
+            allows_for=frozenset(() if model.options.errors in ROBUST else set.intersection(*intercepts)),
             tests_a_sum=True,
             bounds_constant_data=plain_logit,
             has_random_effects=all(formula.random for formula in model.formulas),

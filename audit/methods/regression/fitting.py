@@ -22,6 +22,7 @@ from audit.methods.samples import Batch, Data, Group
 from audit.tables.arrays import Array, codes_of, floats, quiet
 
 FIRTH = "Firth"
+_COLLINEAR = "the terms are too nearly collinear"
 
 Codes = Callable[[Term], Array]  # each row's level of a group. The empty term is the unit.
 
@@ -78,7 +79,9 @@ def fit_one(model: Specification, data: Data, codes: Callable[[Data, Term], Arra
         try:
             best = _fitted(model, formula, own, lambda term: codes(own, term))
         except NoFitError as error:
-            failure = failure or error
+            failure = failure or str(error)
+        except np.linalg.LinAlgError:
+            failure = failure or _COLLINEAR
         if best and not best.singular and (best.aliased is None or formula is model.formulas[-1]):
             break
     if best is None:
@@ -132,7 +135,7 @@ def _fitted(model: Specification, formula: Formula, data: Data, codes: Codes) ->
     check_outcomes(problem)
     solution = _solver(problem)(problem)
     if not np.isfinite(solution.coefficients).all():
-        raise NoFitError("the terms are too nearly collinear")
+        raise NoFitError(_COLLINEAR)
     centres = {name: float(own.mean()) for name, own in values.items() if name not in factors}
     return Fitted(formula, layout, solution, None if aliased.kept.all() else aliased, centres)
 

@@ -64,8 +64,10 @@ def test_a_mixed_model_from_its_rehearsal_to_the_report(priming):
     lab.audit("verify")
     lab.audit("report", "--output", "report.html")
     assert "prime[related]:age" in lab.read("report.html")
-    assert "(formula: correct ~ prime * age" in lab.audit("table", "methods").stdout.replace("\\", "")
-    assert "mean:prime[related]" in lab.audit("table", "endpoint", "fit", "--run", "priming").stdout
+    assert "a regression, correct ~ prime * age" in lab.audit("table", "methods").stdout.replace("\\", "")
+    lines = lab.audit("table", "endpoint", "fit", "--run", "priming", "--format", "csv").stdout.splitlines()
+
+    assert {"mean:prime[related]", "prime:age", "subject"} < {line.split(",")[0] for line in lines}
 
 
 def test_checking_a_regression_loads_no_numerical_library(priming):
