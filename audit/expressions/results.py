@@ -4,6 +4,7 @@ Three names belong to the language: the estimate `x.value` has the interval `x.l
 """
 
 import math
+from collections.abc import Container, Mapping
 from typing import Literal, NamedTuple
 
 from audit.expressions.bounds import ANYTHING, Range
@@ -19,6 +20,7 @@ class Result(NamedTuple):
     one_sided: bool = False  # a p-value that has one tail whatever `side` says
     adjusted: bool = False  # a p-value that already allows for the other rows of its endpoint
     labels: tuple[str, ...] = ()  # of text. A batched fit gives positions in them.
+    yields: bool = False  # in an endpoint that reads these rows, a constant or endpoint of the same name hides it
 
     @property
     def inferential(self) -> bool:
@@ -43,3 +45,8 @@ TEXT = Result("text")
 def beside(result: str, name: str) -> str:
     """The name of another result of the same term: `low` beside `dose.value` is `dose.low`."""
     return "".join([*result.rpartition(".")[:2], name])
+
+
+def hidden(results: Mapping[str, Result], names: Container[str]) -> set[str]:
+    """The results that give way to these names."""
+    return {name for name, result in results.items() if result.yields and name in names}

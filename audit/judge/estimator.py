@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from audit.expressions.evaluation import Scope
+from audit.expressions.results import hidden
 from audit.expressions.syntax import names_in
 from audit.judge.context import Context
 from audit.judge.exclusion import Exclusion, present_in
@@ -81,7 +82,13 @@ class Estimator:
             for index, test in enumerate(tests):
                 p = p.spoiled({cause: mask & (np.arange(len(tests)) == index) for cause, mask in test.faults.items()})
             return Table(len(tests), {"test": column_of(list(endpoint.gathered))}, {"p": p})
-        return scope.endpoints[endpoint.source] if endpoint.source else self.records
+        if not endpoint.source:
+            return self.records
+        source = scope.endpoints[endpoint.source]
+        if gone := hidden(source.declared, {*self.protocol.constants, *self.protocol.endpoints}):
+            results = {name: column for name, column in source.results.items() if name not in gone}
+            return replace(source, results=results, declared={name: source.declared[name] for name in results})
+        return source
 
     def with_trial_spelt_out(self, endpoint: Method, source: Table) -> Method:
         if endpoint.unit == ["trial"] and "trial" not in source.columns:

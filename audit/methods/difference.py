@@ -54,6 +54,7 @@ DEFAULTS: dict[tuple[bool, bool], Test] = {
 BY_T = (None, "skew-robust", "paired-skew-robust", "welch", "student", "paired-t")
 WITH_STATISTIC = ("rank-sum", "signed-rank", "mcnemar")
 INTERVAL_OF_D = {"d.value": ESTIMATE, "d.se": ERROR, "d.low": LOW, "d.high": HIGH}
+SHORT_NAMES = ("se", "t", "df", "d")  # which a protocol may well use for something of its own
 MEDIUM_PRIOR = math.sqrt(0.5)
 SMALL_P = 0.1
 _OPPOSED = "most differences have the opposite sign to their mean; give `side`, or test the mean with `sign-flip`"
@@ -130,7 +131,10 @@ class Difference(Reducing):
             (dict.fromkeys(("bf10", "bf01"), STATISTIC.within(NOT_NEGATIVE)), numbers and self.prior),
         ]
         more = {name: result for results, given in optional if given for name, result in results.items()}
-        return {**self.gives, **{name: result for name, result in more.items() if name not in self.by}}
+        return {
+            **self.gives,
+            **{name: own._replace(yields=name in SHORT_NAMES) for name, own in more.items() if name not in self.by},
+        }
 
     @property
     def coefficients(self) -> list[str]:

@@ -117,7 +117,7 @@ class MetaAnalysis(Measured):
             fit = _Weighted.of(effects, variances + tau2, design)
             if self.variance == "reml":
                 return float(np.square(fit.weights * fit.residuals).sum() - fit.trace)
-            return fit.q - df
+            return float(fit.q - df)
 
         def deviance(tau2: float) -> float:
             fit = _Weighted.of(effects, variances + tau2, design)

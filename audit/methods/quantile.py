@@ -1,7 +1,6 @@
 """A quantile, with an interval that assumes no distribution."""
 
-import math
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 
@@ -9,9 +8,11 @@ from audit.expressions.bounds import Range
 from audit.expressions.results import COUNT, ESTIMATE, HIGH, LOW, SPREAD
 from audit.lazy import np, special
 from audit.methods.contract import Reducing
+from audit.methods.numerics.summaries import by_rank, moments, quantiles
 from audit.methods.planning import Plan
-from audit.methods.samples import Data
+from audit.methods.samples import Batch
 from audit.methods.traits import Traits
+from audit.tables.arrays import Array
 
 
 class Quantile(Reducing):
@@ -33,22 +34,32 @@ class Quantile(Reducing):
     def attainable(self, result: str, plan: Plan) -> Range:
         return self.range_of_units(plan) if result == "value" else super().attainable(result, plan)
 
-    def fit(self, data: Data) -> dict[str, Any]:
-        values, n = np.sort(data["of"]), len(data.units)
-        rank = math.ceil(round((n + 1) * self.at, 9))
-        if self.rule == "conformal" and rank > n:
-            data.undetermined("there are too few units for this conformal quantile")
-            return {"n": n}
-        value = values[rank - 1] if self.rule == "conformal" else np.quantile(values, self.at)
-        found = {"value": value, "sd": values.std(ddof=1) if n > 1 else None, "n": n}
-        if data.setting.estimate_only:
+    def fit_batch(self, batch: Batch) -> dict[str, Array]:
+        values, weights = batch["of"], batch.weights
+        (n, _, variance), ranked = moments(values, weights), by_rank(values, weights)
+
+        def of_rank(rank: Array) -> Array:
+            return np.select([rank < 1, rank > n], [-np.inf, np.inf], ranked(rank - 1))
+
+        if self.rule == "conformal":
+            value = of_rank(np.ceil(((n + 1) * self.at).round(9)))
+            batch.undetermined("there are too few units for this conformal quantile", np.isinf(value))
+        else:
+            value = quantiles(values, weights, [self.at])[0]
+        found = {"value": value, "sd": np.sqrt(variance), "n": n}
+        if batch.setting.estimate_only:
             return found
-        if values[0] == values[-1]:
-            data.caveat("no-spread", n=n)
-            return found
-        # The value of rank k + 1 lies above the quantile if at most k units lie below it.
-        ranks, (below, above) = np.arange(n), data.tails
-        first = (special.bdtr(ranks, n, self.at) <= below).sum() if below else 0
-        last = n + 1 - (special.bdtrc(ranks, n, self.at) <= above).sum() if above else n + 1
-        ends = np.concatenate([[-np.inf], values, [np.inf]])
-        return found | {"low": min(ends[first], value), "high": max(ends[last], value)}
+        below, above = batch.tails
+        first, last = _safe_rank(n, self.at, below), n + 1 - _safe_rank(n, 1 - self.at, above)
+        low, high = np.where(
+            variance > 0, [np.minimum(of_rank(first), value), np.maximum(of_rank(last), value)], np.nan
+        )
+        # The engine explains a missing interval where the error is 0.
+        return found | {"low": low, "high": high, "se": np.sqrt(variance)}
+
+
+def _safe_rank(n: Array, share: float, chance: float) -> Array:
+    """The highest rank whose value exceeds the quantile with at most this chance, or 0."""
+    sizes, back = np.unique(n.astype(np.intp), return_inverse=True)
+    ranks = [(special.bdtr(np.arange(size), size, share) <= chance).sum() if chance else 0 for size in sizes]
+    return np.array(ranks, float)[back]

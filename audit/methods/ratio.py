@@ -1,8 +1,8 @@
 """The ratio of two means or rates."""
 
-import math
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, NamedTuple, Self
+from functools import partial
+from typing import Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
@@ -13,17 +13,18 @@ from audit.methods.numerics.inference import opened, tail
 from audit.methods.numerics.means import mean
 from audit.methods.numerics.shares import share_ends
 from audit.methods.numerics.skew import leaning_mean
+from audit.methods.numerics.summaries import count, moments, total
 from audit.methods.planning import Setup
-from audit.methods.samples import Data
+from audit.methods.samples import Batch, Items
 from audit.methods.sides import Between, side_findings
 from audit.protocol.base import Expression, Finding, Level, Place
-from audit.tables.arrays import Array, floats
+from audit.tables.arrays import Array
 
 
 class _Mean(NamedTuple):
-    value: float
-    down: float  # how far its interval reaches
-    up: float
+    value: Array
+    down: Array  # how far its interval reaches
+    up: Array
 
 
 class Ratio(Reducing):
@@ -61,52 +62,48 @@ class Ratio(Reducing):
     def check(self, setup: Setup) -> Iterator[Finding]:
         return side_findings(self.between, setup)
 
-    def fit(self, data: Data) -> dict[str, Any]:
-        if data.sample.side_of_row is None:
-            a, b, a_units, b_units = data["of"], data["over"], data.units, data.units
+    def fit_batch(self, batch: Batch) -> dict[str, Array]:
+        items = batch.items
+        if batch.sample.side_of_row is None:
+            a, b = items, items._replace(inputs={"of": batch["over"]})
         else:
-            first = data.sample.side_of_row[data.items.rows] == 0
-            a, b, a_units, b_units = data["of"][first], data["of"][~first], data.units[first], data.units[~first]
-        n = len(np.union1d(a_units, b_units))
-        if not (len(a) and len(b) and b.mean() > 0):
-            data.undetermined("a side is empty, or the denominator is not above 0")
-            return {"n": n}
-        found = {"value": a.mean() / b.mean(), "n": n}
-        if data.setting.estimate_only:
+            first = batch.sample.side_of_row[items.rows] == 0
+            a, b = items.take(np.flatnonzero(first)), items.take(np.flatnonzero(~first))
+        (a_n, a_mean, a_variance), (b_n, b_mean, b_variance) = (moments(x.values, x.weights) for x in (a, b))
+        _, ours, theirs = np.intersect1d(a.units, b.units, assume_unique=True, return_indices=True)
+        x, y = a.take(ours), b.take(theirs)
+        both = None if x.weights is None or y.weights is None else np.minimum(x.weights, y.weights)
+        found = {"value": a_mean / b_mean, "n": a_n + b_n - count(x.values, both)}
+        batch.undetermined("a side is empty, or the denominator is not above 0", ~((a_n > 0) & (b_mean > 0)))
+        if batch.setting.estimate_only:
             return found
-        _, ours, theirs = np.intersect1d(a_units, b_units, assume_unique=True, return_indices=True)
-        x, y = a - a.mean(), b - b.mean()
-        r = float(np.nan_to_num(x[ours] @ y[theirs] / np.sqrt((x @ x) * (y @ y))))
-        top, bottom = self._mean(a, data), self._mean(b, data, filed=bool(self.over))
+        products = total((x.values - a_mean[:, None]) * (y.values - b_mean[:, None]), both)
+        r = np.nan_to_num(products / np.sqrt(a_variance * (a_n - 1) * b_variance * (b_n - 1)), posinf=0, neginf=0)
+        top, bottom = self._mean(a, batch), self._mean(b, batch)
+        if self.over:  # a constant there, such as equal exposure, has no error
+            bottom = _Mean(b_mean, *np.where(b_variance == 0, 0, bottom[1:]))
         low, high = _lowest(top, bottom, r), -_lowest(_Mean(-top.value, top.up, top.down), bottom, -r)
-        if not high - low > 1e-7 * abs(found["value"]):
-            data.caveat("no-spread-of-ratio")
-            return found
-        return found | dict(zip(("low", "high"), opened(floats(low), floats(high), data.side), strict=True))
+        wide = high - low > 1e-7 * np.abs(found["value"])
+        if (~wide & (a_n > 0) & (b_mean > 0)).any():
+            batch.caveat("no-spread-of-ratio")
+        low, high = np.where(wide, opened(low, high, batch.side), np.nan)
+        return found | {"low": low, "high": high}
 
-    def _mean(self, values: Array, data: Data, filed: bool = False) -> _Mean:
-        """A constant that is `filed`, such as equal exposure, has no error. Any other has an unknown one."""
-        value, chance = values.mean(), tail(data.confidence, data.side)
-        if filed and not np.ptp(values):
-            return _Mean(value, 0, 0)
-        if self.interval == "t":
-            ends = mean(values[None], confidence=1 - 2 * chance)
-            low, high = ends.low, ends.high
-        elif np.isin(values, (0, 1)).all():
-            low, high = share_ends(floats([value]), floats([len(values)]), chance)
-        else:
-            ends = leaning_mean(values[None], None, data.setting.interim).estimate(confidence=1 - 2 * chance)
-            low, high = ends.low, ends.high
-        return _Mean(value, value - low[0], high[0] - value)
+    def _mean(self, side: Items, batch: Batch) -> _Mean:
+        values, weights, chance = side.values, side.weights, tail(batch.confidence, batch.side)
+        leaning = leaning_mean(values, weights, batch.setting.interim)
+        by_t = partial(mean, values, weights) if self.interval == "t" else leaning.estimate
+        ends = by_t(confidence=1 - 2 * chance)
+        binary = (total(values * (1 - values) != 0, weights) == 0) & (self.interval != "t")
+        low, high = np.where(binary, share_ends(ends.value.clip(0, 1), ends.n, chance), [ends.low, ends.high])
+        return _Mean(ends.value, ends.value - low, high - ends.value)
 
 
-def _lowest(a: _Mean, b: _Mean, r: float) -> float:
+def _lowest(a: _Mean, b: _Mean, r: Array) -> Array:
     """The least ratio at which the interval of a - ratio * b still reaches zero."""
-    reach = b.up if a.value >= a.down else b.down
+    positive = a.value >= a.down
+    reach = np.where(positive, b.up, b.down)
     square, middle, rest = b.value**2 - reach**2, a.value * b.value - r * a.down * reach, a.value**2 - a.down**2
-    if math.isnan(square + rest):
-        return math.nan
-    root = math.sqrt(max(middle**2 - square * rest, 0))
-    if a.value >= a.down:
-        return rest / (middle + root) if rest > 0 else 0.0
-    return (middle - root) / square if square > 0 else -math.inf
+    root = np.sqrt(np.maximum(middle**2 - square * rest, 0))
+    cases = [np.isnan(root), positive & (rest > 0), positive, square > 0]
+    return np.select(cases, [np.nan, rest / (middle + root), 0, (middle - root) / square], -np.inf)

@@ -9,6 +9,7 @@ from typing import Any
 from audit.errors import suggest
 from audit.expressions.kinds import NUMERIC, FaultyError, Shape, Type, type_of_levels
 from audit.expressions.names import Names
+from audit.expressions.results import hidden
 from audit.expressions.syntax import ExpressionError, Node, names_in, parse
 from audit.methods.contract import Method
 from audit.methods.planning import Read, Setup
@@ -200,7 +201,10 @@ class Analysis:
             self._report(
                 (*at, "from"), "unknown-endpoint", f"There is no earlier endpoint `{endpoint.source}`.", remedy
             )
-        return self.shapes.get(endpoint.source)
+        if not (shape := self.shapes.get(endpoint.source)):
+            return None
+        gone = hidden(self.roles.results[endpoint.source], {*self.protocol.constants, *self.protocol.endpoints})
+        return shape._replace(results={name: kind for name, kind in shape.results.items() if name not in gone})
 
     def _endpoint(self, name: str, endpoint: Method) -> Shape | None:
         at, protocol = ("endpoints", name), self.protocol

@@ -61,6 +61,10 @@ EXEMPT = {
     "family": "adjusts the tests of other endpoints",
     "imputed": "pools the fits of another endpoint",
     "mantel": "needs measures of pairs",
+    **dict.fromkeys(
+        ("auroc", "average-precision", "ece", "f1", "kappa", "pass-at-k"),
+        "needs worlds of its own, in which the tests count its errors",
+    ),
     "select": "picks among the rows of another endpoint",
     "python": "the study's own code",
     "command": "the study's own code",

@@ -118,6 +118,21 @@ EVERY_METHOD = {
         test: {"method": "difference", "test": test, **BETWEEN, "of": "x > 0"}
         for test in ("newcombe", "fisher", "score")
     },
+    **{
+        name.replace("-", "_"): {"method": name, "of": "x", "against": "item > 2"}
+        for name in ("auroc", "average-precision")
+    },
+    **{name: {"method": name, "of": "x > 0", "against": "item > 2"} for name in ("f1", "kappa")},
+    "ece": {"method": "ece", "of": "1 / (1 + exp(x))", "against": "item > 2"},
+    "passes": {"method": "pass-at-k", "of": "x > 0", "k": 1, "unit": "item"},
+    "correlation": {"method": "correlation", "of": "x", "against": "item"},
+    "counts": {"method": "chi-square", "of": "x > 0", "against": "arm"},
+    "anova": {"method": "anova", "formula": "x ~ arm", "within": "arm", "unit": "item"},
+    "top": {"method": "quantile", "of": "x", "at": 0.6},
+    "ratio": {"method": "ratio", **BETWEEN, "of": "exp(x)"},
+    "mantel": {"method": "mantel", "of": "x", "against": "item", "dyad": ["item", "arm"], "resamples": 19},
+    "meta": {"method": "meta-analysis", "of": "x", "se": "1 + item"},
+    "filled": {"method": "imputed", "from": "mean", "impute": "x", "imputations": 2},
     "each": {"method": "difference", "test": "paired-t", "of": "x", "by": ["arm"]},
     "family": {"method": "family", "from": "each"},
     "named": {"method": "family", "tests": {"a": "welch.p", "b": "sign.p"}},
@@ -129,11 +144,12 @@ CONTEXT = Context(
 )
 DESIGN = {"design": {"factors": {"arm": ["a", "b"]}}, "columns": {"item": "int", "x": "float"}, "missing": "drop"}
 ARMS, ITEMS = ["a", "b"] * 6, [index // 2 for index in range(12)]
+WITHOUT_BOOTSTRAP = ("family", "select", "mixed", "anova", "chi-square", "mantel", "imputed")
 
 
 def with_bootstraps(endpoints):
     return {
-        name: item | ({} if item["method"] in ("family", "select", "mixed") else {"bootstrap": 40})
+        name: item | ({} if item["method"] in WITHOUT_BOOTSTRAP else {"bootstrap": 40})
         for name, item in endpoints.items()
     }
 
@@ -165,6 +181,7 @@ def test_a_batch_gives_what_its_data_sets_give_one_by_one(endpoints):
     values[1, 3] = np.nan
     present = np.ones((4, 12))
     present[2, 10:] = 0
+    endpoints = {name: keys for name, keys in endpoints.items() if name != "filled"}  # which takes no batch
     protocol = checked([], endpoints, ["mean > 0.3", "max(family.p) < 1"], **DESIGN)
     columns = {"arm": column_of(ARMS), "item": column_of(ITEMS), "x": Column(values)}
     engine = Engine(protocol, Table(12, columns, weight=present), CONTEXT)

@@ -1,6 +1,6 @@
 """Weighted sums, moments and quantiles."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from audit.lazy import np
@@ -52,13 +52,8 @@ def moments(values: Array, weights: Array | None = None) -> tuple[Array, Array, 
     return n, mean, np.where(n > 1, variance, np.nan)
 
 
-@quiet
-def quantiles(values: Array, weights: Array | None, shares: Sequence[float]) -> Array:
-    """Linearly interpolated quantiles, as R and NumPy give by default. The first axis follows `shares`."""
-    values = floats(values)
-    n = count(values, weights)
-    if not values.shape[-1]:
-        return np.full((len(shares), *n.shape), np.nan)
+def by_rank(values: Array, weights: Array | None) -> Callable[[Array], Array]:
+    """Looks up each data set's value of some rank, counted from 0."""
     if weights is None:
         ordered, reached = np.sort(values, axis=-1), np.arange(1, values.shape[-1] + 1)
     else:
@@ -72,7 +67,17 @@ def quantiles(values: Array, weights: Array | None, shares: Sequence[float]) -> 
         place = np.minimum((reached <= rank[..., None]).sum(axis=-1, keepdims=True), ordered.shape[-1] - 1)
         return np.take_along_axis(ordered, place, -1)[..., 0]
 
-    found = []
+    return ranked
+
+
+@quiet
+def quantiles(values: Array, weights: Array | None, shares: Sequence[float]) -> Array:
+    """Linearly interpolated quantiles, as R and NumPy give by default. The first axis follows `shares`."""
+    values = floats(values)
+    n = count(values, weights)
+    if not values.shape[-1]:
+        return np.full((len(shares), *n.shape), np.nan)
+    ranked, found = by_rank(values, weights), []
     for share in shares:
         rank = share * (n - 1)
         below, above = ranked(np.floor(rank)), ranked(np.ceil(rank))

@@ -189,6 +189,13 @@ def test_a_key_called_d_stays_a_key():
     assert results(rows, {"method": "difference", "of": "y", "by": "d", **ARMS})["d"] == 7
 
 
+def test_a_constant_called_t_stays_a_constant():
+    endpoints = {"gaps": GAP["gap"] | {"by": "site"}, "it": {"method": "mean", "from": "gaps", "of": "t"}}
+    design = {"constants": {"t": 99}}
+    assert judged(trial_rows(), endpoints, design=design).endpoints["it"].rows[0]["value"] == 99
+    assert 2 < judged(trial_rows(), endpoints).endpoints["it"].rows[0]["value"] < 20
+
+
 def test_the_bayes_factor_of_the_sleep_data():
     """Morey and Rouder's manual for BayesFactor gives 17.26."""
     rows = rows_of(y=[1.2, 2.4, 1.3, 1.3, 0.0, 1.0, 1.8, 0.8, 4.6, 1.4])
