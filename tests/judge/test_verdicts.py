@@ -122,7 +122,7 @@ EVERY_METHOD = {
         name.replace("-", "_"): {"method": name, "of": "x", "against": "item > 2"}
         for name in ("auroc", "average-precision")
     },
-    **{name: {"method": name, "of": "x > 0", "against": "item > 2"} for name in ("f1", "kappa")},
+    **{name: {"method": name, "of": "x * item > 0.15", "against": "item > 2"} for name in ("f1", "kappa")},
     "ece": {"method": "ece", "of": "1 / (1 + exp(x))", "against": "item > 2"},
     "passes": {"method": "pass-at-k", "of": "x > 0", "k": 1, "unit": "item"},
     "correlation": {"method": "correlation", "of": "x", "against": "item"},
