@@ -11,7 +11,11 @@ import pytest
 from audit.cli import main
 from tests.lab import ROOT, Lab
 
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("*.md"), *(page for page in ROOT.glob("docs/**/*.md") if page.parent.name != "reference")]
+
+
+def status_of(shown):
+    return 3 if shown.startswith("refused") else 1 if re.match(r"failed +hashes", shown) else 0
 
 
 def blocks(page):
@@ -21,17 +25,34 @@ def blocks(page):
 def follow(lab, page):
     """Write each block that starts with a file's name, and run each console block. `...` stands for any text."""
     for language, text in blocks(page):
-        if named := re.match(r"# ([\w/]+\.\w+)\n", text):
+        if named := re.match(r"# ([\w/-]+\.\w+)\n", text):
             lab.write(named[1], text)
         for line, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n|\n)*)", text, re.M) if language == "console" else ():
-            program, *arguments = shlex.split(line)
-            if program == "python":
+            command, _, target = line.partition(" > ")
+            program, *arguments = shlex.split(command)
+            if program == "cd":
+                lab, output = Lab(lab.root / arguments[0], None), ""
+            elif program == "python":
                 output = subprocess.check_output([sys.executable, *arguments], cwd=lab.root, encoding="utf-8")
             else:
-                result = lab.audit(*arguments, status=3 if shown.startswith("refused") else 0)
+                result = lab.audit(*arguments, status=status_of(shown))
                 output = result.stdout or result.stderr
+            if target:
+                lab.write(target, output)
+                continue
             pattern = ".*".join(re.escape(part.strip()) for part in shown.split("..."))
             assert re.fullmatch(pattern, output.strip(), re.S), f"{page}: {line}\n{output}"
+
+
+@pytest.mark.parametrize("page", sorted(ROOT.glob("docs/tutorials/*.md")), ids=lambda page: page.stem)
+def test_a_tutorial_runs_as_written_in_an_empty_folder(page, tmp_path):
+    follow(Lab(tmp_path, None), page)
+
+
+def test_the_how_to_pages_go_on_from_the_readme(tmp_path):
+    lab = Lab(tmp_path, None)
+    for page in ("README.md", *sorted(ROOT.glob("docs/how-to/*.md"))):
+        follow(lab, page)
 
 
 def test_a_reader_can_follow_the_manual_from_the_readme(tmp_path):

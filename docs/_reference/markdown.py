@@ -1,0 +1,13 @@
+import re
+from collections.abc import Iterable, Sequence
+
+
+def plain(text: str) -> str:
+    """One line, in which nothing but code spans is markup."""
+    parts = re.split(r"(`[^`]+`)", " ".join(text.split()))
+    return "".join(part if index % 2 else re.sub(r"[<*_\[`]", r"\\\g<0>", part) for index, part in enumerate(parts))
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in lines)
