@@ -6,7 +6,7 @@ BIN = .venv/bin
 endif
 LOWEST = $(BIN:.venv/%=.tools/lowest/%)
 
-.PHONY: demo test lowest bench crashes
+.PHONY: demo test docs lowest bench crashes
 
 demo: .venv/core
 	$(BIN)/audit demo
@@ -18,6 +18,11 @@ test: .venv/dev
 	$(BIN)/lint-imports
 	$(BIN)/python -m compileall -q audit
 	$(BIN)/pytest -q -n auto
+
+# A broken link, or a page that docs/index.md omits, is a warning, and any warning fails the build.
+docs: .venv/dev
+	$(BIN)/python -m sphinx --quiet --fresh-env --fail-on-warning docs site
+	@echo Open site/index.html
 
 # The numerical tests and this repository's own verdicts, on the oldest dependencies that pyproject.toml allows.
 lowest:
