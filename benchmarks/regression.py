@@ -1,7 +1,7 @@
 """Mixed models against R's lmerTest and lme4, and absorbed effects against pyfixest called directly.
 
-R fits only the first few data sets of a rehearsal, and its time is scaled up. The binomial rehearsal takes minutes;
-AUDIT_BENCHMARK_RUNS sets fewer runs for it.
+R fits only the first few data sets of a rehearsal, and its time is scaled up. The binomial rehearsal has 40
+runs, since 400 take minutes; AUDIT_BENCHMARK_RUNS sets another number.
 """
 
 import os
@@ -100,7 +100,7 @@ def crossed(family):
 
 def rehearsal(family):
     _, _, library, draw, fit, fitted_in_r, target = FAMILIES[family]
-    runs = int(os.environ.get("AUDIT_BENCHMARK_RUNS", RUNS)) if family == "binomial" else RUNS
+    runs = int(os.environ.get("AUDIT_BENCHMARK_RUNS", "40")) if family == "binomial" else RUNS
     groups = {name: name.split("_")[-1] for name in SPREADS}
     effects = "; ".join(
         f"{name} <- rnorm(max(data${by}), 0, {SPREADS[name]})[data${by}]" for name, by in groups.items()
@@ -140,7 +140,11 @@ def one_model():
         script = f"library(lmerTest); coef(summary(lmer({FORMULA}, read.csv('data.csv'))))"
         theirs = cost(lambda: run("Rscript", "-e", script, cwd=folder), 3).cpu
         return Row(
-            "`adjudicate` of one such model", adjudication(folder, "crossed")[0], "`Rscript` with lmerTest", theirs, 2
+            f"`adjudicate` of crossed random slopes, {SUBJECTS} subjects by {ITEMS} items",
+            adjudication(folder, "crossed")[0],
+            "`Rscript` with lmerTest",
+            theirs,
+            2,
         )
 
 
@@ -154,7 +158,8 @@ def panel(formula):
         pl.DataFrame({"firm": firm, "year": year, "x": x, "z": z, "y": y}).write_csv(folder / "data.csv")
         theirs = cost(lambda: run(sys.executable, "-c", DIRECT.format(formula), cwd=folder), 3).cpu
         ours, peak = adjudication(folder, "panel")
-        job = f"`adjudicate`, {rows:,} rows, 10,000 firms, `{formula.replace('|', '&#124;')}`"
+        shown = formula.replace("|", "\\|")
+        job = f"`adjudicate`, {rows:,} rows, 10,000 firms, `{shown}`"
         yield Row(job, ours, "pyfixest, from the CSV file", theirs, 1 / 1.5)
         if sys.platform == "linux":
             yield Row("The same, peak memory", peak(), "2 GB", 2048, 1, "MB")
