@@ -43,7 +43,8 @@ def command(ctx: click.Context, /, draft: Path, data: tuple[Path, ...], as_json:
         say_endpoints(result.endpoints)
         say_problems(result.warnings, "warning:")
         say_problems(result.errors, "error:")
-        say_next(f"mend it, then audit try {draft}" if result.errors else f"audit file {draft}")
+        again = " ".join(map(str, (draft, *data)))
+        say_next(f"mend it, then audit try {again}" if result.errors else f"audit file {draft}")
     if result.errors:
         ctx.exit(_BAD_INPUT if result.blind else _BROKEN_OFF)
 

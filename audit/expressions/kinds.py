@@ -95,6 +95,8 @@ def expect(node: Node, found: Type, kinds: Sequence[str] | None) -> None:
         return
     wanted = "a single value" if kinds is None else _WORDS[kinds[0]]
     remedy = "Use it after `in`, or in `sum`, `max` and the like." if found.items is not None else "Compare it."
+    if found.items is None and found.kind == "text":
+        remedy = f'Compare it, as in `{node.text} == "a"`. If a function is to group by it, write `by={node.text}`.'
     raise node.error("wrong-type", f"`{node.text}` is {found}, where {wanted} is needed.", remedy)
 
 

@@ -122,6 +122,9 @@ class Names:
         if (result := result_name(path, shape.results)) is None:
             wanted = ".".join(path) or "value"
             remedy = shape.withheld.get(wanted) or suggest(wanted, shape.results)
+            if terms := [name.removesuffix(f".{wanted}") for name in shape.results if name.endswith(f".{wanted}")]:
+                example = f'{owner}(term="{terms[-1]}").{wanted}'
+                remedy = shape.withheld.get(wanted) or f"Name a term, as in `{example}`. There are: {', '.join(terms)}."
             raise node.error("unknown-result", f"`{owner}` has no result `{wanted}`.", remedy)
         keys = list(shape.keys)
         for key, argument in node.selected(keys):

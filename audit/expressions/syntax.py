@@ -133,6 +133,12 @@ def _syntax_remedy(source: str) -> str:
         return "Close the bracket. Inside YAML's `{...}` a comma ends the value, so put such an expression in quotes."
     if re.search(r"(?<![=<>!])=(?!=)", re.sub(r"\(.*\)", "", source)):
         return "Compare with `==`."
+    if re.search(r"&&|\|\||!(?!=)", source):
+        return "Write `and`, `or` and `not`."
+    if re.search(r"\d%(?!\s*[\w(])", source):
+        return "Write a percentage as a share, such as 0.6."
+    if re.search(r"\.[\w\[\]]+:\w", source):
+        return 'Name such a term in quotes, as in `fit(term="a:b").p`.'
     return "Use Python's syntax, such as `share.low > 0.5`."
 
 

@@ -31,6 +31,13 @@ Want = Literal["number", "binary", "anything"]
 # `cluster`: the method gets every row with its unit, and must allow for the dependence.
 Units = Literal["independent", "reduce", "cluster"]
 
+_KNOWN_ELSEWHERE_AS = {
+    "difference": ("ttest", "pairedt", "welch", "wilcoxon", "mannwhitney", "mcnemar", "tost"),
+    "regression": ("lm", "glm", "lmer", "glmer", "gee", "cox"),
+    "correlation": ("pearson", "kendall"),
+    "rate": ("proportion", "accuracy"),
+}
+
 
 class Drop(Model):
     drop: float = Field(ge=0, le=1, description="The share of records that any compared group may lose.")
@@ -77,11 +84,14 @@ class Method(Component):
 
     @classmethod
     def name_in(cls, keys: dict[str, Any]) -> str:
+        known = registry.names("method")
         if "method" not in keys:
-            raise ChoiceError("missing-key", "This endpoint needs the key `method`.", "Add it.")
-        name, known = keys["method"], registry.names("method")
-        if name not in known:
-            raise ChoiceError("bad-value", f"`method` cannot be `{name!s:.40}`.", suggest(name, known), ("method",))
+            remedy = f"Add it, as one of: {', '.join(known)}."
+            raise ChoiceError("missing-key", "This endpoint needs the key `method`.", remedy)
+        if (name := keys["method"]) not in known:
+            word = "".join(filter(str.isalpha, str(name).lower()))
+            meant = next((ours for ours, theirs in _KNOWN_ELSEWHERE_AS.items() if word in theirs), name)
+            raise ChoiceError("bad-value", f"`method` cannot be `{name!s:.40}`.", suggest(meant, known), ("method",))
         return str(name)
 
     # Fitting. A method defines one of these three, or `fit` and a faster `fit_batch`.

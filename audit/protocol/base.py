@@ -75,6 +75,8 @@ def as_level(value: object) -> Level:
         return int(value)
     if isinstance(value, float):
         return float(value)
+    if value is None:
+        raise ValueError("This has no value. A list goes in square brackets, as in [a, b].")
     raise ValueError("Expected a number up to 2^53, text, true or false.")
 
 
@@ -140,7 +142,7 @@ Scalar = Annotated[Level, PlainValidator(as_level), _schema("string", "number", 
 Expression = Annotated[str, BeforeValidator(_expression), Field(min_length=1), _schema("string", "number", "boolean")]
 Name = Annotated[str, _matching(r"[^\W\d]\w*", "expressions use this name, so it takes letters, digits and `_`")]
 ColumnPattern = Annotated[
-    str, _matching(r"(?!\d)[\w*]+", "expressions use this name, so it takes letters, digits and `_`")
+    str, _matching(r"(?!\d)[\w*]+", "use letters, digits and `_`. `rename` under `external` maps a file's name to it")
 ]
 Label = Annotated[Text, _matching(r"\w[\w.-]{0,99}", "use letters, digits, `-` and `_`")]
 ProtocolId = Annotated[

@@ -1,10 +1,12 @@
 """From a YAML document to a model, with pydantic's complaints put in a protocol writer's terms."""
 
+import reprlib
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
 from audit.errors import InputError, Problem, suggest
@@ -52,7 +54,7 @@ def salvage(model: type[M], document: Document) -> M | None:
         unknown = [error for error in errors if error["type"] == "extra_forbidden"]
         mended = [_mend_key(model, document, error) for error in unknown]
         if not any(mended):
-            document.problems += _problems(document, errors)
+            document.problems += _problems(model, document, errors)
             return None
 
 
@@ -83,19 +85,33 @@ def _alternatives(annotation: Any, data: Any) -> Iterator[Any]:
             yield from _alternatives(argument, data)
 
 
-def _keys(model: Any) -> dict[str, Any]:
+def _keys(model: Any) -> dict[str, FieldInfo]:
     fields = getattr(model, "model_fields", {})
-    return {field.alias or name: field.annotation for name, field in fields.items()}
+    return {field.alias or name: field for name, field in fields.items()}
 
 
-def _known_keys(model: type[BaseModel], data: Any, at: Place) -> list[str]:
+def _known_keys(model: type[BaseModel], data: Any, at: Place) -> dict[str, FieldInfo]:
     """The keys that the mapping at this place can have."""
     kinds = list(_alternatives(model, data))
     for part in at:
         data = data[part]
-        inner = [get_args(kind)[-1] if get_origin(kind) else _keys(kind).get(str(part)) for kind in kinds]
+        inner = [get_args(kind)[-1] for kind in kinds if get_origin(kind)]
+        inner += [field.annotation for kind in kinds if (field := _keys(kind).get(str(part)))]
         kinds = [found for kind in inner for found in _alternatives(kind, data)]
-    return list(dict.fromkeys(key for kind in kinds for key in _keys(kind) if key.isidentifier()))
+    return {key: field for kind in kinds for key, field in _keys(kind).items() if key.isidentifier()}
+
+
+def _how_to_add(field: FieldInfo | None) -> str:
+    if field and get_origin(field.annotation) is Literal:
+        return f"Add it, as one of: {', '.join(map(str, get_args(field.annotation)))}."
+    return f"Add it. {field.description}" if field and field.description else "Add it."
+
+
+def _how_to_write(kinds: list[str], keys: dict[str, FieldInfo]) -> str:
+    remedy = f"Give {' or '.join(dict.fromkeys(kinds))}."
+    if _EXPECTED["dict_type"] not in kinds:
+        return remedy
+    return f"{remedy} Its keys are: {', '.join(keys)}." if keys else f"{remedy} Name each entry, as in `NAME: VALUE`."
 
 
 def _mend_key(model: type[BaseModel], document: Document, error: ErrorDetails) -> bool:
@@ -112,14 +128,16 @@ def _mend_key(model: type[BaseModel], document: Document, error: ErrorDetails) -
     return True
 
 
-def _problems(document: Document, errors: list[ErrorDetails]) -> Iterator[Problem]:
+def _problems(model: type[BaseModel], document: Document, errors: list[ErrorDetails]) -> Iterator[Problem]:
     by_place: dict[Place, list[ErrorDetails]] = {}
     for error in errors:
         by_place.setdefault(_place(document.data, error), []).append(error)
     for at, found in list(by_place.items())[:100]:
         name = next((f"`{part}`" for part in reversed(at) if isinstance(part, str)), "The document")
         for error in (error for error in found if error["type"] == "missing"):
-            finding = Finding(at, "missing-key", f"{name} needs the key `{error['loc'][-1]}`.", "Add it.")
+            key = str(error["loc"][-1])
+            remedy = _how_to_add(_known_keys(model, document.data, at).get(key))
+            finding = Finding(at, "missing-key", f"{name} needs the key `{key}`.", remedy)
             yield document.locate(finding, at_key=True)
         specific = [error for error in found if error["type"] not in (*_EXPECTED, "missing")]
         deeper = any(other[: len(at)] == at != other for other in by_place)
@@ -127,10 +145,9 @@ def _problems(document: Document, errors: list[ErrorDetails]) -> Iterator[Proble
             finding = _finding(at, name, specific[0])
             yield document.locate(finding, at_key=specific[0]["loc"][-1:] == ("[key]",))
         elif not deeper and (kinds := [_EXPECTED[error["type"]] for error in found if error["type"] in _EXPECTED]):
-            given = "is empty" if found[0]["input"] is None else f"is {found[0]['input']!r:.40}"
-            yield document.locate(
-                Finding(at, "wrong-type", f"{name} {given}.", f"Give {' or '.join(dict.fromkeys(kinds))}.")
-            )
+            given = "is empty" if found[0]["input"] is None else f"is {reprlib.repr(found[0]['input'])}"
+            remedy = _how_to_write(kinds, _known_keys(model, document.data, at))
+            yield document.locate(Finding(at, "wrong-type", f"{name} {given}.", remedy))
 
 
 def _finding(at: Place, name: str, error: ErrorDetails) -> Finding:
@@ -139,7 +156,8 @@ def _finding(at: Place, name: str, error: ErrorDetails) -> Finding:
         return Finding((*at, *choice.at), choice.code, choice.problem, choice.remedy)
     if kind == "value_error":
         said = str(context["error"])
-        return Finding(at, "outside-study" if "outside the study" in said else "bad-value", f"{name}: {said}", "")
+        problem = said if said.startswith(name) else f"{name}: {said}"
+        return Finding(at, "outside-study" if "outside the study" in said else "bad-value", problem, "")
     if kind == "union_tag_not_found":
         return Finding(
             at, "missing-key", f"{name} needs the key {context['discriminator']}.".replace("'", "`"), "Add it."

@@ -1,7 +1,7 @@
 """What a protocol must know of its source and its sections. `Source` and `Section` add what they do."""
 
 from collections.abc import Callable, Collection, Mapping
-from typing import Any, ClassVar, get_args
+from typing import Any, ClassVar, Self, get_args
 
 from audit import registry
 from audit.errors import suggest
@@ -10,6 +10,10 @@ from audit.protocol.component import ChoiceError, Component
 
 # Under `refilled`, it stands for each column that the protocol declares.
 EVERY_COLUMN = "*"
+_USUAL_SOURCES = (
+    "For data files write `acquire: external`, and name them later with `audit import`. "
+    "For a function write `acquire: {python: FILE.py:NAME}`."
+)
 
 
 class SourceKeys(Component):
@@ -22,12 +26,19 @@ class SourceKeys(Component):
     default_unit: ClassVar[str | None] = None
 
     @classmethod
+    def chosen(cls, keys: Any) -> type[Self]:
+        if isinstance(keys, str):
+            raise ChoiceError("wrong-type", f"`acquire` cannot be `{keys:.40}`.", _USUAL_SOURCES)
+        return super().chosen(keys)
+
+    @classmethod
     def name_in(cls, keys: Collection[str]) -> str:
         known = registry.names("source")
         named = [key for key in keys if key in known]
         if keys and not named:
             first = next(iter(keys))
-            raise ChoiceError("unknown-key", f"There is no source `{first}`.", suggest(first, known), (first,))
+            remedy = f"{suggest(first, known)} {_USUAL_SOURCES}"
+            raise ChoiceError("unknown-key", f"There is no source `{first}`.", remedy, (first,))
         if len(named) != 1:
             raise ChoiceError("bad-value", f"`acquire` takes exactly one of {', '.join(known)}.", "")
         return named[0]

@@ -86,4 +86,7 @@ def _column_findings(protocol: Protocol, scenario: Scenario, at: Place) -> Itera
     words = {word for _, value in walk(used) if isinstance(value, str) for word in re.findall(r"\w+", value)}
     for name in [*protocol.columns, *protocol.design.item_columns]:
         if name in words and name in protocol.record_columns and name not in known:
-            yield Finding(at, "bad-scenario", f"The analysis uses `{name}`, which this scenario lacks.", "Add it.")
+            remedy = f"Say how it is drawn, as in `{name}: {{normal: {{mean: 0, sd: 1}}}}`."
+            if protocol.imported and name in protocol.unit:
+                remedy = f"Give the size as `stopping: {{units: {{{name}: N}}}}`, and the rehearsal numbers them."
+            yield Finding(at, "bad-scenario", f"The analysis uses `{name}`, which this scenario lacks.", remedy)

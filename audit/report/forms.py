@@ -62,7 +62,8 @@ def fill_in(ledger: Ledger, name: str, path: Path, form: FormName) -> Form:
         protocol, digest = draft.protocol, layout.sha256(draft.content)
         filed = next((each for each in ledger.revisions[protocol.id] if each.entry.document == digest), None)
     else:
-        raise InputError("unknown-protocol", f"`{name}` is no filed id, and no file.", suggest(name, ledger.filings))
+        remedy = suggest(name, ledger.filings) if ledger.filings else "Nothing is filed yet, so give the draft's path."
+        raise InputError("unknown-protocol", f"`{name}` is no filed id, and no file.", remedy)
     first = ledger.runs.get(protocol.id) if filed else None
     standing = (standing_today(first) or first.close.standing) if first and first.close else None
     found = _answers(protocol, form, filed.entry.rationale if filed else None, standing)

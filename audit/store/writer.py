@@ -138,7 +138,8 @@ def repository_of(root: Path) -> Repository:
     raise RefusalError(
         "unfiled",
         "This folder is not in a git repository, so it has no committed filing.",
-        "Work in a clone of the study, or file a protocol here with `audit file FILE`.",
+        "Work in a clone of the study, or file a protocol here with `audit file FILE`. To read the verdicts of an "
+        "unpacked bundle, use `audit report` or `audit table criteria`.",
     )
 
 

@@ -98,6 +98,8 @@ class _Parser:
         token, before = self.next(), self.tokens[self.at - 1] if self.at else ""
         if token == "(" and _NAME.fullmatch(before):
             remedy = "Compute the column under `derive`. An offset is the key `offset`, and a factor has `coding`."
+            if before == "Error":
+                remedy = "Use `method: anova`, with the person as `unit` and the repeated factors under `within`."
             return _mistake(f"A formula has no functions, such as `{before:.40}(...)`.", remedy)
         if token in ("^", "%", "."):
             return _mistake(f"A formula has no `{token}`.", "Write the terms out, or compute them under `derive`.")
