@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from audit.report.bundle import Bundled
     from audit.report.failures import FailureLedger
     from audit.report.forms import Form, FormName
-    from audit.report.page import Reported
+    from audit.report.page.writing import Reported
     from audit.report.paper import Style, TableKind
     from audit.report.story import Story
     from audit.report.values import Language
@@ -303,7 +303,7 @@ class Study:
         roots: Sequence[File] = (),
     ) -> Reported:
         """Write the study as one HTML page, and each plot into the folder `plots`."""
-        from audit.report.page import recheck, write_report
+        from audit.report.page.writing import recheck, write_report
 
         ledger = self._ledger(verified_next=True)
         verification = recheck(ledger, self._path(checkpoint) if checkpoint else None, [*map(self._path, roots)])

@@ -7,9 +7,10 @@ from audit.cli.verdict_view import say_verdicts
 @click.command()
 @click.option("--run", required=True, metavar="RUN", help="The run: a protocol's id, or ID.2 for its first repeat.")
 @click.option("--check", is_flag=True, help="Exit with status 4 unless every prediction held.")
+@click.option("-v", "--verbose", is_flag=True, help="Also say how the endpoints were computed.")
 @json_option
 @click.pass_context
-def command(ctx: click.Context, run: str, check: bool, as_json: bool) -> None:
+def command(ctx: click.Context, run: str, check: bool, verbose: bool, as_json: bool) -> None:
     """Compute a run's endpoints and record its verdicts. A second call only shows them.
 
     \b
@@ -20,7 +21,7 @@ def command(ctx: click.Context, run: str, check: bool, as_json: bool) -> None:
     if as_json:
         print_json(verdicts)
     else:
-        say_verdicts(verdicts)
+        say_verdicts(verdicts, verbose=verbose)
         settled = verdicts.held or not verdicts.predictions
         say_next("audit report" if settled else f'audit note {run} "what follows from this", or audit failures')
     if check and not verdicts.held:

@@ -1,31 +1,38 @@
 """A run's verdicts in the terminal."""
 
+from collections import Counter
 from typing import Any
 
 from audit.cli.common import say
 from audit.display.text import counted, shown
+from audit.report.observed import in_one_line
 from audit.steps.verdicts import Verdicts, conditions
 from audit.store.judgement import EndpointTable, PredictionVerdict
 
 _ROWS_SHOWN = 20
 
 
-def say_verdicts(verdicts: Verdicts) -> None:
-    say(f"{verdicts.run}: {verdicts.title}")
-    say(", ".join([verdicts.standing, counted(verdicts.records, "record"), *verdicts.labels]))
-    for caveat in verdicts.caveats():
-        say(caveat, mark="note:")
+def say_verdicts(verdicts: Verdicts, *, verbose: bool = False) -> None:
+    """`verbose` adds how the endpoints were computed, and all of a scale audit."""
+    tally = Counter(prediction.verdict for prediction in verdicts.predictions.values())
+    totals = ", ".join(f"{count:,} {verdict}" for verdict, count in tally.items()) or "no verdicts"
+    standing, *marks = verdicts.qualifiers
+    say(f"{verdicts.run}: {totals} ({', '.join([standing, counted(verdicts.records, 'record'), *marks])})")
+    say(verdicts.title)
     for name, prediction in verdicts.predictions.items():
         say()
         _say_prediction(name, prediction)
+    remarks = verdicts.remarks() if verbose else verdicts.warnings()
+    if notes := [*verdicts.caveats(), *(remarks if verdicts.predictions else ())]:
+        say()
+    for note in notes:
+        say(note, mark="note:")
     if not verdicts.predictions:
         return say_endpoints(verdicts.endpoints)
-    if remarks := verdicts.remarks():
-        say("\n" + "\n".join(remarks))
     if verdicts.scale:
-        from audit.scale.terminal import say_scale
+        from audit.scale.terminal import say_findings, say_scale
 
-        say_scale(verdicts.scale, verdicts.run)
+        say_scale(verdicts.scale, verdicts.run) if verbose else say_findings(verdicts.scale)
     if levels := [f"Level {level}: {verdict}" for level, verdict in verdicts.levels.items() if verdict]:
         say()
         say("    ".join(levels))
@@ -38,9 +45,7 @@ def _say_prediction(name: str, prediction: PredictionVerdict) -> None:
         say(str(caveat), indent=2, mark="caveat:")
     for label, outcome in conditions(prediction):
         width = max(6, len(outcome.result) + 1)
-        say(f"{label}: {outcome.rule}", indent=2, mark=outcome.result, width=width)
-        if outcome.explanation:
-            say(outcome.explanation, indent=4 + width)
+        say(f"{label}: {in_one_line(outcome)}", indent=2, mark=outcome.result, width=width)
     if prediction.explanation and prediction.verdict not in ("held", "failed"):
         say(prediction.explanation, indent=2)
     if prediction.alternative:

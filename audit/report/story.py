@@ -37,6 +37,7 @@ class Event(Struct, kw_only=True):
     protocol: str | None
     run: str | None
     summary: str
+    amends: str | None = None
     changes: list[str] = []  # what an amendment changed, as a unified diff
 
 
@@ -58,7 +59,7 @@ def story(ledger: Ledger, protocol: str | None = None) -> Story:
         amends = ledger.name_of(entry.amends.filing) if isinstance(entry, Filing) and entry.amends else None
         if protocol in (None, owner, amends) or (events and not owner and not isinstance(entry, Description)):
             kind = type(entry).__name__.lower()
-            event = Event(entry=digest, time=entry.time, kind=kind, protocol=owner, run=run, summary="")
+            event = Event(entry=digest, time=entry.time, kind=kind, protocol=owner, run=run, summary="", amends=amends)
             event.summary = _summary(ledger, entry, run or owner or "")
             event.changes = _changes(ledger, entry) if isinstance(entry, Filing) else []
             events.append(event)

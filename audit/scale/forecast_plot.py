@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from audit.errors import InputError
-from audit.report.drawing import COLOURS, ImageFormat, floats, image, legible, size_axis, style
+from audit.report.drawing import COLOURS, floats, image, legible, size_axis, style
+from audit.report.plots.scene import ImageFormat
 from audit.scale.forecast import Configuration, Forecast, Point
 
 _DASHES = ("-", "--", "-.", ":")

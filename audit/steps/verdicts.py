@@ -1,7 +1,7 @@
 """A run's verdicts in force, with all that a reader must know beside them."""
 
 import html
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -19,6 +19,12 @@ from audit.tryouts.listing import TryoutStatus, in_words, tryouts_of
 
 if TYPE_CHECKING:
     import pandas
+
+# Caveats that only tell of a method working as filed. Any other, a plug-in's included, is a warning.
+_ROUTINE = {
+    *("rates-of-units", "paired-by-unit", "paired-seeds", "reduced-units", "clusters", "clustered-errors"),
+    *("exact-p", "sampled-p", "p-of-winner", "profile-likelihood", "confidence-sequence", "repeated-inference"),
+}
 
 
 class Verdicts(Judgement, kw_only=True):
@@ -78,12 +84,13 @@ class Verdicts(Judgement, kw_only=True):
             yield f"Missing values dropped: {', '.join(dropped)}."
 
     def remarks(self) -> list[str]:
-        """How the endpoints were computed. Those that say the same share a line."""
-        said: dict[str, list[str]] = {}
-        for name, endpoint in self.endpoints.items():
-            for note in endpoint.notes:
-                said.setdefault(note, []).append(name)
-        return [f"{', '.join(names)}: {note}" for note, names in said.items()]
+        """How the endpoints were computed."""
+        return _shared((name, note) for name, endpoint in self.endpoints.items() for note in endpoint.notes)
+
+    def warnings(self) -> list[str]:
+        """The remarks that could change how a result is read."""
+        caveats = ((name, caveat) for name, endpoint in self.endpoints.items() for caveat in endpoint.caveats)
+        return _shared((name, str(caveat)) for name, caveat in caveats if not _is_routine(caveat))
 
     def table(self, endpoint: str | None = None) -> Table:
         """Each condition with its result, or the rows of one endpoint."""
@@ -109,6 +116,18 @@ class Verdicts(Judgement, kw_only=True):
 
     def _repr_html_(self) -> str:
         return self.table()._repr_html_() + "".join(f"<p>{html.escape(caveat)}</p>" for caveat in self.caveats())
+
+
+def _is_routine(caveat: Caveat) -> bool:
+    return caveat.code in _ROUTINE or (caveat.code == "bootstrap" and not caveat.facts.get("failed"))
+
+
+def _shared(notes: Iterable[tuple[str, str]]) -> list[str]:
+    """Endpoints of which the same is said share a line."""
+    said: dict[str, list[str]] = {}
+    for name, note in notes:
+        said.setdefault(note, []).append(name)
+    return [f"{', '.join(names)}: {note}" for note, names in said.items()]
 
 
 def conditions(prediction: PredictionVerdict) -> Iterator[tuple[str, Outcome]]:

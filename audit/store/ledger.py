@@ -81,6 +81,14 @@ class Run:
         return origin.acquired if origin and self.ledger.precedes(origin.digest, self.digest) else self
 
     @property
+    def sources(self) -> list["Run"]:
+        """The earlier runs whose records or values it takes."""
+        ledger, filing = self.ledger, self.filed.entry
+        taken = [filing.reuses or "", *(link.adjudication for link in filing.links)]
+        names = dict.fromkeys(ledger.name_of(digest) for digest in taken if ledger.precedes(digest, self.digest))
+        return [ledger.runs[name] for name in names if name in ledger.runs and ledger.runs[name] is not self]
+
+    @property
     def verdicts(self) -> dict[str, Verdict]:
         """Those in force by the ledger's own entries."""
         if not (self.adjudication and self.last_judged):

@@ -17,6 +17,7 @@ class Section(Struct):
     unchecked: list[str] = []  # what could not be checked, and why
     corrected: list[str] = []  # differences that errata account for
     caveats: list[str] = []  # what today's rules add to the record
+    recomputed: list[str] = []  # the runs that were judged again
 
     @classmethod
     def of(cls, summary: str, faults: list[Problem], unchecked: list[str] | None = None) -> Self:

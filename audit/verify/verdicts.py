@@ -37,6 +37,7 @@ class _Recomputation:
         self._unchecked: list[str] = []
         self._corrected: list[str] = []
         self._caveats: list[str] = []
+        self._recomputed: list[str] = []
         self._verdicts = self._custom = 0
 
     def section(self, only: Set[str] | None) -> Section:
@@ -60,7 +61,7 @@ class _Recomputation:
         if self._custom:
             summary += f"; custom endpoints of {counted(self._custom, 'run')} taken as recorded (see `audit replay`)"
         section = Section.of(summary, self._faults, self._unchecked)
-        section.corrected, section.caveats = self._corrected, self._caveats
+        section.corrected, section.caveats, section.recomputed = self._corrected, self._caveats, self._recomputed
         if section.status == "passed" and self._corrected:
             section.status = "corrected"
         return section
@@ -128,6 +129,7 @@ class _Recomputation:
         assert run.adjudication is not None
         # Whatever reads this ledger next sees this review, and not one that was kept.
         run.review = found = review(run, protocol)
+        self._recomputed.append(run.name)
         self._verdicts += len(protocol.predictions)
         self._custom += bool(run.adjudication.custom or run.adjudication.private)
         if found.unexplained:

@@ -54,16 +54,19 @@ def verify(
     run: str | None = None,
     hashes_only: bool = False,
     strict: bool = False,
+    ledger: Ledger | None = None,
 ) -> Verification:
     """`checkpoint` is a file that holds checkpoints or a timestamp. `roots` are PEM files of trusted authorities.
 
     With `run`, no other run's verdicts are recomputed, but for those that it rests on. The other checks stay whole.
+    A `ledger` that has just been read is used, and then knows what was recomputed.
     """
     for _ in range(_TRIES):
-        before = _last_write(root)
-        found = _verify(Ledger.read(root), checkpoint, roots, run, hashes_only)
+        before, given = _last_write(root), ledger is not None
+        found = _verify(ledger or Ledger.read(root), checkpoint, roots, run, hashes_only)
+        ledger = None
         # Verifying takes no lock, so another command may have written between two of its reads.
-        if found.ok or _last_write(root) == before:
+        if found.ok or (_last_write(root) == before and not given):
             break
     if strict and any(section.status == "not checked" for section in found.sections.values()):
         # What the caller asked to leave out is no failure.
@@ -72,12 +75,8 @@ def verify(
     return found
 
 
-def _with_its_sources(ledger: Ledger, run: Run) -> set[str]:
-    """The run, and those whose records or values it takes."""
-    filing = run.filed.entry
-    taken = [filing.reuses or "", *(link.adjudication for link in filing.links)]
-    earlier = (ledger.name_of(digest) for digest in taken if ledger.precedes(digest, run.digest))
-    return {run.name}.union(*(_with_its_sources(ledger, ledger.runs[name]) for name in earlier if name in ledger.runs))
+def _with_its_sources(run: Run) -> set[str]:
+    return {run.name}.union(*map(_with_its_sources, run.sources))
 
 
 def _last_write(root: Path) -> tuple[int, bool]:
@@ -89,7 +88,7 @@ def _verify(
     ledger: Ledger, checkpoint: Path | None, roots: Sequence[Path], run: str | None, hashes_only: bool
 ) -> Verification:
     root = ledger.root
-    only = _with_its_sources(ledger, ledger.run(run)) if run and not ledger.faults else None
+    only = _with_its_sources(ledger.run(run)) if run and not ledger.faults else None
     hashes, graph = check_hashes(ledger), check_graph(ledger)
     history = verdicts = witnesses = Section.skipped("Only hashes were asked for.")
     damaged = {fault.file for fault in hashes.faults}

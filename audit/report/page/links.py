@@ -26,18 +26,20 @@ class Links:
     def __init__(self, ledger: Ledger, codes: Mapping[str, Mapping[str, str]]) -> None:
         """`codes` has, for each protocol, the anchor of each code of its checklist."""
         self._codes = codes
+        # A name such as `R3` or `pilot-2` is hardly ever another word.
+        self._unmistakable = {name for name in (*ledger.filings, *ledger.runs) if not (name.isalpha() or name.isdigit())}
         self._filings = {name: ledger.in_force(name).entry for name in ledger.filings}
         self._filings |= {name: run.filed.entry for name, run in ledger.runs.items()}
 
     def _target(self, run: str | None, prediction: str | None = None) -> str | None:
         filing = self._filings.get(run or "")
-        return filing and anchor("run", run, prediction if prediction in filing.predictions else None)
+        return anchor("run", run, prediction if prediction in filing.predictions else None) if filing else None
 
     def to(self, run: str, prediction: str | None = None, text: str | None = None) -> Markup:
         return _link(text or prediction or run, self._target(run, prediction))
 
     def within(self, text: object, run: str | None, others: Iterable[str | None] = (), *, own: bool = False) -> Markup:
-        """The first mention of each of the `others`, of each code, and if `own`, of the run and its predictions."""
+        """The first mention of each of the `others`, of other runs and of each code, and if `own`, of the run and its predictions."""
         filing = self._filings.get(run or "")
         targets: dict[str, str | None] = dict(self._codes.get(filing.protocol, {}) if filing else {})
         if own and filing and run:
@@ -45,6 +47,7 @@ class Links:
         targets |= {name: self._target(name) for name in others if name}
         # Splitting on a group keeps every character, and a full stop that ends a word is no part of it.
         pieces = re.split(r"(\w(?:[\w.-]*[\w-])?)", str(text))
+        targets = {name: self._target(name) for name in self._unmistakable.intersection(pieces) - {run}} | targets
         return Markup().join(_link(piece, targets.pop(piece)) if piece in targets else piece for piece in pieces)
 
 

@@ -156,6 +156,7 @@ def _labelled(table: Table, labels: Labels, name: str) -> Table:
     def cell(column: str, value: object) -> object:
         return labels.level(column, value) if f"{column}={value}" in labels else value
 
+    table, note = table.with_note()
     rows = [list(map(cell, table.columns, row)) for row in table.rows]
     title = f"{labels.of(name)} ({name})" if name in labels else name
-    return Table(title, list(map(labels.of, table.columns)), rows)
+    return Table(f"{title}. {note}" if note else title, list(map(labels.of, table.columns)), rows)

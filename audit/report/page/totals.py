@@ -1,6 +1,7 @@
 """The counts at the top of the page."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from audit.report.page.sections import Section
@@ -12,6 +13,7 @@ class Totals(NamedTuple):
     outcomes: dict[str, int]
     held_by_standing: dict[str, int]
     held_with_marks: int
+    terms: set[str]  # the words that the page must define
 
     @property
     def predictions(self) -> int:
@@ -27,4 +29,13 @@ def totals(sections: list[Section]) -> Totals:
         {word: found[word] for word in dict.fromkeys([*_ORDER, *found]) if found[word]},
         Counter(section.qualifiers[0] for section, _ in held),
         sum(bool(each.marks or section.qualifiers[1:]) for section, each in held),
+        {word for section in sections for word in _terms(section)},
     )
+
+
+def _terms(section: Section) -> Iterator[str]:
+    yield from section.outcomes
+    yield from (each.verdict.verdict for each in section.predictions if each.verdict)
+    levels = [each.scale.level for each in section.predictions if each.scale]
+    if any([*levels, *(section.verdicts.levels.values() if section.verdicts else ())]):
+        yield "level"

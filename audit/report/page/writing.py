@@ -1,7 +1,7 @@
 """Gathers the page's parts, and writes it and its plots."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -21,8 +21,8 @@ from audit.report.page.grids import grid
 from audit.report.page.links import Links, anchor, with_code
 from audit.report.page.sections import Section, sections
 from audit.report.page.totals import totals
-from audit.report.plots.saving import ImageFormat, file_of
-from audit.report.plots.scene import Plot
+from audit.report.plots.saving import file_of
+from audit.report.plots.scene import ImageFormat, Plot
 from audit.report.plots.svg import ink_rules, svg
 from audit.report.story import story
 from audit.scale.checklist import Checklist
@@ -47,14 +47,19 @@ def recheck(ledger: Ledger, checkpoint: Path | None, roots: list[Path]) -> Verif
 
 
 def write_report(
-    ledger: Ledger, verification: Verification, target: Path, title: str | None, folder: Path | None, format: ImageFormat
+    ledger: Ledger,
+    verification: Verification,
+    target: Path,
+    title: str | None,
+    folder: Path | None,
+    format: ImageFormat,
 ) -> Reported:
     if folder:
         require_outside_ledger(ledger.root, folder)
     with replacing(ledger.root, target, _is_report) as draft:
         parts = list(sections(ledger, verification))
         page = _templates().get_template("report.html").render(_contents(ledger, verification, parts, title))
-        draft.write_bytes(printable(page).encode())
+        draft.write_bytes(printable(page).lstrip().encode())
     plots, saved = [plot for section in parts for plot in _plots(section)], []
     for name, footnote, plot in plots if folder else ():
         assert folder is not None
@@ -70,7 +75,7 @@ def _is_report(file: Path) -> bool:
 
 
 def _plots(section: Section) -> Iterator[tuple[str, str, Plot]]:
-    """Each with a name for its file, and a footnote, since outside the page nothing else says what kind of run it is."""
+    """Each with a name for its file, and a footnote: outside the page, nothing else says what kind of run it is."""
     footnote = f"{section.name} ({', '.join([*section.qualifiers, *['unverified'] * bool(section.faults)])})"
     named = [(section.name, plot) for plot in section.plots]
     for each in section.predictions:
@@ -118,7 +123,7 @@ def _contents(ledger: Ledger, verification: Verification, parts: list[Section], 
 def _title(ledger: Ledger) -> str:
     """Not the folder's name, which may be its author's."""
     titles = [filed.entry.title for filed in ledger.filings.values()]
-    return titles[0] + f" (and {counted(len(titles) - 1, 'more protocol')})" * bool(titles[1:]) if titles else "A study"
+    return titles[0] if len(titles) == 1 else f"An untitled study of {counted(len(titles), 'protocol')}"
 
 
 def _paths(ledger: Ledger, section: Section) -> Table:
@@ -131,10 +136,9 @@ def _templates() -> Environment:
         loader=PackageLoader("audit.report.page"),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(code=with_code, svg=lambda plot: Markup(svg(plot)), counted=counted, tally=Counter)
+    environment.filters.update(code=with_code, svg=lambda plot: Markup(svg(plot)), counted=counted)
     environment.globals.update(
         version=__version__,
         anchor=anchor,

@@ -123,8 +123,8 @@ class _Reader:
             return
         for op, left, right in zip(ops, sides, sides[1:], strict=False):
             if op in _MIRRORED and (self._observed(left) or self._observed(right)):
-                link = (op, left, right) if self._observed(left) else (_MIRRORED[op], right, left)
-                yield self._link(*link, wanted, (*around, (node, wanted)))
+                op, left, right = (op, left, right) if self._observed(left) else (_MIRRORED[op], right, left)
+                yield self._link(op, left, right, wanted, (*around, (node, wanted)))
 
     def _link(self, op: str, subject: Node, other: Node, wanted: bool, around: _Around) -> Comparison:
         bound = self.at(other)
@@ -167,7 +167,7 @@ class _Reader:
             if _numbers(before, value):
                 moves = (value > before) == rising and not math.isclose(value, before, rel_tol=1e-12)
                 state = self._state(moves == wanted, {}, (*around, (node, wanted)))
-                rows.append(Judged(keys, value, *((before, math.inf) if rising else (-math.inf, before)), state))
+                rows.append(Judged(keys, value, before if rising else -math.inf, math.inf if rising else before, state))
         subject = node if parts[1:] else parts[0]
         return Comparison(subject, rows, not wanted, "the step before", max(len(steps) - 1 - len(rows), 0))
 

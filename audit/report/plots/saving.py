@@ -1,11 +1,10 @@
 """A plot as a file. Only PDF and PNG load Matplotlib."""
 
-from typing import Any, Literal
+from typing import Any
 
-from audit.report.plots.scene import FONT, INKS, WIDTH, Box, Dot, Line, Plot, Scene
+from audit.report.plots.scene import FONT, INKS, WIDTH, Box, Dot, ImageFormat, Line, Plot, Scene
 from audit.report.plots.svg import svg
 
-ImageFormat = Literal["svg", "pdf", "png"]
 _MARGIN = 8
 
 

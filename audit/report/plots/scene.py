@@ -28,6 +28,7 @@ INKS = {
     "s8": ("#7f7f7f", "#9a9a9a"),
 }
 SERIES = [ink for ink in INKS if ink[1:].isdigit()]
+ImageFormat = Literal["svg", "pdf", "png"]
 Anchor = Literal["start", "middle", "end"]
 
 
