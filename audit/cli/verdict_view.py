@@ -13,7 +13,7 @@ _ROWS_SHOWN = 20
 
 
 def say_verdicts(verdicts: Verdicts, *, verbose: bool = False) -> None:
-    """`verbose` adds how the endpoints were computed, and all of a scale audit."""
+    """`verbose` adds how the endpoints were computed."""
     tally = Counter(prediction.verdict for prediction in verdicts.predictions.values())
     totals = ", ".join(f"{count:,} {verdict}" for verdict, count in tally.items()) or "no verdicts"
     standing, *marks = verdicts.qualifiers
@@ -30,9 +30,9 @@ def say_verdicts(verdicts: Verdicts, *, verbose: bool = False) -> None:
     if not verdicts.predictions:
         return say_endpoints(verdicts.endpoints)
     if verdicts.scale:
-        from audit.scale.terminal import say_findings, say_scale
+        from audit.scale.terminal import say_scale
 
-        say_scale(verdicts.scale, verdicts.run) if verbose else say_findings(verdicts.scale)
+        say_scale(verdicts.scale, verdicts.run)
     if levels := [f"Level {level}: {verdict}" for level, verdict in verdicts.levels.items() if verdict]:
         say()
         say("    ".join(levels))

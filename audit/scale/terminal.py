@@ -17,23 +17,6 @@ def say_table(header: Sequence[str], rows: Sequence[Sequence[object]], bars: Seq
         say("  ".join([*(cell.rjust(width) for cell, width in zip(line, widths, strict=True)), bar]), indent=2)
 
 
-def say_findings(report: ScaleReport) -> None:
-    """Only what qualifies the verdicts."""
-    untested = [
-        f"{name}: {' and '.join(path.untested)} declared but untested"
-        for name, path in report.paths.items()
-        if path.untested
-    ]
-    doubts = [
-        f"{code} {check.name} ({check.status}): {check.explanation}"
-        for code, check in report.checks.items()
-        if check.status in ("fail", "undetermined")
-    ]
-    say("\nScale audit (`--verbose` has its paths, checks and residuals)")
-    for line in (*untested, *doubts, *report.notes):
-        say(line, indent=2)
-
-
 def say_scale(report: ScaleReport, run: str) -> None:
     say()
     say(f"Scale audit{f' under {report.checklist}' if report.checklist else ''}")

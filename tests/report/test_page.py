@@ -1,4 +1,3 @@
-import math
 import os
 import re
 import shutil
@@ -7,21 +6,20 @@ from html.parser import HTMLParser
 
 import pytest
 
-from audit.report import drawing, filed_marks
-from audit.report.plots import plots_of
-from audit.steps.loading import load_protocol
+from audit.report.page.links import anchor
 from tests.report.hostile import HOSTILE
 
 
 class Page(HTMLParser):
     def __init__(self, text):
         super().__init__()
-        self.tags, self.links, self.text = [], [], ""
+        self.tags, self.links, self.ids, self.text = [], [], [], ""
         self.feed(text)
 
     def handle_starttag(self, tag, attrs):
         self.tags.append(tag)
         self.links += [value for name, value in attrs if name in ("src", "href", "xlink:href")]
+        self.ids += [value for name, value in attrs if name == "id"]
 
     def handle_data(self, data):
         self.text += data
@@ -36,38 +34,72 @@ def report(judged):
 def test_page_needs_nothing_else_and_keeps_text_as_text(judged, report):
     reported, text = report
     page = Page(text)
-    assert all(link.startswith("#") for link in page.links)
+    assert {link.removeprefix("#") for link in page.links} <= set(page.ids)
+    assert len(set(page.ids)) == len(page.ids)
     assert "http" not in text.replace("http-equiv", "")
     assert "script" not in page.tags
     assert HOSTILE in page.text
     assert str(judged.root) not in text
-    assert page.tags.count("svg") == reported["plots"] == len(reported["saved"]) == 4
+    assert page.tags.count("svg") == reported["plots"] == len(reported["saved"]) == 8
     assert all((judged.root / file).read_bytes().startswith(b"\x89PNG") for file in reported["saved"])
 
 
-def test_bands_are_read_from_the_criteria(judged):
-    protocol = load_protocol(judged.ledger, judged.ledger.filings["grid"])
-    found = [band for each in protocol.predictions.values() for band in filed_marks.bands(protocol, each)]
-    assert found == [
-        ("fit", "dose", {}, 0.9, 1.1),
-        ("curve", None, {}, pytest.approx(1.4), pytest.approx(1.8)),
-        ("words", None, {"word": "plain"}, -math.inf, 0),
+def part(text, start):
+    """From one element's id to the end of its article or section."""
+    return re.split("</article>|</section>", text[text.index(f'id="{start}"') :])[0]
+
+
+def test_a_deviation_is_neither_an_unregistered_step_nor_what_followed(lab):
+    lab.judge(lab.coin(("> 0.5", "> 0.9")))
+    lab.study.note("coin", "Used another coin.", kind="deviation")
+    lab.study.note("coin", "It was bent.", kind="explanation")
+    assert [row[-2] for row in lab.study.table("deviations").rows] == ["Used another coin."]
+    assert not lab.study.table("unregistered").rows
+    assert [(each.explained, each.followed) for each in lab.study.failures().failures] == [(["It was bent."], [])]
+
+
+def test_different_names_have_different_anchors():
+    names = [("a", "b"), ("a/b",), ("a.2",), ("é",), ("~C3~A9",), ("%C3%A9",), ("a b",), ('a"<',)]
+    anchors = [anchor("run", *each) for each in names]
+    assert len(set(anchors)) == len(names)
+    assert all(re.fullmatch(r"[\w./~-]+", each, re.ASCII) for each in anchors)
+
+
+def test_each_state_of_a_protocol_shows_in_its_own_section(lab):
+    lab.judge(lab.coin(("> 0.5", "> 0.9")))
+    lab.study.note("coin", "The bound was rash.", kind="explanation")
+    lab.study.note("coin", "Counted edges.", kind="unregistered")
+    amends = "id: mended\namends: {id: coin, reason: A lower bound.}\nlabels: {share: Share of heads}"
+    lab.judge(lab.coin(("id: coin", amends)))
+    lab.study.note("mended", "Too easy.", kind="inadequate", criterion="above-half")
+    for name in ("waiting", "dropped"):
+        lab.study.file(lab.coin(("id: coin", f"id: {name}")))
+    lab.study.note("dropped", "No time.", kind="withdrawal")
+    lab.study.describe(title="Four coins", summary="Are they fair?")
+    lab.study.report()
+    page = Page(text := lab.read("report.html"))
+    assert {link.removeprefix("#") for link in page.links} <= set(page.ids)
+    assert re.findall(r"<b>(\d)</b> ([a-z ]+)", text) == [
+        ("1", each) for each in ("held", "failed", "not yet run", "withdrawn")
     ]
+    assert "<h1>Four coins</h1>" in text
+    wanted = {
+        "run-coin": ["Why it failed", "The bound was rash.", 'href="#run-mended"', "audit verify --run coin"],
+        "run-mended": ["badge held qualified", "Too easy.", "Share of heads, lower end", "Foreknowledge"],
+        "run-waiting": ["share.low &gt; 0.5", lab.ledger.filings["waiting"].entry.document],
+        "failures": ['href="#run-coin/biased"', "<b>Explanation:</b> The bound was rash."],
+        "deviations": ["Unregistered steps", "Counted edges.", 'href="#run-coin"'],
+        "timeline": ['href="#run-mended/biased"'],
+    }
+    assert [(start, words) for start, own in wanted.items() for words in own if words not in part(text, start)] == []
 
 
-def test_plots_follow_from_the_endpoints_kind(judged):
-    protocol, verdicts = load_protocol(judged.ledger, judged.ledger.filings["grid"]), judged.study.adjudicate("grid")
-    with drawing.style():
-        axes = {
-            plot.name: plot.figure.axes[0]
-            for name in protocol.predictions
-            for plot in plots_of(protocol, verdicts, name)
-        }
-    assert [label.get_text() for label in axes["fit"].get_yticklabels()] == ["dose", "size"]
-    assert axes["lattice"].collections[0].get_array().shape == (3, 3)
-    assert axes["curve"].get_xscale() == "log"
-    plain = [row["value"] for row in verdicts.endpoints["curve"].rows if row["word"] == "plain"]
-    assert list(axes["curve"].lines[1].get_ydata()) == plain
+def test_the_terminal_gives_a_criterion_one_line_and_keeps_methods_for_verbose(lab):
+    lab.judge(lab.coin(("of: heads", "of: heads, bootstrap: 200")))
+    lines = lab.audit("adjudicate", "--run", "coin").stdout.splitlines()
+    assert lines[0] == "coin: 1 held (prospective, 200 records)"
+    assert re.fullmatch(r"  pass  above-half: share.low = 0.\d+ is above 0.5", lines[-1])
+    assert "200 bootstrap draws" in lab.audit("adjudicate", "--run", "coin", "--verbose").stdout
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
@@ -92,6 +124,10 @@ def test_a_file_of_the_users_is_not_overwritten(judged):
 
 def test_edited_records_put_an_alarm_on_the_page(lab):
     lab.judge(lab.coin())
+    lab.judge(lab.coin(("id: coin", "id: other"), ("200", "201")))
     lab.edit(lab.ledger.run("coin").records, "false", "true")
     lab.audit("report", status=1)
-    assert "Verification failed" in lab.read("report.html")
+    assert "Verification failed" in (text := lab.read("report.html"))
+    assert "This does not verify" in part(text, "run-coin")
+    assert not re.search('badge (held|pass)"', part(text, "run-coin"))
+    assert 'badge held"' in part(text, "run-other")

@@ -93,7 +93,8 @@ def test_a_line_has_the_whole_rule_and_no_expression_twice(protocol, rule, line)
 
 
 @pytest.mark.parametrize(
-    "values", [[], [0], [5, 5], [0.55 - 1e-9, 0.55 + 1e-9], [-1e308, 1e308], [1e-300, 1e300], [5e-324, 0], [1, 1 + 2e-16]]
+    "values",
+    [[], [0], [5, 5], [0.55 - 1e-9, 0.55 + 1e-9], [-1e308, 1e308], [1e-300, 1e300], [5e-324, 0], [1, 1 + 2e-16]],
 )
 def test_an_axis_holds_any_values_and_its_marks_read_apart(values):
     axis = Axis(values, 0, 300, 100)

@@ -27,7 +27,9 @@ class Links:
         """`codes` has, for each protocol, the anchor of each code of its checklist."""
         self._codes = codes
         # A name such as `R3` or `pilot-2` is hardly ever another word.
-        self._unmistakable = {name for name in (*ledger.filings, *ledger.runs) if not (name.isalpha() or name.isdigit())}
+        self._unmistakable = {
+            name for name in (*ledger.filings, *ledger.runs) if not (name.isalpha() or name.isdigit())
+        }
         self._filings = {name: ledger.in_force(name).entry for name in ledger.filings}
         self._filings |= {name: run.filed.entry for name, run in ledger.runs.items()}
 
@@ -39,7 +41,7 @@ class Links:
         return _link(text or prediction or run, self._target(run, prediction))
 
     def within(self, text: object, run: str | None, others: Iterable[str | None] = (), *, own: bool = False) -> Markup:
-        """The first mention of each of the `others`, of other runs and of each code, and if `own`, of the run and its predictions."""
+        """Links first mentions: of runs, of the `others`, of codes, and if `own`, of `run` and its predictions."""
         filing = self._filings.get(run or "")
         targets: dict[str, str | None] = dict(self._codes.get(filing.protocol, {}) if filing else {})
         if own and filing and run:
