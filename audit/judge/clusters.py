@@ -77,8 +77,9 @@ def widened(engine: Estimator, name: str, sample: Sample, own: Table, columns: S
         if not generic:
             return table
         table = replace(table, results={**table.results, **jackknifed(engine, name, sample, own, column, generic)})
-        if endpoint.traits.averages and endpoint.traits.bounds_constant_data:
+        if endpoint.traits.is_quantile or (endpoint.traits.averages and endpoint.traits.bounds_constant_data):
             # A few events say little of how they gather in clusters, which a rate over whole clusters allows for.
+            # Nor is leaving out one cluster a sure guide to a quantile's error.
             whole = refitted([column])
             ends = crossed(endpoint, table, [whole], whole, ["low", "high"])
             table = replace(table, results={**table.results, **ends})

@@ -59,7 +59,7 @@ class Correlation(Spearman):
         chance = tail(batch.confidence, batch.side)
         reach = -special.ndtri(chance) * se
         if self.errors == "robust":
-            excess, df = _excess_variance(*standard, linear, weights)
+            excess, df = _excess_variance(*standard, linear, weights, self.kind != "pearson")
             if (wider := (excess > 1) & ~np.isnan(se)).any():
                 batch.caveat("uneven-spread")
                 se = se * np.sqrt(excess)
@@ -95,7 +95,7 @@ def _kendall(x: Array, y: Array, weights: Array, side: Side) -> tuple[Array, Arr
     return tau, p, ties
 
 
-def _excess_variance(x: Array, y: Array, r: Array, weights: Array) -> tuple[Array, Array]:
+def _excess_variance(x: Array, y: Array, r: Array, weights: Array, ranks: bool) -> tuple[Array, Array]:
     """The jackknife's variance of Fisher's z over that of normal data, and its degrees of freedom.
 
     It is 1 unless the units' influences exceed those of normal data by two standard errors.
@@ -103,7 +103,9 @@ def _excess_variance(x: Array, y: Array, r: Array, weights: Array) -> tuple[Arra
     n, r = count(x, weights)[..., None], r[..., None]
     influence = (x * y - r * (x * x + y * y) / 2) / (1 - r**2)
     size = n[..., 0]
-    clear = total(influence**2, weights) / size > 1 + 4 / np.sqrt(size)
+    # Unrelated ranks have short tails, so an excess shows sooner.
+    noise = (0.8 / (1 - r[..., 0] ** 2) if ranks else 2) / np.sqrt(size)
+    clear = total(influence**2, weights) / size > 1 + 2 * noise
     without = (r * (n - 1) - x * y) / np.sqrt((n - 1 - x * x) * (n - 1 - y * y))
     # Where one unit holds all the spread, leaving it out leaves no correlation.
     pulls = np.square(np.arctanh(r) - np.arctanh(np.nan_to_num(without).clip(ROUNDING - 1, 1 - ROUNDING)))
