@@ -41,6 +41,6 @@ def old_files(run: Run) -> Iterator[OldFile]:
     for path, digest in filing.inputs.items():
         file = layout.plain_file(ledger.root, path)
         if items and path == items.file:
-            continue  # it holds the right answers, and a good model gives those
+            continue  # nothing could have copied it, and it may be large
         if file and file.stat().st_size <= _LARGEST and layout.file_sha256(file) == digest:
             yield OldFile(path, digest, file)

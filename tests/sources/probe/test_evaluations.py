@@ -7,6 +7,7 @@ import re
 import pytest
 
 from audit.errors import BrokenOffError, InputError
+from audit.standing.old_files import old_files
 from tests.docs.test_pages import follow
 from tests.sources.probe import drafts
 from tests.trust.scenes import forge, found, rewrite_records
@@ -307,10 +308,10 @@ def test_a_judge_has_lanes_of_its_own_unless_it_is_a_model_under_study(lab, serv
     assert max(peaks) == most
 
 
-def test_a_model_that_is_always_right_has_not_handed_the_test_set_back(lab, server):
-    items = [{"id": n, "sum": f"{n * 7919 % 1000} + {n}", "gold": n * 7919 % 1000 + n} for n in range(60)]
-    lab.write("items.jsonl", "".join(json.dumps(item) + "\n" for item in items))
-    server.behave = lambda x: x.say(json.dumps({"total": sum(map(int, x.asked.prompt.split(" + ")))}))
+@pytest.mark.parametrize(("score", "searched"), [(CORRECT, False), ("marks.py:mark", True)])
+def test_closing_reads_the_test_set_again_only_if_study_code_could_have_copied_it(lab, server, score, searched):
+    lab.write("items.jsonl", "".join(json.dumps({"id": n, "gold": n}) + "\n" for n in range(12)))
+    lab.write("marks.py", "def mark(text):\n    return True\n")
     top = {"design": {"items": {"file": "items.jsonl", "id": "id"}, "factors": {"model": ["big", "small"]}}}
-    path = write(lab, server, {}, {"total": "int"}, top=top, template="{{ item.sum }}", answer="total")
-    assert lab.judge(path).standing == "prospective"
+    lab.judge(write(lab, server, {"correct": score}, {"correct": "bool"}, top=top, template="{{ item.gold }}?"))
+    assert ("items.jsonl" in [file.path for file in old_files(lab.ledger.run("ask"))]) == searched
