@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from audit.beacon.checks import BeaconOrder, orders
+from audit.beacon.order import BeaconOrder, orders
 from audit.display.table import Table, Tabular
 from audit.errors import InputError, Problem
 from audit.store import layout
