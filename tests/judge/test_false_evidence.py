@@ -324,11 +324,11 @@ def test_other_constant_differences_have_no_interval_and_say_why(values, shift):
     [
         ({"method": "mean", "of": "1"}, "low", "all 6 values are the same"),
         ({**WELCH, "of": "1"}, "p", "all values on a side are the same"),
-        ({"method": "ols", "of": "2 * site", "terms": {"x": "site"}}, "x.p", "the fit leaves no error"),
+        ({"method": "ols", "of": "2 * dose", "terms": {"x": "dose"}}, "x.p", "the fit leaves no error"),
     ],
 )
 def test_constant_data_say_why_they_have_no_interval(endpoint, result, cause):
-    assert cause in outcome(rows_of(g=list("ab") * 3, site=range(6)), {"it": endpoint}, f"it.{result} > 0").explanation
+    assert cause in outcome(rows_of(g=list("ab") * 3, dose=range(6)), {"it": endpoint}, f"it.{result} > 0").explanation
 
 
 def test_imported_rows_of_one_participant_are_traced_through_a_chain():
