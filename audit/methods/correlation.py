@@ -17,6 +17,8 @@ from audit.tables.arrays import ROUNDING, Array, data_sets, floats, paired_with_
 stats = lazy_module("scipy.stats")
 
 MOST_EXACT_KENDALL = 49
+FEWEST_PROBES = 400
+MOST_PAIRS = 1 << 22  # compared at once, to estimate the variance of tau
 
 
 class Correlation(Spearman):
@@ -43,7 +45,7 @@ class Correlation(Spearman):
             x, y = centred_ranks(x, weights), centred_ranks(y, weights)
         standard = _standardised(x, weights), _standardised(y, weights)
         n, value = count(x, weights), (total(standard[0] * standard[1], weights) / count(x, weights)).clip(-1, 1)
-        linear = value = np.where(1 - np.abs(value) < ROUNDING, np.sign(value), value)
+        value = np.where(1 - np.abs(value) < ROUNDING, np.sign(value), value)
         ties: Array | float = 1
         if self.kind == "kendall":
             value, p, ties = _kendall(x, y, weights, batch.side)
@@ -59,7 +61,10 @@ class Correlation(Spearman):
         chance = tail(batch.confidence, batch.side)
         reach = -special.ndtri(chance) * se
         if self.errors == "robust":
-            excess, df = _excess_variance(*standard, linear, weights, self.kind != "pearson")
+            if self.kind == "kendall":
+                excess, df = _excess_of_tau(x, y, weights, np.square(se * (1 - value**2))), n - 2
+            else:
+                excess, df = _excess_variance(*standard, value, weights, ranks=self.kind == "spearman")
             if (wider := (excess > 1) & ~np.isnan(se)).any():
                 batch.caveat("uneven-spread")
                 se = se * np.sqrt(excess)
@@ -93,6 +98,20 @@ def _kendall(x: Array, y: Array, weights: Array, side: Side) -> tuple[Array, Arr
                 own, y[place][rows], method="exact" if exact else "asymptotic", **options
             )
     return tau, p, ties
+
+
+def _excess_of_tau(x: Array, y: Array, weights: Array, assumed: Array) -> Array:
+    """The variance that the units' own shares of concordant pairs show, over the assumed one, if it is clearly more."""
+    found = np.full(len(x), np.nan)
+    for place, rows, a in data_sets(x, weights):
+        b, n = y[place][rows], len(rows)
+        if n > 2:
+            probes = np.lexsort((b, a))[:: max(1, n // max(MOST_PAIRS // n, FEWEST_PROBES))]
+            parts = np.array_split(probes, -(-len(probes) * n // MOST_PAIRS))
+            shares = [(np.sign(a[own, None] - a) * np.sign(b[own, None] - b)).mean(axis=1) for own in parts]
+            untied = [1 - np.square(np.unique(each, return_counts=True)[1] / n).sum() for each in (a, b)]
+            found[place] = 4 / n * np.concatenate(shares).var() / np.prod(untied)
+    return np.where(found / assumed > 1 + 2 / np.sqrt(count(x, weights)), found / assumed, 1)
 
 
 def _excess_variance(x: Array, y: Array, r: Array, weights: Array, ranks: bool) -> tuple[Array, Array]:
