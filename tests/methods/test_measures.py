@@ -148,3 +148,10 @@ def test_loss_along_the_second_variable_is_uneven_loss(method):
 
     assert verdict(hit & (y < -0.6)) == "inconclusive"
     assert verdict(np.arange(400) % 8 == 7) == "held"
+
+
+def test_a_rater_who_always_says_the_same_has_a_kappa_of_exactly_zero():
+    found = results(ROWS, {"method": "kappa", "of": "score > -9", "against": "label", "bootstrap": 199})
+
+    assert found["value"] == 0
+    assert found["low"] < -0.05

@@ -13,7 +13,7 @@ from audit.methods.planning import Setup
 from audit.methods.samples import Data
 from audit.protocol.base import Finding
 from audit.tables.arrays import Array
-from audit.tables.columns import Column, alike
+from audit.tables.columns import Column, alike, close
 
 MOST_WEIGHTED_LABELS = 1000
 
@@ -82,7 +82,8 @@ class Kappa(_OfLabels):
             apart, by_chance = cost[a, b], ((cost @ shares_b)[a], (cost @ shares_a)[b])
         observed, expected = apart.mean(), by_chance[0].mean()
         pulls = (observed * (by_chance[0] + by_chance[1] - expected) / expected - apart) / expected / len(rows)
-        return Measurement(float(1 - observed / expected), pulls, _uncommon(a, b))
+        value = 0.0 if close(observed, expected) else float(1 - observed / expected)
+        return Measurement(value, pulls, _uncommon(a, b))
 
 
 def _uncommon(a: Array, b: Array) -> Array:
