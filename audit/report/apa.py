@@ -56,9 +56,11 @@ def result_line(endpoint: Method, results: Mapping[str, Any]) -> str:
     own = {name: value for name, value in results.items() if type(value) in (int, float)}
     words, df, parts = words_for(endpoint.method), own.get("df"), []
     symbol = words.get("symbol", "value")
+    if endpoint.compared and symbol not in ("difference", "ratio"):
+        symbol = f"Δ{symbol}"
     if "value" in own and "tested" in words:
         parts.append(f"{words['tested']}{_degrees(own.get('df1'), df)} = {number(own['value'])}")
-    elif "value" in own and not endpoint.traits.relays:
+    elif "value" in own and own["value"] != own.get("p"):
         parts.append(f"{symbol} = {number(own['value'], symbol)}")
     if "low" in own or "high" in own:
         low, high = (number(own[end], symbol) if end in own else gap for end, gap in (("low", "-∞"), ("high", "∞")))

@@ -39,10 +39,11 @@ def methods(ledger: Ledger, protocol: Protocol, verdicts: Verdicts) -> str:
         prose.missing(protocol),
         *verdicts.caveats(counts=not steps),
         *(
-            f"{analysis(name, endpoint)} {_sizes(protocol, endpoint, verdicts.endpoints[name], used.get(name))}"
+            f"{analysis(name, endpoint, table)} {_sizes(protocol, endpoint, table, used.get(name))}"
             for name, endpoint in protocol.endpoints.items()
+            for table in [verdicts.endpoints[name]]
         ),
-        *verdicts.remarks(),
+        *(f"For {remark}".replace("`", "") for remark in verdicts.remarks()),
         f"The filed predictions are {in_full(outcomes)}." if outcomes else "",
         _software(run, protocol),
     ]
@@ -80,7 +81,7 @@ def _sizes(protocol: Protocol, endpoint: Method, table: EndpointTable, step: Ste
         said.append(f"It leaves out {_amount(step, 'lost')}, and rests on {_amount(step, 'left')}.")
     sizes = sorted({row["n"] for row in table.rows if type(row.get("n")) is int})
     n = " to ".join(f"{size:,}" for size in dict.fromkeys([*sizes[:1], *sizes[-1:]]))
-    size = f"n = {n}{' in each row' * (len(table.rows) > 1)}" if sizes else ""
+    size = f"n = {n}{' rows' * bool(endpoint.coefficients)}{' in each group' * bool(endpoint.by)}" if sizes else ""
     default = [] if endpoint.source or endpoint.gathered else ["record" if protocol.imported else "trial"]
     if (unit := endpoint.unit or default) and not (endpoint.traits.has_random_effects and not endpoint.unit):
         said.append(f"The unit of analysis is the {' by '.join(unit)}{f'; {size}' * bool(size)}.")
@@ -102,4 +103,4 @@ def _software(run: Run, protocol: Protocol) -> str:
         if name in installed
     ]
     earlier = f" The records were acquired under audit {ran['audit']}." * (ran["audit"] != judged["audit"])
-    return f"The analysis ran under audit {judged['audit']} with {listed(versions)}.{earlier}"
+    return f"The analysis ran under audit {judged['audit']}, in an environment with {listed(versions)}.{earlier}"

@@ -8,6 +8,7 @@ from typing import Any
 
 from audit.display.text import listed, shown
 from audit.methods.contract import Method
+from audit.store.judgement import EndpointTable
 
 _FIELD, _OPTIONAL = re.compile(r"\{(\w+)\}"), re.compile(r"\[([^\]]*)\]")
 _SAID_APART = {"method", "from", "where", "by", "unit", "cluster", "missing", "bootstrap", "confidence", "side"}
@@ -34,42 +35,48 @@ def in_full(value: Any) -> str:
     return f"{value:.15g}" if isinstance(value, float) else shown(value)
 
 
-def _key_in_words(key: str, value: Any) -> str:
+def _key_in_words(key: str, value: Any, sides: str) -> str:
     if key == "between" and isinstance(value, dict):
         ((column, levels),) = value.items()
-        return f"{column}: {' minus '.join(map(in_full, levels))}"
+        return f"{column}: {f' {sides} '.join(map(in_full, levels))}"
+    if key == "run":
+        return " ".join(value)
     if key in ("terms", "tests") and isinstance(value, dict):
         return in_full([name if name == source else f"{source} ({name})" for name, source in value.items()])
     return in_full(value)
 
 
-def what_it_computes(endpoint: Method) -> str:
+def what_it_computes(endpoint: Method, table: EndpointTable | None) -> str:
     """Every filed setting is either put into words, or listed at the end."""
     keys, words = endpoint.model_dump(by_alias=True, exclude_none=True), words_for(endpoint.method)
     keys = {key: value for key, value in keys.items() if value not in ([], {})}
     reference = " ".join((type(endpoint).__doc__ or endpoint.method).split()).split(". ")[0].rstrip(".")
     template = _OPTIONAL.sub(lambda part: part[1] * (set(_FIELD.findall(part[1])) <= keys.keys()), words.get("is", ""))
-    said = _FIELD.sub(lambda field: _key_in_words(field[1], keys.get(field[1])), template)
+    said = _FIELD.sub(lambda field: _key_in_words(field[1], keys.get(field[1]), words.get("sides", "minus")), template)
     said = said or reference[0].lower() + reference[1:].replace("`of`", in_full(keys.get("of"))).replace("`", "")
     clauses = {
         key: words[key][value]
         for key, value in keys.items()
         if isinstance(words.get(key), dict) and str(value) in words[key]
     }
+    if (switch := words.get("switch")) and (other := switch["to"].get(keys.get("test"))):
+        if table is None:
+            clauses["test"] += f", or where {switch['when']} {words['test'][other]}"
+        elif any(caveat.code == switch["caveat"] for caveat in table.caveats):
+            clauses["test"] = words["test"][other]
     if endpoint.bootstrap:
         clauses.pop("interval", None)
-    filed = endpoint.model_dump(by_alias=True, exclude_defaults=True, exclude_none=True)
-    others = {
-        key: value for key, value in filed.items() if key not in {*_SAID_APART, *clauses, *_FIELD.findall(template)}
-    }
+    filed = endpoint.model_dump(by_alias=True, exclude_defaults=True)
+    spoken = {*_SAID_APART, *clauses, *_FIELD.findall(template)}
+    others = {key: value for key, value in keys.items() if key in filed and key not in spoken}
     return ", ".join([said, *clauses.values()]) + f" ({in_full(others)})" * bool(others)
 
 
-def analysis(name: str, endpoint: Method) -> str:
-    """A few sentences, which leave out only what depends on the data."""
+def analysis(name: str, endpoint: Method, table: EndpointTable | None = None) -> str:
+    """A few sentences on what is planned, or with its `table`, on what was done."""
     scope = f", for each {in_full(endpoint.by)}" * bool(endpoint.by)
     scope += f", from the results of {endpoint.source}" * bool(endpoint.source)
-    said = [f"Endpoint {name} is {what_it_computes(endpoint)}{scope}."]
+    said = [f"Endpoint {name} is {what_it_computes(endpoint, table)}{scope}."]
     if endpoint.where:
         said.append(f"It uses only the {'rows' if endpoint.source else 'records'} where {endpoint.where}.")
     roles = {result.role for result in endpoint.all_results.values()}

@@ -173,3 +173,18 @@ def test_r_markdown_renders_the_values_and_stops_at_an_unknown_name(study, line,
 
     assert line in text
     assert text.endswith("; 2; 43.")
+
+
+@pytest.mark.parametrize(("unit", "test"), [("replicate", "by a paired t test"), ("trial", "by Welch's t test")])
+def test_the_paragraph_names_the_test_that_the_data_called_for(lab, unit, test):
+    lab.judge(
+        lab.coin(
+            ("replicates: 200", "replicates: 20, factors: {arm: [a, b]}"),
+            ("heads: bool", "heads: float"),
+            ("rate, of: heads", f"difference, of: heads, between: {{arm: [a, b]}}, unit: {unit}"),
+            code="import random\n\ndef toss(arm, seed):\n    return {'heads': random.Random(seed).random()}\n",
+        )
+    )
+
+    assert f"(arm: a minus b), {test}, widened for skew." in lab.study.methods()
+    assert "or where most units are on both sides" in lab.study.export("coin").markdown()
