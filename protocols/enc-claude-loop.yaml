@@ -19,6 +19,7 @@ columns:
 unit: record
 derive:
   core: cohort == "core" and K > 0
+missing: undetermined
 
 endpoints:
   # The release has each run's end only, so the control compares that.

@@ -12,6 +12,7 @@ design:
   replicates: 1
 acquire: external
 columns: {final_r1: float, final_r2: float, torque: float, terminal_lock: bool}
+missing: undetermined
 
 endpoints:
   # The release has each run's end only, so the control compares that.

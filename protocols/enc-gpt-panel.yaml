@@ -13,6 +13,7 @@ columns:
    n00: int, n01: int, n02: int, n03: int, n04: int, n05: int, n06: int, n07: int,
    n08: int, n09: int, n10: int, n11: int, n12: int, n13: int, n14: int, n15: int,
    n16: int, n17: int, n18: int, n19: int, n20: int, n21: int, n22: int, n23: int}
+missing: undetermined
 endpoints:
   panel: {method: python, function: probes/encodings/panel.py:identify, results: [digest, matching]}
 predictions:

@@ -13,6 +13,7 @@ acquire:
     rename: {variant: encoding}
     counts: {into: action, columns: {n_retard: retard, n_stay: stay, n_advance: advance}}
 columns: {field: str, action: [retard, stay, advance]}
+missing: undetermined
 
 endpoints:
   presented:

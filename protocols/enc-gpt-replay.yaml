@@ -19,6 +19,7 @@ columns:
   K: float
   action: [retard, stay, advance]
   block_tv: float
+missing: undetermined
 
 endpoints:
   presented:

@@ -30,6 +30,7 @@ columns:
    terminal_lock: bool, lock_time: int, onset_time: int, crossing_time: int, orders_checksum: int,
    label: [polar_locked, high_r2_nonpolar, partial_polar_order, low_polar_active]}
 stopping: {max_calls: 72}
+missing: undetermined
 
 endpoints:
   uncoupled: {method: summary, where: K == 0, of: orders_checksum, unit: encoding}

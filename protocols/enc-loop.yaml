@@ -23,6 +23,7 @@ columns:
    label: [polar_locked, high_r2_nonpolar, partial_polar_order, low_polar_active]}
 derive:
   core: cohort == "core" and K > 0
+missing: undetermined
 
 endpoints:
   uncoupled: {method: summary, where: K == 0, of: orders_checksum, unit: encoding, by: [seed_index]}

@@ -25,6 +25,7 @@ columns:
   {init_seed: int, actions: str, final_r1: float, final_r2: float, mean_r1: float, mean_activity: float, torque: float,
    terminal_lock: bool, lock_time: int, onset_time: int, crossing_time: int, orders_checksum: int,
    label: [polar_locked, high_r2_nonpolar, partial_polar_order, low_polar_active]}
+missing: undetermined
 endpoints:
   order: {method: mean, of: final_r1, by: [K]}
 predictions:

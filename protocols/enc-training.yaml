@@ -21,6 +21,7 @@ acquire:
     answer: social_action
     allowed: [retard, stay, advance]
 columns: {n_retard: int, n_stay: int, n_advance: int}
+missing: undetermined
 
 endpoints:
   valid: {method: mean, of: (n_retard + n_stay + n_advance) / replies, by: [block]}

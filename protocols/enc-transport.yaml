@@ -28,6 +28,7 @@ columns:
   observed: float
   predicted: float
   by_reference: float
+missing: undetermined
 
 endpoints:
   error: {method: mean, of: abs(predicted - observed), by: [measure], bootstrap: 2000, percentiles: plain}

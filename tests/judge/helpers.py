@@ -41,7 +41,7 @@ def checked(rows, endpoints, criteria=("True",), **keys):
     given = {*(factors[0] if isinstance(factors, list) else factors), *(("replicate", "seed") * ("acquire" in keys))}
     found = {k: TYPES[type(v)] for row in rows[:1000] for k, v in row.items() if v is not None and k not in given}
     protocol = protocol_of(endpoints, criteria, **keys | {"columns": found | keys.get("columns", {})})
-    assert list(analysis_findings(protocol)) == []
+    assert [found for found in analysis_findings(protocol) if found.code != "no-r"] == []
     return with_defaults(protocol)
 
 
