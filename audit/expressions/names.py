@@ -35,6 +35,7 @@ class Names:
     formula: Callable[[Node], Shape | None] | None = None
     over_rows: bool = True
     elsewhere: Mapping[str, str] = field(default_factory=dict)  # names that are out of reach here, and what to do
+    in_a_cell: bool = False  # its rows are the design's cells, which have no columns to prepare
     across_rows: bool = False  # whether a function may see other rows than its own
 
     def type_of(self, node: Node) -> Type:
@@ -155,7 +156,7 @@ class Names:
         of_a_column = function.reduces and len(types) == 1 and types[0].items is None and keys == ROWS
         if function.prepares or node.keys or of_a_column:
             sees_others = of_a_column or not {"by", "control"}.isdisjoint(function.options)
-            if function.ordered or not (self.across_rows if sees_others else self.over_rows):
+            if function.ordered or self.in_a_cell or not (self.across_rows if sees_others else self.over_rows):
                 problem = f"`{node.text}` {'needs a whole column' if sees_others else 'works on columns'}."
                 raise node.error("bad-call", problem, "Compute it under `derive`, or in an earlier endpoint.")
             return prepared_type(node, types, self.constants)._replace(keys=ROWS if sees_others else keys)

@@ -157,7 +157,7 @@ class Analysis:
 
     def _cell(self) -> Names:
         elsewhere = dict.fromkeys([*self.columns, *self.protocol.endpoints], "Use only factors and constants.")
-        return Names(self.protocol.constants, self.factors, elsewhere=elsewhere)
+        return Names(self.protocol.constants, self.factors, elsewhere=elsewhere, in_a_cell=True)
 
     def _overall(self) -> Names:
         elsewhere = dict.fromkeys(self.columns, "It is a column of the records. Summarise it in an endpoint.")

@@ -22,6 +22,7 @@ def votes(tmp_path):
 def test_every_built_in_is_checked_somewhere():
     checked = {sample.format for sample in samples.EXPORTS.values()} | {"sas", *test_libraries.LABELLED.values()}
     checked |= {format for format, _ in test_libraries.WRITERS.values()}
+    checked |= {"inspect", "lm-eval"}  # beside their logs, in tests/scripts/test_harnesses.py
     own = {name for name in registry.names("format") if registry.find("format", name).distribution == "prereg-audit"}
     assert checked == own
 

@@ -5,6 +5,7 @@ import time
 import pytest
 
 distributed = pytest.importorskip("distributed")
+psutil = pytest.importorskip("psutil")
 
 CODE = """
     import random, time
@@ -33,7 +34,7 @@ def test_records_survive_a_killed_worker_and_coordinator(lab):
     with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
         with lab.spawn("run", "coin", "--scheduler", cluster.scheduler_address) as coordinator:
             wait_for(lab, coordinator, 5)
-            next(iter(cluster.workers.values())).process.process.kill()
+            psutil.Process(next(iter(cluster.workers.values())).pid).kill()
             wait_for(lab, coordinator, recorded(lab) + 15)
             coordinator.kill()
         assert recorded(lab) < 120
@@ -50,7 +51,10 @@ def test_bad_address_starts_no_run(lab):
 
 def test_a_late_worker_that_cannot_be_set_up_is_left_out(lab, tmp_path):
     lab.write("bias.txt", "0.7")
-    lab.study.file(lab.coin(("id: coin", "id: coin\ninputs: [bias.txt]"), ("200", "100"), code=CODE))
+    # Trials are slow until the late worker has had its turn, however long that takes to start.
+    hold = lab.write("../hold", "")
+    code = CODE.replace("random, time", "os, random, time").replace("0.05", f"os.path.exists({str(hold)!r})")
+    lab.study.file(lab.coin(("id: coin", "id: coin\ninputs: [bias.txt]"), ("200", "100"), code=code))
     # Its scratch disk is not there.
     broken = lab.write("../broken.py", f"import tempfile\ntempfile.tempdir = {str(tmp_path / 'absent')!r}\n")
     options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
@@ -60,7 +64,9 @@ def test_a_late_worker_that_cannot_be_set_up_is_left_out(lab, tmp_path):
             late = {**cluster.new_spec["options"], "preload": [str(broken)], "local_directory": str(tmp_path)}
             cluster.new_spec = {**cluster.new_spec, "options": late}
             cluster.scale(2)
-            said = coordinator.communicate()[1]
+            said = next((line for line in coordinator.stderr if "Leaving out" in line), "")
+            hold.unlink()
+            said += coordinator.stderr.read()
         assert (coordinator.returncode, recorded(lab), said.count("Leaving out the worker")) == (0, 100, 1), said
         cluster.scale(0)
         cluster.sync(cluster._correct_state)

@@ -87,14 +87,16 @@ def test_src_layout(lab):
 
 def test_input_survives_other_line_endings_and_may_go_after_the_run(lab):
     lab.write("data.txt", b"a\nb\n")
-    lab.write("mine.py", "def low(columns, seed): return {'low': min(columns['heads'])}")
-    custom = ("{method: mean, of: heads}", "{method: python, function: 'mine.py:low', results: [low]}")
+    lab.write("mine.py", "def least(columns, seed): return {'least': min(columns['heads'])}")
+    custom = ("{method: mean, of: heads}", "{method: python, function: 'mine.py:least', results: [least]}")
     code = "def toss(seed): return {'heads': len(open('data.txt', 'rb').read())}"
-    lab.study.file(lab.coin(*NUMBER, custom, ("columns:", "inputs: [data.txt]\ncolumns:"), code=code))
+    lab.study.file(
+        lab.coin(*NUMBER, custom, (".low", ".least"), ("columns:", "inputs: [data.txt]\ncolumns:"), code=code)
+    )
     lab.write("data.txt", b"a\r\nb\r\n")
     lab.study.run("coin")
     (lab.root / "data.txt").unlink()
-    assert lab.study.adjudicate("coin").endpoints["share"].rows == [{"low": 4}]
+    assert lab.study.adjudicate("coin").endpoints["share"].rows == [{"least": 4}]
 
 
 def test_a_column_of_timings_does_not_hide_a_repeat_and_a_constant_does_not_make_one(lab):

@@ -185,7 +185,7 @@ def test_filed_package_version_is_checked(lab):
 
 
 def test_reuse_is_post_hoc_and_inherits_the_design(lab):
-    lab.judge(lab.coin(TWO_CELLS, code="def toss(seed, arm):\n    return {'heads': arm == 'a'}\n"))
+    lab.judge(lab.coin(TWO_CELLS, code="def toss(seed, arm):\n    return {'heads': arm == 'a' and seed % 10 > 0}\n"))
     again = lab.coin(
         ("id: coin", "id: again"),
         ("design: {replicates: 200}\n", ""),

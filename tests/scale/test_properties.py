@@ -9,6 +9,7 @@ from audit.expressions.bounds import value_at
 from audit.expressions.evaluation import Scope
 from audit.expressions.functions import FUNCTIONS
 from audit.scale.curves import crossings, shape, turns
+from tests.scale.society import refusal
 
 seeded = settings(derandomize=True, deadline=None, max_examples=300, database=None)
 NAMES = {"N": 10, "half": 0.5, "zero": 0, "sizes": [1, 2.5, 10]}
@@ -41,11 +42,16 @@ def test_a_cell_evaluates_at_filing_as_it_does_at_adjudication():
     assert compared > 500
 
 
-@pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.parametrize("name", [name for name, function in FUNCTIONS.items() if not function.prepares])
 def test_every_function_has_a_value_in_a_cell(name):
     function = FUNCTIONS[name]
     arguments = ["N > 1" if function.takes == "truth" else "N"] * (2 if function.reduces else function.least)
     assert value_at(f"{name}({', '.join(arguments)})", NAMES) is not None
+
+
+@pytest.mark.parametrize("share", ["1 / median(N)", "coalesce(1 / N, 1)"])
+def test_a_function_of_columns_is_refused_in_a_cell(lab, share):
+    assert "column" in refusal(lab, {"gossip.q": share})
 
 
 def test_the_closed_forms():

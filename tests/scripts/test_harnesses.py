@@ -9,6 +9,7 @@ import pytest
 
 from audit.errors import InputError
 from audit.formats.reading import read_columns
+from audit.testing import check_format
 from tests.scripts.test_scripts import kept, write
 
 TASK = """\
@@ -80,6 +81,11 @@ def test_both_kinds_of_log_give_what_inspect_itself_reads(lab, logs):
     assert {record["essay"].strip() for record in records} == {("z " * 900).strip()}
 
 
+@pytest.mark.parametrize("pattern", ["2*.json", "*.eval"])
+def test_inspects_logs_keep_the_contract(logs, pattern):
+    check_format("inspect", next(logs[0].glob(pattern)))
+
+
 def test_an_unfinished_or_damaged_log_is_refused(logs, tmp_path):
     [plain], [packed] = logs[0].glob("2*.json"), logs[0].glob("*.eval")
     (tmp_path / "a.json").write_bytes(plain.read_bytes().replace(b'"success"', b'"cancelled"', 1))
@@ -139,6 +145,10 @@ LABELS = {"model": ["lab/big", "lab/small"], "task": ["gsm8k_cot"], "item": "int
 )
 def test_a_document_counts_once_whatever_its_filters(lab, keys, columns, external, shares):
     assert imported(lab, samples(lab, **keys), LABELS | columns, 16, next(iter(columns)), external)[1] == shares
+
+
+def test_the_samples_keep_the_contract(lab):
+    check_format("lm-eval", next(samples(lab).glob("*/samples_*")))
 
 
 def test_a_metric_under_two_filters_must_be_chosen(lab):

@@ -6,7 +6,7 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any
 
@@ -49,11 +49,24 @@ class InspectLog(Format):
         return _table(header, (archive.read(name) for name in archive.members if name.startswith("samples/")), file)
 
 
+@contextmanager
+def _damage_named() -> Iterator[None]:
+    """zipfile and each decompressor have errors of their own."""
+    try:
+        yield
+    except (ValueError, TableError, ImportError, MemoryError):
+        raise
+    except Exception as error:
+        raise ValueError(f"its archive is damaged ({error})") from error
+
+
 class _Archive:
     def __init__(self, data: bytes) -> None:
-        self._data, self._zip = data, zipfile.ZipFile(io.BytesIO(data))
+        with _damage_named():
+            self._data, self._zip = data, zipfile.ZipFile(io.BytesIO(data))
         self.members = {member.filename: member for member in self._zip.infolist()}
 
+    @_damage_named()
     def read(self, name: str) -> Any:
         member = self.members[name]
         if member.file_size > LARGEST_FILE:
