@@ -404,6 +404,9 @@ class Ledger:
         raise self.unfiled(name)
 
     def unfiled(self, name: str) -> RefusalError:
+        if name.endswith((".yaml", ".yml")) and self.filings:
+            remedy = f"Give the `id` that it was filed under. {suggest(name.rpartition('.')[0], self.filings)}"
+            return RefusalError("unfiled", f"`{name}` names a file, where an id is needed.", remedy)
         draft = layout.protocol_path(name) if layout.plain_file(self.root, layout.protocol_path(name)) else "FILE"
         near = suggest(name, self.filings) if self.filings and draft == "FILE" else ""
         return RefusalError(

@@ -42,4 +42,4 @@ def test_the_message_leads_to_the_fix(lab, old, new, advice):
 
 def test_a_file_is_given_where_an_id_is_wanted(lab):
     lab.study.file(lab.coin())
-    assert "Did you mean `coin`?" in lab.audit("run", "coin.yaml", status=3).stderr
+    assert "filed under. Did you mean `coin`?" in lab.audit("run", "coin.yaml", status=3).stderr
