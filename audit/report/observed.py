@@ -25,6 +25,7 @@ def beside_its_rule(outcome: Outcome) -> str:
     text, sides = outcome.explanation, _sides(outcome.rule)
     subjects = [side for side in sides if re.search(_alone(side) + "( = \\S+ is| runs from) ", text)]
     for side in sorted(sides, key=len, reverse=True) if len(subjects) < 2 else ():
+        text = re.sub(rf"(?<=; ){re.escape(side)} = (?=[^ ;]+(;|$))", "it is ", text)
         text = re.sub(_alone(side) + " = ", "", text)
         text = re.sub(_alone(side) + " runs from ", "it runs from ", text)
     return text

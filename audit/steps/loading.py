@@ -1,6 +1,7 @@
 """A filed protocol, with the meaning that it had at filing."""
 
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import msgspec
 
@@ -13,9 +14,18 @@ from audit.store import layout
 from audit.store.entries import Filing, LinkedValue
 from audit.store.ledger import Filed, Ledger
 
+_loaded: WeakKeyDictionary[Ledger, dict[str, tuple[int, Protocol]]] = WeakKeyDictionary()
+
 
 def load_protocol(ledger: Ledger, filed: Filed) -> Protocol:
-    filing = filed.entry
+    """It is read once, unless the ledger has grown: an import settles its patterns."""
+    known = _loaded.setdefault(ledger, {})
+    if filed.digest not in known or known[filed.digest][0] != len(ledger.entries):
+        known[filed.digest] = len(ledger.entries), _read_protocol(ledger, filed.entry)
+    return known[filed.digest][1]
+
+
+def _read_protocol(ledger: Ledger, filing: Filing) -> Protocol:
     require_installed(filing.protocol, filing.components)
     reused = ledger.started.get(filing.reuses or "")
     origin = load_protocol(ledger, reused.filed) if reused else None

@@ -119,7 +119,9 @@ class Verdicts(Judgement, kw_only=True):
 
 
 def _is_routine(caveat: Caveat) -> bool:
-    return caveat.code in _ROUTINE or (caveat.code == "bootstrap" and not caveat.facts.get("failed"))
+    # A criterion that needs a result which is absent gives the reason itself.
+    absent = caveat.code in ("undetermined", "borrowed-estimate") or caveat.code.startswith("no-spread")
+    return absent or caveat.code in _ROUTINE or (caveat.code == "bootstrap" and not caveat.facts.get("failed"))
 
 
 def _shared(notes: Iterable[tuple[str, str]]) -> list[str]:

@@ -1,4 +1,4 @@
-"""A table as the page shows it: without empty columns, and on a phone, a wide one as a list of cards."""
+"""A table as the page shows it: without empty columns, and as a list of cards where it would not fit."""
 
 from typing import Any, NamedTuple
 
@@ -6,7 +6,7 @@ from audit.display.table import Table
 from audit.display.text import shown
 
 _MOST_ROWS = 200
-_FITS_A_PHONE = 44  # letters
+_FITS = {"phone": 44, "paper": 100}  # letters
 
 
 class Grid(NamedTuple):
@@ -14,7 +14,7 @@ class Grid(NamedTuple):
     columns: list[str]
     numeric: list[bool]
     rows: list[list[str]]
-    wide: bool
+    too_wide_for: list[str]
 
 
 def grid(table: Table) -> Grid:
@@ -24,4 +24,5 @@ def grid(table: Table) -> Grid:
     words = ((word for text in column for word in text.split()) for column in zip(columns, *texts, strict=True))
     width = sum(max(map(len, own), default=0) + 1 for own in words)
     more = f" (the first {_MOST_ROWS} of {len(table.rows):,} rows)" if table.rows[_MOST_ROWS:] else ""
-    return Grid(table.title + more, columns, list(map(table.is_numeric, kept)), texts, width > _FITS_A_PHONE)
+    narrower = [medium for medium, most in _FITS.items() if width > most]
+    return Grid(table.title + more, columns, list(map(table.is_numeric, kept)), texts, narrower)

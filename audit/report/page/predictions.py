@@ -55,10 +55,15 @@ class Shown(NamedTuple):
 
     @property
     def marks(self) -> list[str]:
-        """What qualifies the verdict, in a few words."""
-        verdict = self.verdict
-        marks = ["inadequate criterion"] * self.inadequate
-        return [*marks, *verdict.marks, *["audit failure"] * bool(verdict.audit_failures)] if verdict else marks
+        """What stands in its heading. The caveats follow in full."""
+        if not (verdict := self.verdict):
+            return []
+        other = verdict.other_verdict if self.outcome == verdict.verdict else f"recorded as {verdict.recorded}"
+        return [*filter(None, [other]), *["inadequate criterion"] * self.inadequate]
+
+    @property
+    def qualified(self) -> bool:
+        return bool(self.marks or (self.verdict and (self.verdict.caveats or self.verdict.audit_failures)))
 
 
 def shown_predictions(

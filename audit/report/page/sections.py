@@ -134,7 +134,8 @@ def _fill(section: Section, ledger: Ledger, described: dict[str, str]) -> None:
         if section.recomputed and not section.faults and _loses_records(protocol, verdicts):
             from audit.report.flow import flow_table
 
-            section.flow = flow_table(run)
+            with suppress(AuditError):
+                section.flow = flow_table(run)
 
 
 def _without_verdicts(section: Section, ledger: Ledger) -> Iterator[str]:

@@ -28,7 +28,7 @@ def totals(sections: list[Section]) -> Totals:
     return Totals(
         {word: found[word] for word in dict.fromkeys([*_ORDER, *found]) if found[word]},
         Counter(section.qualifiers[0] for section, _ in held),
-        sum(bool(each.marks or section.qualifiers[1:]) for section, each in held),
+        sum(bool(each.qualified or section.qualifiers[1:]) for section, each in held),
         {word for section in sections for word in _terms(section)},
     )
 

@@ -37,8 +37,8 @@ class Context:
         """Without a prediction, those of the first endpoints."""
         claim = self.audit.claim(prediction or "")
         own = self.protocol.predictions[prediction].criteria.values() if prediction else self.protocol.endpoints
-        rules = [parse(rule) for rule in (*own, claim.observed) if rule]
-        for name in self._endpoints(rules)[:_MOST_PLOTS]:
+        rules = list(map(parse, own))
+        for name in self._endpoints([*rules, *([parse(claim.observed)] if claim.observed else ())])[:_MOST_PLOTS]:
             rows, curve = self._rows(rules, name), self._filed_curve(rules, name)
             if rows and self._is_new(name, list(map(id, rows)), curve, claim.turning):
                 yield from _Plotter(self, name, rows, curve, claim.size, claim.turning).plots()
@@ -72,12 +72,12 @@ class Context:
         return [row for row in table.rows if any(each <= row.items() for each in wanted)] or table.rows
 
     def _filed_curve(self, rules: list[Node], name: str) -> str | None:
-        """The exposure of a path that a criterion sets directly against this endpoint."""
+        """The path whose exposure a criterion sets directly against this endpoint."""
         for node in (node for rule in rules for node in rule.walk() if node.op != "*"):
             names = [side.value for side in node.args if side.op == "name"]
             if (name,) in names or (name, "value") in names:
                 for path in (path for path in names if path[-1] == "q" and path in self.protocol.formulas):
-                    return self.protocol.formulas[path]
+                    return str(path[1])
         return None
 
     def on_rows(self, source: str, rows: list[Row]) -> list[Any] | None:
@@ -193,8 +193,10 @@ class _Plotter:
 
     def _curves(self, along: str, others: list[str]) -> Plot:
         context, rows = self._context, self._rows
-        if self._curve and (filed := context.on_rows(self._curve, rows)):
-            rows = [{**row, "filed": value} for row, value in zip(rows, filed, strict=True)]
+        path = context.audit.paths.get(self._curve or "")
+        if path and (filed := context.on_rows(path.q, rows)):
+            active = context.on_rows(path.active, rows) or [True] * len(rows)
+            rows = [{**row, "filed": q if on else None} for row, q, on in zip(rows, filed, active, strict=True)]
         elif context.verdicts.scale and (context.audit.effect or "").strip() == self._name:
             sums = {frozenset(each.cell.items()): each.predicted for each in context.verdicts.scale.composition}
             rows = [{**row, "filed": sums.get(frozenset((key, row[key]) for key in self._keys))} for row in rows]
