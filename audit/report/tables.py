@@ -47,14 +47,18 @@ def scoreboard(ledger: Ledger, runs: list[Verdicts]) -> Table:
             marks += [label for label in verdicts.labels if label.endswith("by today's rule")]
             standing = ", ".join([verdicts.standing, *marks, *["later attempt"] * (verdicts.attempt > 1)])
         predictions = verdicts.predictions if verdicts else filed.entry.predictions
+        given_up = ledger.runs[name].void if name in ledger.runs else ledger.disowned(filed.digest)
+        unjudged = "withdrawn" if given_up else "open"
         for prediction in predictions.values():
             level = f"Level {prediction.level}" if prediction.level else "no level"
             other = getattr(prediction, "other_verdict", None)
             row = f"{standing}, {other}" if other else standing
-            counts.setdefault((row, level), Counter())[getattr(prediction, "verdict", "open")] += 1
+            counts.setdefault((row, level), Counter())[getattr(prediction, "verdict", unjudged)] += 1
     order = ("prospective", "declared", "retrospective", "post-hoc", "no verdict")
     outcomes = ["held", "failed"]
-    outcomes += [other for other in (*WORST_FIRST[1:-1], "open") if any(each[other] for each in counts.values())]
+    outcomes += [
+        other for other in (*WORST_FIRST[1:-1], "open", "withdrawn") if any(each[other] for each in counts.values())
+    ]
     keys = sorted(counts, key=lambda key: (order.index(key[0].split(",")[0]), key))
     rows = [[*key, *(counts[key][outcome] for outcome in outcomes)] for key in keys]
     return Table("Scoreboard", ["Standing", "Level", *outcomes], rows)

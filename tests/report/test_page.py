@@ -83,6 +83,8 @@ def test_each_state_of_a_protocol_shows_in_its_own_section(lab):
         ("1", each) for each in ("held", "failed", "not yet run", "withdrawn")
     ]
     assert "<h1>Four coins</h1>" in text
+    scoreboard = lab.study.table("scoreboard")
+    assert (scoreboard.columns[-2:], scoreboard.rows[-1][-2:]) == (["open", "withdrawn"], [1, 1])
     wanted = {
         "run-coin": ["Why it failed", "The bound was rash.", 'href="#run-mended"', "audit verify --run coin"],
         "run-mended": ["badge held qualified", "Too easy.", "Share of heads, lower end", "Foreknowledge"],

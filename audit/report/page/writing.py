@@ -27,6 +27,7 @@ from audit.report.plots.svg import ink_rules, svg
 from audit.report.story import story
 from audit.scale.checklist import Checklist
 from audit.steps.describing import description_of
+from audit.steps.verdicts import Verdicts
 from audit.store.ledger import Ledger
 from audit.verify.verifying import Verification, verify
 
@@ -104,12 +105,15 @@ def _contents(ledger: Ledger, verification: Verification, parts: list[Section], 
         "summary": described.summary,
         "ledger": ledger,
         "verification": verification,
+        "custom": any(
+            run.adjudication.custom or run.adjudication.private for run in ledger.runs.values() if run.adjudication
+        ),
         "witnessed": {each.filing: each for each in verification.witnessed},
         "orders": orders,
         "sections": parts,
         "by_name": {section.name: section for section in parts},
         "totals": totals(parts),
-        "scoreboard": tables.scoreboard(ledger, judged),
+        "scoreboard": _scoreboard(ledger, judged),
         "failures": failures,
         "listed": listed,
         "deviations": list(deviations_in(ledger)),
@@ -124,6 +128,12 @@ def _title(ledger: Ledger) -> str:
     """Not the folder's name, which may be its author's."""
     titles = [filed.entry.title for filed in ledger.filings.values()]
     return titles[0] if len(titles) == 1 else f"An untitled study of {counted(len(titles), 'protocol')}"
+
+
+def _scoreboard(ledger: Ledger, judged: list[Verdicts]) -> Table:
+    table = tables.scoreboard(ledger, judged)
+    rows = [[None if cell == "no level" else cell for cell in row] for row in table.rows]
+    return Table(table.title, table.columns, rows)
 
 
 def _paths(ledger: Ledger, section: Section) -> Table:
