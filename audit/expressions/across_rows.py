@@ -96,8 +96,10 @@ def across_rows(name: str, x: Column, by: Sequence[Column], present: Array, sett
     groups = _Groups(values[counted], ids[counted], count)
     if name == "zscore":
         found = (values - groups.mean[ids]) / np.where(groups.sd > 0, groups.sd, np.nan)[ids]
-    elif name == "winsorize":
+    elif name in ("trim", "winsorize"):
         found = np.clip(values, groups.quantile(settings["low"])[ids], groups.quantile(settings["high"])[ids])
+        if name == "trim":
+            found = np.where(close(found, values), values, np.nan)
     elif name == "rank":
         found = np.full(len(ids), np.nan)
         found[counted] = groups.ranks()

@@ -31,15 +31,16 @@ def fixed_options(node: Node, constants: Mapping[str, Any]) -> dict[str, Any]:
         if not is_fixed(value, constants):
             raise value.error("bad-call", f"`{name}` must be the same for every row.", "Write its value out.")
     found = defaults | {name: fixed_value(value, constants) for name, value in given.items()}
-    if node.value == "winsorize" and _is_share(found["low"]):
+    if node.value in _TAILS and _is_share(found["low"]):
         found.setdefault("high", 1 - found["low"])
     return found
 
 
+_TAILS = ("trim", "winsorize")
 # The settings that can be given by position, and the defaults.
 _SETTINGS: dict[str, tuple[tuple[str, ...], dict[str, Any]]] = {
     "quantile": (("share",), {}),
-    "winsorize": (("low", "high"), {}),
+    **dict.fromkeys(_TAILS, (("low", "high"), {})),
     "lag": (("rows",), {"rows": 1}),
     "mean_of": ((), {"least": 1}),
     "index": ((), {"least": 1, "weights": "equal"}),
@@ -62,9 +63,9 @@ def prepared_type(node: Node, types: Sequence[Type], constants: Mapping[str, Any
         expect(argument, kind, None if timed else wanted)
     if "by" in function.options:
         _check_columns(node, types, function)
-    if name in ("quantile", "winsorize") and not all(map(_is_share, settings.values())):
+    if name in ("quantile", *_TAILS) and not all(map(_is_share, settings.values())):
         raise _bad(node, "A quantile is a share from 0 to 1, such as 0.98.")
-    if name == "winsorize" and settings["low"] >= settings["high"]:
+    if name in _TAILS and settings["low"] >= settings["high"]:
         raise _bad(node, "`low` must be the lower quantile, as in `0.01, 0.99`.")
     if name == "lag" and not (type(settings["rows"]) is int and settings["rows"] > 0):
         raise _bad(node, "`rows` is a whole number from 1.")

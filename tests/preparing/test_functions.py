@@ -28,6 +28,7 @@ ORACLES = {
     "rank(x{})": lambda x: x.rank(),
     "lag(x{})": lambda x: x.shift(),
     "lag(x, 3{})": lambda x: x.shift(3),
+    "trim(x, 0.1{})": lambda x: x.where(x.between(x.quantile(0.1) - 1e-13, x.quantile(0.9) + 1e-13)),
     "winsorize(x, 0.1{})": lambda x: x.clip(x.quantile(0.1), x.quantile(0.9)),
     "winsorize(x, 0, 0.8{})": lambda x: x.clip(None, x.quantile(0.8)),
 }

@@ -12,6 +12,7 @@ from audit.tables.arrays import Array, floats
 
 STEP = 1e-3  # of finite differences, in parameters of size 1
 SINGULAR = 1e-4
+MOST_INVERTED = 1500  # random effects. Exact slopes need their dense inverse, so more take finite differences.
 
 
 class _Solved(NamedTuple):
@@ -20,6 +21,7 @@ class _Solved(NamedTuple):
     coefficients: Array
     unscaled: Array  # their covariance, over the residual variance
     effects: Array  # what the random effects add to each row, if wanted
+    slopes: Array  # of `determinants` and of `squares` along each parameter, if wanted
 
 
 class _Criterion:
@@ -60,37 +62,55 @@ class _Criterion:
             triangle[places], parameters = parameters[: len(places[0])], parameters[len(places[0]) :]
         return found
 
-    def solved(self, parameters: Array, rows: bool = False) -> _Solved:
+    def solved(self, parameters: Array, rows: bool = False, slopes: bool = False) -> _Solved:
         from scipy.sparse.linalg import splu
 
         factor = self.pattern.copy()
         factor.data = parameters[factor.data.astype(np.intp) - 1]
-        inner = (factor.T @ self.inner @ factor + self.identity).tocsc()
+        half = self.inner @ factor
+        inner = (factor.T @ half + self.identity).tocsc()
         lower, across = splu(inner, "MMD_AT_PLUS_A", 0), factor.T @ self.across
         modes = lower.solve(across)
         rest = self.outer - across.T @ modes
         unscaled = np.linalg.inv(rest[:-1, :-1])
-        shift = unscaled @ rest[:-1, -1]
+        shift, changes = unscaled @ rest[:-1, -1], np.empty(0)
+        if slopes:
+            # Along each place of the factor, and then added up over the places that share a parameter.
+            places, left, residual = self.pattern.tocoo(), self.across - half @ modes, np.append(-shift, 1)
+            ours, theirs = left[places.row], modes[places.col]
+            traces = (half @ np.linalg.inv(inner.toarray()))[places.row, places.col]
+            traces -= (ours[:, :-1] @ unscaled * theirs[:, :-1]).sum(axis=1)
+            each = traces, -(ours @ residual) * (theirs @ residual)
+            changes = 2 * floats([np.bincount(places.data.astype(np.intp) - 1, own) for own in each])
         return _Solved(
             np.log(np.abs(lower.U.diagonal())).sum() - np.linalg.slogdet(unscaled)[1],
             rest[-1, -1] - rest[-1, :-1] @ shift,
             self.back @ (self.plain + shift),
             self.back @ unscaled @ self.back.T,
             self.effects @ (factor @ (modes @ np.append(-shift, 1))) / self.roots if rows else shift[:0],
+            changes,
         )
 
-    def profiled(self, parameters: Array) -> float:
-        found = self.solved(parameters)
-        return float(found.determinants + self.df * np.log(found.squares / self.outer[-1, -1]))
+    def sloped(self, parameters: Array) -> _Solved:
+        if self.pattern.shape[0] <= MOST_INVERTED:
+            return self.solved(parameters, slopes=True)
+        slopes = _slopes(lambda near: floats(self.solved(near)[:2]), parameters, STEP / 30)
+        return self.solved(parameters)._replace(slopes=slopes.T)
 
-    def whole(self, parameters: Array) -> float:
-        """The last parameter is the log of the residual variance."""
-        found = self.solved(parameters[:-1])
-        return float(found.determinants + found.squares * np.exp(-parameters[-1]) + self.df * parameters[-1])
+    def profiled(self, parameters: Array) -> tuple[float, Array]:
+        """With its slopes."""
+        found = self.sloped(parameters)
+        value = found.determinants + self.df * np.log(found.squares / self.outer[-1, -1])
+        return float(value), found.slopes[0] + self.df * found.slopes[1] / found.squares
+
+    def whole_slopes(self, parameters: Array) -> Array:
+        """Before the residual variance is profiled out. Its log is the last parameter."""
+        found, precision = self.sloped(parameters[:-1]), np.exp(-parameters[-1])
+        return np.append(found.slopes[0] + found.slopes[1] * precision, self.df - found.squares * precision)
 
 
-def _slopes(function: Callable[[Array], Array | float], at: Array) -> Array:
-    steps = np.diag(STEP * np.maximum(np.abs(at), 0.3))
+def _slopes(function: Callable[[Array], Array], at: Array, size: float = STEP) -> Array:
+    steps = np.diag(size * np.maximum(np.abs(at), 0.3))
     return floats([(function(at + step) - function(at - step)) / (2 * step.sum()) for step in steps])
 
 
@@ -101,12 +121,12 @@ def fit_any_slopes(problem: Problem) -> Mixture:
     if not criterion.outer[-1, -1] > 1e-20 * np.square(problem.outcome).sum():
         raise NoFitError("the terms leave no error")
     try:
-        best = minimize(criterion.profiled, criterion.start, method="BFGS", jac="3-point", options={"gtol": 1e-6})
+        best = minimize(criterion.profiled, criterion.start, method="BFGS", jac=True, options={"gtol": 1e-6})
         found = criterion.solved(best.x, rows=True)
         variance = found.squares / criterion.df
         at = np.append(best.x, np.log(variance))
-        curvature = _slopes(lambda near: _slopes(criterion.whole, near), at)
-        doubt = 2 * np.linalg.pinv(curvature, 1e-8, hermitian=True)
+        curvature = _slopes(criterion.whole_slopes, at)
+        doubt = 4 * np.linalg.pinv(curvature + curvature.T, 1e-8, hermitian=True)
         changes = _slopes(lambda near: criterion.solved(near[:-1]).unscaled * np.exp(near[-1]), at)
     except (RuntimeError, ValueError, np.linalg.LinAlgError):
         raise NoFitError("the fit does not converge") from None
