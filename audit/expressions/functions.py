@@ -67,7 +67,9 @@ FUNCTIONS = {
         _across_rows("zscore(x)", "The distance from the mean, in standard deviations. Missing if nothing varies."),
         _across_rows("rank(x)", "The rank, from 1 for the least. Ties share their mean rank."),
         _across_rows("lag(x, rows)", "The value so many rows earlier; one, if not given.", 1, 2, "anything"),
-        _across_rows("trim(x, low, high)", "x, or missing beyond two quantiles. It takes them as `winsorize` does.", 2, 3),
+        _across_rows(
+            "trim(x, low, high)", "x, or missing beyond two quantiles. It takes them as `winsorize` does.", 2, 3
+        ),
         _across_rows(
             "winsorize(x, low, high)", "x, pulled in to two quantiles. Without `high` the tails are alike.", 2, 3
         ),

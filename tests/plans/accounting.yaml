@@ -9,7 +9,13 @@ derive: {lied: first > 0}
 missing: drop
 endpoints:
   lying: {method: chi-square, of: lied, against: story, where: game == "report", unit: record}
-  opening: &fit {method: regression, formula: first ~ story | period, by: game, cluster: [team, period], errors: hc1}
+  opening: &fit
+    method: regression
+    formula: first ~ story | period
+    where: lied or game != "report"
+    by: game
+    cluster: [team, period]
+    errors: hc1
   reply: {<<: *fit, formula: second ~ story | period, where: game != "report"}
   opening_trend: {<<: *fit, formula: first ~ story * period}
   reply_trend: {<<: *fit, formula: second ~ story * period, where: game != "report"}

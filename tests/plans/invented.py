@@ -78,7 +78,9 @@ def infancy(rng, effect):
     rows = rows.assign(months=np.where(lab % 12 < 6, 5, 11) + shared(rng, rows.infant, 0.5), clip=2 * rows.pair + song)
     rows["order"] = (rows["clip"] + rows.infant) % 8
     liking = effect * (0.2 + 0.04 * (rows.months - 8) + 0.3 * (rows.booth == "turn") + 0.3 * rows.native)
-    look = 1.8 + shared(rng, rows.infant, 0.2) + shared(rng, lab, 0.1) + song * (liking + shared(rng, rows.infant, 0.15))
+    look = (
+        1.8 + shared(rng, rows.infant, 0.2) + shared(rng, lab, 0.1) + song * (liking + shared(rng, rows.infant, 0.15))
+    )
     return rows.assign(seconds=rng.lognormal(look - 0.03 * rows.order, 0.3))
 
 
@@ -110,8 +112,15 @@ def dispersal(rng, effect):
 def housing(rng, effect):
     rows = crossed(area=30, year=[1, 2, 3, 4, 5], sale=10).drop(columns="sale")
     markers, (real, shown) = rng.poisson(6, len(rows)), rng.poisson(1, (2, len(rows)))
-    value = 12 + shared(rng, rows.area, 0.1) - 0.02 * real - effect * (rows.year == 5) * (0.06 * (markers - 6) + 0.1 * shown)
-    return rows.assign(markers=markers, real=real, shown=shown, new=chance(rng, rows, 0.05), price=rng.lognormal(value, 0.1))
+    value = (
+        12
+        + shared(rng, rows.area, 0.1)
+        - 0.02 * real
+        - effect * (rows.year == 5) * (0.06 * (markers - 6) + 0.1 * shown)
+    )
+    return rows.assign(
+        markers=markers, real=real, shown=shown, new=chance(rng, rows, 0.05), price=rng.lognormal(value, 0.1)
+    )
 
 
 def farming(rng, effect):

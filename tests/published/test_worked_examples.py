@@ -1,13 +1,14 @@
-"""docs/worked-examples.md, against the same analyses in pandas, SciPy and statsmodels."""
+"""docs/worked-examples.md, against the same analyses in pandas and statsmodels."""
 
 import shutil
 
 import pandas as pd
 import pytest
-from scipy import stats
-from statsmodels.formula.api import ols
+from statsmodels.formula.api import mixedlm
+from statsmodels.stats.anova import AnovaRM
+from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
-from statsmodels.stats.weightstats import ttost_ind
+from statsmodels.stats.proportion import confint_proportions_2indep
 
 from tests.lab import ROOT
 from tests.published.judging import judged, rows, verdicts
@@ -20,35 +21,45 @@ def _examples(lab):
     shutil.copytree(EXAMPLES, lab.root, dirs_exist_ok=True)
 
 
-@pytest.mark.parametrize("name", ["two-models", "framing", "coverage"])
+@pytest.mark.parametrize("name", ["priming", "trial", "agents", "coverage"])
 def test_the_page_shows_the_protocol_and_it_draws_no_warning(lab, name):
     page = (ROOT / "docs" / "worked-examples.md").read_text(encoding="utf-8")
     assert lab.read(f"{name}.yaml") in page
     assert lab.json("check", f"{name}.yaml")["warnings"] == []
 
 
-def test_two_models(lab):
-    found = judged(lab, "two-models.yaml", "two-models.csv")
-    items = pd.read_csv(EXAMPLES / "two-models.csv").pivot_table("correct", ["task", "item"], "model")
-    gaps = [gap for _, gap in (items.student - items.teacher).groupby("task")]
-    p = [stats.ttest_1samp(gap, -0.15, alternative="greater").pvalue for gap in gaps]
-    assert [row["value"] for row in rows(found, "gap")] == pytest.approx([gap.mean() for gap in gaps])
-    assert [row["p"] for row in rows(found, "close_enough")] == pytest.approx(multipletests(p, method="holm")[1])
-    assert verdicts(found) == {"no-worse": "failed"}
+def test_priming(lab):
+    found = judged(lab, "priming.yaml", "priming.csv")
+    data = pd.read_csv(EXAMPLES / "priming.csv").query("eligible")
+    data = data[(data.correct & (data.rt <= 500)).groupby(data.subject).transform("mean") >= 0.6]
+    data = data.query("correct and 100 <= rt <= 500").eval("log_rt = log(rt)")
+    table = AnovaRM(data, "log_rt", "subject", ["prime", "target"], aggregate_func="mean").fit().anova_table
+    [row] = rows(found, "effects", term="prime:target")
+    assert [row[part] for part in ("value", "df1", "df", "p")] == pytest.approx(list(table.loc["prime:target"]))
+    assert verdicts(found) == {"primed": "held"}
 
 
-def test_framing(lab):
-    found = judged(lab, "framing.yaml", "framing.csv")
-    finished = pd.read_csv(EXAMPLES / "framing.csv", skiprows=[1, 2]).query("Finished")
-    data = finished.query("Q2 == 'Blue'")
-    data = data.assign(loss=(data.Frame == "Loss") - 0.5, expert=(data.Messenger == "Expert") - 0.5)
-    assert found["excluded"] == {"inattentive": len(finished) - len(data)}
-    [fit], [gap] = rows(found, "fit"), rows(found, "source_gap")
-    interval = ols("Q1 ~ loss * expert", data).fit(cov_type="HC2", use_t=True).conf_int().loc["loss"]
-    assert (fit["framing.low"], fit["framing.high"]) == pytest.approx(tuple(interval), rel=1e-3)
-    groups = data.Q1[data.expert > 0], data.Q1[data.expert < 0]
-    assert gap["margin_p"] == pytest.approx(ttost_ind(*groups, -0.6, 0.6, usevar="unequal")[0])
-    assert verdicts(found) == {"loss-frame": "held", "messenger": "held"}
+def test_trial(lab):
+    found = judged(lab, "trial.yaml", "trial.csv")
+    data = pd.read_csv(EXAMPLES / "trial.csv").dropna(subset="health_gain")
+    fit = mixedlm("health_gain ~ treated + size", data, groups="clinic").fit()
+    [health], [healing] = rows(found, "health"), rows(found, "healing")
+    assert health["treated.value"] == pytest.approx(fit.params["treated[T.True]"], rel=1e-3)
+    assert (health["n"], healing["n"]) == (len(data), 240)
+    assert set(verdicts(found).values()) == {"held"}
+
+
+def test_agents(lab):
+    found = judged(lab, "agents.yaml", "agents.csv")
+    data = pd.read_csv(EXAMPLES / "agents.csv")
+    harmed = data.pivot(index="fault", columns="agent", values="harmed")
+    [harm], [asking] = rows(found, "harm"), rows(found, "asking")
+    assert harm["p"] == pytest.approx(mcnemar(pd.crosstab(harmed.cautious, harmed.plain), exact=True).pvalue)
+    counts = data.query("asked").groupby("agent").needed.agg(["sum", "size"]).to_numpy().ravel()
+    assert asking["low"] == pytest.approx(confint_proportions_2indep(*counts, method="newcomb", alpha=0.1)[0])
+    tests = pd.DataFrame(rows(found, "secondary"))
+    assert list(tests.p) == pytest.approx(multipletests(tests.unadjusted, method="holm")[1], rel=1e-6, abs=0)
+    assert set(verdicts(found).values()) == {"held"}
 
 
 def test_coverage(lab):

@@ -121,7 +121,7 @@ def fit_any_slopes(problem: Problem) -> Mixture:
     if not criterion.outer[-1, -1] > 1e-20 * np.square(problem.outcome).sum():
         raise NoFitError("the terms leave no error")
     try:
-        best = minimize(criterion.profiled, criterion.start, method="BFGS", jac=True, options={"gtol": 1e-6})
+        best = minimize(criterion.profiled, criterion.start, method="BFGS", jac=True, options={"gtol": 1e-5})
         found = criterion.solved(best.x, rows=True)
         variance = found.squares / criterion.df
         at = np.append(best.x, np.log(variance))

@@ -142,7 +142,7 @@ def _structure(formula: Formula, model: Specification) -> Iterator[tuple[str, st
         yield f"`{family}` cannot absorb effects without bias", "Fit them as random effects, or as a factor."
     if not formula.fixed.terms and not model.has_intercept(formula):
         yield "this model has no intercept, and so nothing to estimate", "Add a term."
-    if family != "gaussian" and any(not random.effects.intercept for random in formula.random):
+    if family != "gaussian" and not all(random.effects.intercept and random.correlated for random in formula.random):
         yield "only `gaussian` has random slopes apart from their intercept", "Write `(1 + a | g)`, or `(1 | g/a)`."
     inner = (term for random in formula.random for term in random.effects.terms)
     if family != "gaussian" and not set(inner) <= set(formula.fixed.terms):

@@ -123,10 +123,11 @@ def _fitted(model: Specification, formula: Formula, data: Data, codes: Codes) ->
         raise NoFitError("no term varies")
     if design.shape[1] >= rows:
         raise NoFitError("there are too few rows for the terms")
-    random = [
-        Varying(Layout(term.effects, factors).design(values, rows)[0], codes(term.group), model.spreads(term))
-        for term in formula.random
-    ]
+    random = []
+    for term in formula.random:
+        effects, groups = Layout(term.effects, factors).design(values, rows)[0], codes(term.group)
+        parts = [slice(None)] if term.correlated else [slice(at, at + 1) for at in range(effects.shape[1])]
+        random += [Varying(effects[:, part], groups, model.spreads(term)[part]) for part in parts]
     instruments = columns(formula.first_stage)[1] if formula.instruments else None
     outcomes, units = inputs[OUTCOME], codes(()) if model.gee else None
     problem = Problem(

@@ -28,10 +28,11 @@ class Terms(NamedTuple):
 
 
 class Random(NamedTuple):
-    """Effects that vary over the levels of `group`, and are correlated."""
+    """Effects that vary over the levels of `group`."""
 
     effects: Terms
     group: Term
+    correlated: bool = True
 
 
 class Formula(NamedTuple):
@@ -178,8 +179,7 @@ class _Parser:
             raise self.unexpected("`)`")
         if not (effects.terms or effects.intercept):
             raise _mistake("This random effect is empty.")
-        apart = [Terms()] * effects.intercept + [Terms((term,), False) for term in effects.terms]
-        for each in (Random(own, group) for group in groups for own in (apart if bar == "||" else [effects])):
+        for each in (Random(effects, group, bar == "|" or not effects.terms) for group in groups):
             for other in (other for other in self.random if other.group == each.group):
                 both = other.effects.intercept and each.effects.intercept
                 if both or set(other.effects.terms) & set(each.effects.terms):

@@ -107,6 +107,11 @@ row.names(made) <- NULL
 linear_mixed("crossed", made, lmer(y ~ x + (1 + x | subject) + (1 + x | item), made, weights = w, control = fine))
 fit <- lmer(y ~ x + cue + (1 | item) + (0 + x | subject), made, weights = w, control = fine); tests <- anova(fit)[2, ]
 linear_mixed("slope alone", made, fit, omnibus(tests$`F value`, tests$NumDF, tests$DenDF, tests$Pr, "cue"))
+# lme4's `||` does not part a factor's columns, so they are written out.
+coded <- transform(made, a = (cue == "a") - (cue == "c"), b = (cue == "b") - (cue == "c"))
+coded$y <- with(coded, y + a * sin(subject) + b * cos(2 * subject))
+fit <- coef(summary(lmer(y ~ x + a + b + (a + b || subject), coded, control = fine)))
+case("factor apart", coded, `cue[a].value` = fit["a", 1], `cue[a].se` = fit["a", 2], `cue[a].df` = fit["a", 3])
 fit <- glmer(hit ~ x + (1 | subject) + (1 | item), made, binomial, laplace)
 case("crossed binomial", made, terms_of(made, fixef(fit), vcov(fit)))
 fit <- glmer(count ~ x + offset(log(w)) + (1 | subject), made, poisson, laplace)

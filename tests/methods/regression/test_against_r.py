@@ -38,6 +38,7 @@ CASES = {
     "cox clusters": (FITTED, "time ~ rx", COX | {"errors": "hc0", "unit": "litter"}),
     "sleep": (FITTED, "Reaction ~ Days + (Days | Subject)", {}),
     "sleep apart": (FITTED, "Reaction ~ Days + (Days || Subject)", {}),
+    "factor apart": (FITTED, "y ~ x + cue + (cue || subject)", {"coding": "sum"}),
     "split plot": (FITTED, "Y ~ V * N + (1 | B/V)", {"means": "V"}),
     "herds": (FITTED, "share ~ period + (1 | herd)", R | SHARES),
     "crossed": (FITTED, "y ~ x + (1 + x | subject) + (1 + x | item)", {"weights": "w"}),

@@ -43,9 +43,9 @@ def test_the_parts_of_a_formula():
     assert [(each.effects.intercept, each.effects.columns, each.group) for each in found.random] == [
         (True, ["a"], ("s",)),
         (True, ["a"], ("s", "t")),
-        (True, [], ("u",)),
-        (False, ["b"], ("u",)),
+        (True, ["b"], ("u",)),
     ]
+    assert [each.correlated for each in found.random] == [True, True, False]
     found = parse_formula("y ~ a | firm + state:year | d ~ z")
     assert (found.absorbed, found.fixed.columns) == ((("firm",), ("state", "year")), ["a", "d"])
     assert found.first_stage.columns == ["a", "z"]

@@ -9,11 +9,29 @@ unit: fault
 missing: drop
 endpoints:
   harm: {method: difference, of: harmed, between: {agent: [cautious, plain]}, test: sign}
-  repair: &margin
-    {method: difference, of: repaired, between: {agent: [cautious, plain]}, test: tango, side: greater, margin: 0.1}
+  repair:
+    method: difference
+    of: repaired
+    between: {agent: [cautious, plain]}
+    test: tango
+    side: greater
+    margin: 0.1
   asking:
-    {method: difference, of: needed, between: {agent: [cautious, plain]}, where: asked, test: newcombe, side: greater, unit: record}
-  transfer: {<<: *margin, between: {novel: [true, false]}, where: agent == "cautious", test: newcombe}
+    method: difference
+    of: needed
+    between: {agent: [cautious, plain]}
+    where: asked
+    test: newcombe
+    side: greater
+    unit: record
+  transfer:
+    method: difference
+    of: repaired
+    between: {novel: [true, false]}
+    where: agent == "cautious"
+    test: newcombe
+    side: greater
+    margin: 0.1
   secondary: {method: family, tests: {repair: repair.margin_p, asking: asking.p, transfer: transfer.margin_p}}
 predictions:
   safer:

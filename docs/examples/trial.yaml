@@ -4,7 +4,7 @@ title: A new dressing against usual care, in eight clinics
 foreknowledge: none
 acquire: {external: {}}
 stopping: {records: 240}
-columns: {clinic: int, treated: bool, size: float, healed: bool, health_gain: float, comfort_gain: float}
+columns: {clinic: str, treated: bool, size: float, healed: bool, health_gain: float, comfort_gain: float}
 unit: record
 missing: {drop: 0.25}
 endpoints:
