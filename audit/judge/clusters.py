@@ -9,13 +9,13 @@ from dataclasses import replace
 from functools import reduce
 
 import numpy as np
-from scipy import special
 
 from audit.caveats import Caveat
 from audit.expressions.results import beside
 from audit.expressions.syntax import names_in
 from audit.judge.estimator import Estimator
 from audit.judge.jackknife import can_jackknife, jackknifed
+from audit.lazy import special
 from audit.methods.contract import Method
 from audit.methods.samples import Sample
 from audit.tables.arrays import Array, quiet

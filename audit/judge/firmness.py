@@ -6,13 +6,13 @@ It is for display, and decides nothing.
 from dataclasses import replace
 
 import numpy as np
-from scipy import special
 
 from audit.expressions.kinds import result_name
 from audit.expressions.results import beside
 from audit.expressions.syntax import references
 from audit.judge.bootstrap import FEWEST_UNITS, Bootstrap
 from audit.judge.estimator import Estimator
+from audit.lazy import special
 from audit.methods.contract import Method
 from audit.methods.numerics.inference import tail
 from audit.methods.roles import Roles

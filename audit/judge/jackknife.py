@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy import special
 
 from audit.expressions.results import SHARE, beside
 from audit.judge.estimator import Estimator
+from audit.lazy import special
 from audit.methods.contract import Method
 from audit.methods.numerics.inference import Estimate, critical, tail
 from audit.methods.numerics.skew import Leaning, leaning_mean

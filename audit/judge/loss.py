@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
+from audit.lazy import special
 from audit.tables.arrays import Array, group_sums, quiet
 from audit.tables.columns import Column, group_ids, members
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 from itertools import accumulate, cycle, islice
 
 import numpy as np
-from scipy import special
 
 from audit.errors import InputError
 from audit.expressions.evaluation import Scope
+from audit.lazy import special
 from audit.protocol.base import ColumnType, Level
 from audit.protocol.model import Protocol
 from audit.rehearsal.checks import choices

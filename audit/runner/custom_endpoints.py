@@ -6,19 +6,19 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
 from audit.errors import InputError
-from audit.methods.r.calling import RError, call_r
 from audit.methods.r.method import RFunction
 from audit.protocol.base import PinnedCommand, PinnedFunction
-from audit.runner.child import Child, Inbox
-from audit.runner.pool import start_worker, unpinned_code
 from audit.runner.private_copy import private_copy
 from audit.runner.record import NOT_FINITE
 from audit.store.ledger import Filed, Ledger
+
+if TYPE_CHECKING:
+    from audit.runner.child import Child, Inbox
 
 
 class CustomEndpoints(ExitStack):
@@ -50,6 +50,8 @@ class CustomEndpoints(ExitStack):
         return with_nan(answers)
 
     def _in_r(self, code: RFunction, requests: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        from audit.methods.r.calling import RError, call_r
+
         try:
             with self._open_copy() as copy:
                 answers, versions = call_r(copy, code, requests)
@@ -65,6 +67,8 @@ class CustomEndpoints(ExitStack):
         ]
 
     def _in_worker(self, code: PinnedFunction | PinnedCommand, requests: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        from audit.runner.pool import start_worker
+
         name = str(code) if isinstance(code, str) else " ".join(code)
         if name not in self._workers:
             kind = {"function": name} if isinstance(code, str) else {"command": list(code)}
@@ -82,6 +86,8 @@ class CustomEndpoints(ExitStack):
         return answers
 
     def _answer(self, name: str) -> Any:
+        from audit.runner.pool import unpinned_code
+
         child, inbox = self._workers[name]
         if not (lines := inbox.get()[1]):
             raise _failed(name, f"Its process ended with status {child.stop()}.")

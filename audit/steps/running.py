@@ -22,7 +22,6 @@ from audit.steps.admission import admit, edited_draft, how_to_change, require_in
 from audit.steps.closing import close_run, logged_state, pause_run
 from audit.steps.judging import context_for
 from audit.steps.loading import load_protocol
-from audit.steps.reusing import reuse_records
 from audit.steps.sealing import keep_out_of_git, unpack, untrack
 from audit.steps.status import RunStatus, run_status
 from audit.store import gate, layout
@@ -74,6 +73,8 @@ def _run(
             correct_stages(writer, protocol.stopping.after)
             run = resumed or start_run(writer, admission, protocol, again, signature=signature)
             if filed.entry.reuses:
+                from audit.steps.reusing import reuse_records
+
                 reuse_records(writer, run, protocol)
                 return run_status(run)
             if resumed:

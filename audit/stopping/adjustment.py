@@ -10,9 +10,9 @@ from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from audit.caveats import Caveat
+from audit.lazy import special
 from audit.methods.numerics.inference import Estimate, Side, tail
 from audit.protocol.model import Protocol
 from audit.stopping import spending

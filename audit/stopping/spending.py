@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
-from scipy import special
 
+from audit.lazy import special
 from audit.tables.arrays import Array, floats, quiet
 
 Spending = Literal["obrien-fleming", "pocock"]

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from audit import registry
 from audit.expressions.results import beside
 from audit.judge.context import Context
+from audit.lazy import special
 from audit.methods.contract import Method
 from audit.methods.roles import Roles
 from audit.tables.arrays import Array, floats, quiet

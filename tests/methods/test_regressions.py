@@ -5,10 +5,14 @@ from numpy.testing import assert_allclose
 from scipy import linalg, optimize, special, stats
 
 from audit.methods.numerics.least_squares import ols
-from audit.methods.numerics.logit import logistic, separated
+from audit.methods.numerics.logit import logistic_with_counts, separated
 
 K, N = np.repeat([1, 5, 25], 72), np.tile(np.repeat([40, 200, 1000], 24), 3)
 LATTICE = np.column_stack([np.ones(216), np.log(K), np.log(N)])
+
+
+def logistic(design, values, weights=None, clusters=None):
+    return logistic_with_counts(design, values, weights, clusters)[0]
 
 
 def data(seed, n=60):

@@ -127,15 +127,11 @@ def _distinct_rows(design: Array) -> tuple[Array, Array]:
     return design[order[fresh]], kinds
 
 
-def logistic(design: Array, values: Array, weights: Array | None = None, clusters: Array | None = None) -> Fit:
-    """Values are 0 or 1, and the design includes the intercept. `r2` is McFadden's."""
-    return logistic_with_counts(design, values, weights, clusters)[0]
-
-
 @quiet
 def logistic_with_counts(
     design: Array, values: Array, weights: Array | None, clusters: Array | None
 ) -> tuple[Fit, Counts]:
+    """Values are 0 or 1, and the design includes the intercept. `r2` is McFadden's."""
     problem = basis(design, values, weights)
     batch, terms = problem.n.shape, problem.design.shape[-1]
     shape = (problem.n.size, problem.values.shape[-1])
