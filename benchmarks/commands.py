@@ -1,5 +1,7 @@
 """Every command, and its method of `Study`, on a study of the usual size and on one ten times as large."""
 
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -7,6 +9,17 @@ from audit import Study
 from benchmarks.timing import Row, audit, cost, scratch_study
 
 SIZES = (1, 10)
+COIN = """\
+format: 2
+id: coin
+title: A coin
+foreknowledge: none
+design: {replicates: 200}
+acquire: {python: coin.py:toss}
+columns: {heads: bool}
+endpoints: {share: {method: rate, of: heads}}
+predictions:
+"""
 REHEARSAL = """
 rehearsal: {scenarios: {null: {columns: {score: {normal: {mean: 0, sd: 1}}}}}}
 """
@@ -80,6 +93,20 @@ def report_against_records():
     yield Row("`audit report`, 600,000 records", seconds[1], "60,000 records", seconds[0], 1 / 1.5, "s")
 
 
+def report_of_many_rules():
+    with scratch_study() as root:
+        study = Study(root)
+        (root / "coin.py").write_text("def toss(seed):\n    return {'heads': seed % 3 > 0}\n", encoding="utf-8")
+        rules = (f"  p{n}: {{claim: Heads., criteria: {{above: share.low > {0.5 + n / 400}}}}}\n" for n in range(100))
+        (root / "coin.yaml").write_text(COIN + "".join(rules), encoding="utf-8")
+        study.file(root / "coin.yaml")
+        study.run("coin")
+        study.adjudicate("coin")
+        ours = cost(lambda: audit(root, "report"), 2).cpu
+    numpy = cost(lambda: subprocess.run([sys.executable, "-c", "import numpy"], check=True), 2).cpu
+    yield Row("`audit report`, 100 rules", ours, "`import numpy`", numpy, 1 / 20, "CPU s")
+
+
 def measure():
     times(1, by_command=False)  # so that the API's figures are without its imports
     for by_command, form in ((True, "`audit {}`"), (False, "`Study.{}`")):
@@ -87,6 +114,7 @@ def measure():
         for name, seconds in large.items():
             yield Row(f"{form.format(name)}, ten times the size", seconds, "the usual size", usual[name], unit="s")
     yield from report_against_records()
+    yield from report_of_many_rules()
     with scratch_study() as root:
         for arguments in (["init"], ["new", "draft"], ["schema"], ["checklist"], ["demo", "demo"]):
             yield Row(
