@@ -2,6 +2,7 @@
 
 import errno
 import os
+import runpy
 import shutil
 import signal
 import sys
@@ -11,6 +12,8 @@ from pathlib import Path
 import pytest
 
 from audit.errors import AuditError
+from audit.runner.in_process import InProcessExecutor
+from audit.sources.pinned import PythonSource
 from audit.store import git, layout
 from benchmarks import _crashes
 from tests.lab import Lab
@@ -131,10 +134,18 @@ def files(lab):
     return frozenset((file.relative_to(lab.root), file.read_bytes()) for file in found if file.suffix != ".lock")
 
 
+def without_a_worker(source, job):
+    """A worker writes nothing to the study, and starting one for each of a hundred recoveries is slow."""
+    toss = runpy.run_path(str(job.copy / "coin.py"))["toss"]
+    return InProcessExecutor(job, lambda arguments, _: toss(arguments["seed"]))
+
+
 def assert_recovers(lab, command, wanted, where):
     try:
         if outcome(lab) != wanted or (lab.root / layout.PENDING / "plan").exists():
-            command(lab.study)
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setattr(PythonSource, "executor", without_a_worker)
+                command(lab.study)
         assert outcome(lab) == wanted
         assert lab.study.verify(hashes_only=True).faults == []
         assert lab.git("status", "--porcelain", "--untracked-files=no") == ""
@@ -158,8 +169,9 @@ def test_death_at_every_step(scene, tmp_path):
     with before_each_step(lab, keep):
         command(lab.study)
     assert len(left) > 8
+    wanted = outcome(lab)
     for where, killed in left.values():
-        assert_recovers(killed, command, outcome(lab), where)
+        assert_recovers(killed, command, wanted, where)
 
 
 def test_a_full_disk_at_every_step(scene, tmp_path):
@@ -168,6 +180,7 @@ def test_a_full_disk_at_every_step(scene, tmp_path):
     with before_each_step(whole, steps.append):
         command(whole.study)
     assert {"git commit", "replace", "fsync"} <= set(steps)
+    untouched, wanted = files(original), outcome(whole)
     for failing in range(len(steps)):
         lab, taken = copy_of(original, tmp_path / f"failed-{failing}"), []
 
@@ -178,8 +191,8 @@ def test_a_full_disk_at_every_step(scene, tmp_path):
 
         with before_each_step(lab, fail), suppress(AuditError, OSError):
             command(lab.study)
-        if files(lab) != files(original):
-            assert_recovers(lab, command, outcome(whole), f"step {failing}, {taken[failing : failing + 1]}")
+        if files(lab) != untouched:
+            assert_recovers(lab, command, wanted, f"step {failing}, {taken[failing : failing + 1]}")
 
 
 def test_a_hook_that_rejects_the_commit(scene):
