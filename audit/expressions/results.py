@@ -21,6 +21,7 @@ class Result(NamedTuple):
     adjusted: bool = False  # a p-value that already allows for the other rows of its endpoint
     labels: tuple[str, ...] = ()  # of text. A batched fit gives positions in them.
     yields: bool = False  # in an endpoint that reads these rows, a constant or endpoint of the same name hides it
+    odds: bool = False  # a statistic that is 1 without data, and is evidence either way from there
 
     @property
     def inferential(self) -> bool:
@@ -34,6 +35,7 @@ class Result(NamedTuple):
 ESTIMATE = Result("estimate")  # the bootstrap can give it an interval
 ERROR = Result("error", NOT_NEGATIVE)
 STATISTIC = Result("statistic")  # of a test, such as z, t or F. Its size is the evidence.
+BAYES_FACTOR = Result("statistic", NOT_NEGATIVE, odds=True)
 LOW, HIGH = Result("low"), Result("high")
 P_VALUE = Result("p", SHARE)
 COUNT = Result("count", NOT_NEGATIVE)  # known even where the other results are undetermined

@@ -22,6 +22,7 @@ from audit.judge.estimator import Estimator
 from audit.judge.no_spread import as_the_table_shows
 from audit.judge.rerunning import rerun_for
 from audit.judge.sampling import over_pairs
+from audit.judge.shared_values import without_shared_values
 from audit.judge.units import what_was_reduced
 from audit.methods.samples import Sample
 from audit.tables.columns import Table, group_ids
@@ -64,6 +65,8 @@ class Engine(Estimator):
                 self.tables[name] = self._without_shared_trials(name, sample, self._analysed(name, sample))
                 if endpoint.bootstrap:
                     self.tables[name] = Bootstrap.intervals(self, name)
+                if sample.source is self.records:
+                    self.tables[name] = without_shared_values(self.protocol.derive, endpoint, sample, self.tables[name])
                 self.tables[name] = as_the_table_shows(self._without_copies(name, sample, self.tables[name]))
         return self.tables
 

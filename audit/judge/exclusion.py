@@ -1,6 +1,6 @@
 """Applies `exclude`. A rule that looks across rows sees those that the rules above it left."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from audit.expressions import operators
 from audit.expressions.evaluation import Scope
 from audit.expressions.functions import FUNCTIONS
-from audit.expressions.syntax import names_in, parse
+from audit.expressions.syntax import Node, names_in, parse
 from audit.tables.arrays import Array
 from audit.tables.columns import Column, Table, any_fault, merged
 
@@ -26,7 +26,7 @@ class Exclusion:
         left = present_in(records)
         for name, source in rules.items():
             rule = replace(scope, present=left).leaving_out(source, records)
-            if _looks_across_rows(source, records):
+            if any(looks_across_rows(node, records.keys) for node in parse(source).walk()):
                 faults = merged([{cause: mask & left for cause, mask in rule.faults.items()}])
                 rule = replace(rule, data=np.where(left, rule.data, 0.0), faults=faults)
             # A rule excludes only where it is true. A broken computation still leaves its record without an answer.
@@ -44,10 +44,10 @@ class Exclusion:
         return operators.negate(operators.logical("or", list(self.rules.values()))) if self.rules else None
 
 
-def _looks_across_rows(source: str, records: Table) -> bool:
-    for call in (node for node in parse(source).walk() if node.op == "call" and "by" in FUNCTIONS[node.value].options):
-        # `mean(a, b)`, `mean([a, b])` and `max(sizes)` stay within a row.
-        alone = len(call.args) == 1 and call.args[0].op != "list"
-        if FUNCTIONS[call.value].prepares or call.keys or (alone and records.keys.keys() & names_in(call.args[0].text)):
-            return True
-    return False
+def looks_across_rows(call: Node, columns: Collection[str]) -> bool:
+    if call.op != "call" or "by" not in FUNCTIONS[call.value].options:
+        return False
+    # `mean(a, b)`, `mean([a, b])` and `max(sizes)` stay within a row.
+    alone = len(call.args) == 1 and call.args[0].op != "list"
+    of_column = alone and any(name in columns for name in names_in(call.args[0].text))
+    return bool(FUNCTIONS[call.value].prepares or call.keys or of_column)

@@ -11,6 +11,7 @@ from audit.caveats import Caveat
 from audit.expressions.bounds import Range
 from audit.expressions.kinds import check_level
 from audit.expressions.results import (
+    BAYES_FACTOR,
     COUNT,
     DESCRIPTIVE,
     ERROR,
@@ -128,7 +129,7 @@ class Difference(Reducing):
             ({"df": DESCRIPTIVE.within(NOT_NEGATIVE)}, self.test in BY_T and not self.cluster),
             ({"statistic": DESCRIPTIVE.within(NOT_NEGATIVE)}, self.test in WITH_STATISTIC),
             (INTERVAL_OF_D if self.d_interval else {"d": DESCRIPTIVE}, numbers),
-            (dict.fromkeys(("bf10", "bf01"), STATISTIC.within(NOT_NEGATIVE)), numbers and self.prior),
+            (dict.fromkeys(("bf10", "bf01"), BAYES_FACTOR), numbers and self.prior),
         ]
         more = {name: result for results, given in optional if given for name, result in results.items()}
         return {

@@ -14,7 +14,7 @@ from audit.judge.engine import Engine
 from audit.methods.contract import Method
 from audit.protocol.model import Protocol
 from audit.store.judgement import Judgement
-from audit.tables.columns import group_ids
+from audit.tables.columns import Table, group_ids
 
 # Of two people, each could work out the other's value.
 FEWEST = 3
@@ -25,7 +25,7 @@ def mark_personal(engine: Engine, judgement: Judgement) -> None:
     if not engine.protocol.private:
         return
     units = _units(engine.protocol)
-    telling = _telling_columns(engine, units)
+    telling = telling_columns(engine.protocol, engine.records)
     # As a model's term or a group's label has it: `subject[17]`, `subject=17`.
     naming = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, sorted(telling)))})[\[=]")
     # With a term for each person, even the intercept is one person's mean.
@@ -59,7 +59,7 @@ def _unnamed(caveat: Caveat, naming: re.Pattern[str]) -> Caveat:
 
 def _units(protocol: Protocol) -> set[str]:
     """The columns that the protocol treats as naming people or items, however they are declared."""
-    units = {*protocol.identifiers, *(["item"] if protocol.design.items else [])}
+    units = {*protocol.identifiers, *protocol.acquirer.stopping.units, *(["item"] if protocol.design.items else [])}
     for endpoint in protocol.endpoints.values():
         units.update(endpoint.unit, endpoint.cluster)
         if endpoint.source and endpoint.treats_units == "reduce" and not (endpoint.axis or endpoint.unit):
@@ -67,12 +67,12 @@ def _units(protocol: Protocol) -> set[str]:
     return units
 
 
-def _telling_columns(engine: Engine, units: set[str]) -> set[str]:
-    protocol = engine.protocol
+def telling_columns(protocol: Protocol, records: Table) -> set[str]:
+    """Those whose values may not be published. `records` has its derived columns."""
     kinds = ("str", "datetime", "int", "float") if protocol.imported else ("str", "datetime")
     telling = {name for name, kind in protocol.record_columns.items() if kind in kinds}
-    telling |= units | {"replicate", "seed"}
-    columns = engine.records.columns
+    telling |= _units(protocol) | {"replicate", "seed"}
+    columns = records.columns
     for name, source in protocol.derive.items():
         used = [columns[each] for each in names_in(source) if each in telling and each in columns]
         # Text that comes from no text column is spelt out in the expression, as in age bands.

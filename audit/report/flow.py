@@ -21,7 +21,7 @@ class Count(NamedTuple):
 
 
 class Step(NamedTuple):
-    stage: str  # `import`, `records`, `exclude` or `endpoint`
+    stage: str  # `import`, `erasure`, `records`, `exclude` or `endpoint`
     name: str  # the reason, the rule or the endpoint
     records: Count
     units: dict[str, Count]
@@ -59,6 +59,8 @@ def flow(run: Run, protocol: Protocol) -> list[Step]:
     left, unknown = np.ones(records.size, bool), dict.fromkeys(names, Count(None, None))
     at_import = run.acquired.close.left_out if run.acquired.close else {}
     steps = [Step("import", why, Count(rows, None), unknown) for why, rows in at_import.items()]
+    if erased := len(run.acquired.erased):
+        steps.append(Step("erasure", "", Count(erased, None), unknown))
     steps.append(step("records", "", left, left))
     for name, rule in engine.exclusion.rules.items():
         steps.append(step("exclude", name, left, left := left & (rule.data[0] != 1)))
@@ -81,7 +83,13 @@ def flow_if_here(run: Run, protocol: Protocol) -> list[Step]:
     return []
 
 
-_WORDS = {"import": "Left out at import: {}", "records": "Records", "exclude": "Excluded: {}", "endpoint": "Used by {}"}
+_WORDS = {
+    "import": "Left out at import: {}",
+    "erasure": "Erased",
+    "records": "Records",
+    "exclude": "Excluded: {}",
+    "endpoint": "Used by {}",
+}
 
 
 def flow_table(run: Run) -> Table:

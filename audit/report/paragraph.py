@@ -26,6 +26,7 @@ def methods(ledger: Ledger, protocol: Protocol, verdicts: Verdicts) -> str:
         f"run {run.name} began on {run.start.time[:10]}, by the authors' clock.",
         f"It amends {protocol.amends.id}: {shown(protocol.amends.reason).rstrip('.')}." if protocol.amends else "",
         f"Its standing is {verdicts.standing}: {prose.STANDINGS[verdicts.standing]}.",
+        f"It is marked: {'; '.join(verdicts.labels)}." if verdicts.labels and not calls else "",
         prose.conditions(protocol, most=12),
         source_of(protocol).describe(protocol),
         prose.sample_size(protocol),

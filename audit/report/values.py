@@ -37,11 +37,17 @@ def named_values(ledger: Ledger, verdicts: Verdicts) -> Iterator[tuple[Name, Any
             keys = [tuple(each.keys.items())] if table.by else []
             line = apa.result_line(protocol.endpoints[name], each.results)
             yield (run, name, *keys, f"{each.term}.apa" if each.term else "apa"), line
-    stages = {"import": "left-out", "records": "collected", "exclude": "excluded", "endpoint": "used"}
+    stages = {
+        "import": "left-out",
+        "erasure": "erased",
+        "records": "collected",
+        "exclude": "excluded",
+        "endpoint": "used",
+    }
     for step in (protocol and flow_if_here(own, protocol)) or ():
         place = (run, stages[step.stage], *filter(None, [step.name]))
         for what, amount in {"records": step.records, **step.units}.items():
-            if (value := amount.lost if step.stage in ("import", "exclude") else amount.left) is not None:
+            if (value := amount.left if step.stage in ("records", "endpoint") else amount.lost) is not None:
                 yield (*place, what), value
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from audit.display.text import listed
 from audit.judge.estimator import Estimator
+from audit.privacy.personal import telling_columns
 from audit.protocol.base import Level
 from audit.protocol.model import Protocol
 from audit.protocol.typecheck import Analysis
@@ -16,13 +17,19 @@ from audit.tables.columns import Table, group_ids, members
 
 def units_problem(protocol: Protocol, records: Table) -> str | None:
     records, problems = Estimator(protocol, records).records, []
+    # With `--deviation`, these words go into git.
+    telling = telling_columns(protocol, records) if protocol.private else set()
     for name, units in protocol.stopping.units.items():
         per, (least, most) = grouping_of(protocol, name), units.bounds
         left = records.included.data[0] == 1 if units.after_exclusions and records.included else True
         counts = dict.fromkeys(_planned(protocol, per) or _counts(records, name, per, True) or [()], 0)
         counts |= _counts(records, name, per, left)
         wrong = [
-            f"{count:,}" + "".join(f" at {key}={level}" for key, level in zip(per, levels, strict=False))
+            f"{count:,}"
+            + "".join(
+                f" at one {key}" if key in telling else f" at {key}={level}"
+                for key, level in zip(per, levels, strict=False)
+            )
             for levels, count in counts.items()
             if not least <= count <= most
         ]

@@ -12,7 +12,7 @@ from audit.expressions.syntax import Node
 from audit.protocol.attainable import Attainable
 from audit.protocol.base import Finding, Place
 from audit.protocol.typecheck import Analysis
-from audit.weak_rules.evidence import owner
+from audit.weak_rules.evidence import owner, unsigned_statistic
 
 TOLERATED = 0.05
 MOST_ROWS = 1000  # stands for a number of rows that the protocol does not fix
@@ -44,6 +44,11 @@ def many_chances(analysis: Analysis, at: Place, rule: Node) -> Finding | None:
 
 def _risk(tests: list[Test]) -> float:
     return sum(test.risk for test in tests)
+
+
+def _most_odds(p: float) -> float:
+    """The largest Bayes factor that a p-value supports (Sellke, Bayarri and Berger, 2001)."""
+    return -1 / (math.e * p * math.log(p)) if p < 1 / math.e else 1
 
 
 class _Counter:
@@ -92,9 +97,13 @@ class _Counter:
         if role in ("low", "high"):
             return 1 - self._analysis.protocol.endpoints[name.value[0]].confidence
 
+        unsigned = unsigned_statistic(self._analysis, name)
+
         def can_pass(p: float) -> bool:
             z = -NormalDist().inv_cdf(p / 2)
             given = Range(p, p) if role == "p" else Range(-z, z)
+            if unsigned:
+                given = Range(0, _most_odds(p) if unsigned.odds else z**2)
 
             def lookup(node: Node) -> Range | list[Range]:
                 return given if self._analysis.roles.of(node) == role else self._attainable.lookup(node)

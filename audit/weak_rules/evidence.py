@@ -1,7 +1,7 @@
 """The tests on which a rule rests, even through endpoints that only summarise other endpoints' tests."""
 
 from audit.expressions.kinds import result_name
-from audit.expressions.results import INFERENTIAL
+from audit.expressions.results import INFERENTIAL, Result
 from audit.expressions.syntax import Node, parse
 from audit.protocol.typecheck import Analysis
 
@@ -12,6 +12,15 @@ def owner(name: Node, tested: bool = False) -> tuple[object, ...]:
     """What a result belongs to: an endpoint or a term, with its selection. `tested` marks an error or a test."""
     path = name.value[:-1] if name.value[1:] and (tested or name.value[-1] in ("value", "low", "high")) else name.value
     return *path, name.keys, tuple(level.text for level in name.args)
+
+
+def unsigned_statistic(analysis: Analysis, node: Node) -> Result | None:
+    """The declaration of an F, a chi-square or a Bayes factor. Unlike a z, none of them can be negative."""
+    if node.op != "name" or analysis.roles.of(node) != "statistic":
+        return None
+    results = analysis.roles.results[node.value[0]]
+    declared = results[result_name(node.value[1:], results) or ""]
+    return declared if declared.range.low == 0 else None
 
 
 def tests_in(analysis: Analysis, node: Node) -> list[Node]:

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from tests.judge.helpers import results, rows_of
+from tests.privacy.people import in_git
 from tests.trust.scenes import found
 
 PLAN = """\
@@ -141,3 +143,35 @@ def test_a_rehearsal_in_people_has_the_power_of_a_paired_t_test(lab):
 )
 def test_a_size_that_cannot_be_counted_is_refused(lab, stopping, code):
     assert code in lab.audit("check", lab.write("plan.yaml", PLAN.replace("STOPPING", stopping)), status=2).output
+
+
+def test_a_deviation_in_a_hashed_run_names_nobody(lab):
+    text = PLAN.replace("STOPPING", "{units: {subject: {size: 10, per: [arm, doctor]}}}\nrecords: hashed")
+    lab.audit("file", lab.write("plan.yaml", text.split("rehearsal")[0].replace("rt: float", "doctor: str, rt: float")))
+    trials(19).assign(doctor="Okonkwo").to_csv(data := lab.root.parent / "data.csv", index=False)
+    output = lab.audit("import", "priming", data, "--deviation", "One left").output
+
+    assert "9 at arm=b at one doctor" in " ".join(output.split())
+    assert "Okonkwo" not in in_git(lab)
+
+
+@pytest.mark.parametrize(
+    ("derived", "keys", "known"),
+    [
+        ("mean(y, by=site)", {}, False),
+        ("100 * (level - mean(y))", {}, False),
+        ("level", {"bootstrap": 200}, False),
+        ("level", {"unit": "site"}, True),
+        ("level", {"cluster": "site"}, True),
+        ("median(y, by=who)", {}, True),
+        ("zscore(y)", {}, True),
+        ("y - level", {}, True),
+    ],
+)
+def test_a_statistic_of_a_group_is_one_observation(derived, keys, known):
+    rows = rows_of(y=np.random.default_rng(1).normal(size=120), who=np.arange(120) // 2, site=np.arange(120) // 20)
+    derive = {"level": "mean(y, by=site)", "x": derived}
+    found = results(rows, {"method": "mean", "of": "x", **keys}, unit="who", derive=derive)
+
+    assert found["value"] is not None
+    assert (found["low"] is not None) == known

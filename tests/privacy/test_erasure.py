@@ -256,3 +256,15 @@ def test_the_digest_of_the_rows_outlasts_any_erasures(tmp_path, seed):
         erased[gone] = hashlib.sha256(places.pop(gone)).hexdigest()
         file.write_bytes(b"".join(lines := list(places.values())))
         assert rows_digest(file, erased) == whole
+
+
+def test_tables_for_a_paper_tell_of_the_erasure(lab, tmp_path):
+    imported(lab)
+    lab.study.adjudicate("survey")
+    erase(lab, SECOND)
+    assert lab.study.table("flow").rows[:2] == [["Erased", 2, None, None, None], ["Records", 0, 22, 0, 11]]
+    assert "2 records erased" in (methods := lab.audit("table", "methods").stdout)
+    assert "before the erasure" not in methods
+    clone = clone_of(lab, tmp_path / "clone")
+    for table_name in ("methods", "results", "hypotheses", "macros"):
+        assert "figures from before the erasure" in clone.audit("table", table_name).stdout

@@ -236,3 +236,20 @@ def test_despite_files_a_weak_rule_and_its_caveat_shows_everywhere(lab):
     for command in ("status", "log", "table criteria"):
         assert "accepts-null" in lab.audit(*command.split()).stdout
     assert lab.study.verify().verdicts.caveats == []
+
+
+@pytest.mark.parametrize(
+    ("rule", "code"),
+    [
+        *((rule, "accepts-null") for rule in ('effects(term="arm") < 4', "not any(effects > 20)", "gap.bf10 < 3")),
+        *((rule, "accepts-null") for rule in ("gap.bf01 > 0.5", "log(gap.bf10) < 1")),
+        *((rule, "many-chances") for rule in ("any(effects > 4)", "max(effects) > 4", "any(each.bf10 > 3)")),
+        *((rule, None) for rule in ('effects(term="arm") > 4', "any(effects > 8)", "gap.bf01 > 3", "gap.bf10 < 1 / 3")),
+        *((rule, None) for rule in ("gap.bf10 > 3", "any(each.bf10 > 10)", "not gap.bf10 < 3")),
+    ],
+)
+def test_an_f_and_a_bayes_factor_are_read_on_their_own_scales(rule, code):
+    gap = BETWEEN | {"prior": 1}
+    endpoints = {"effects": {"method": "anova", "formula": "x ~ arm * cue"}, "gap": gap, "each": gap | {"by": "cue"}}
+    keys = {"columns": {"x": "float"}, **simulated({"arm": ["a", "b"], "cue": ["u", "v", "w"]}, 20)}
+    assert warnings(rule, endpoints=endpoints, **keys) == [code] * bool(code)

@@ -11,7 +11,7 @@ from audit.expressions.results import DESCRIPTIVE, SHARE, Result, beside
 from audit.lazy import np
 from audit.methods.contract import Method, Names
 from audit.methods.imputation.chained import completed
-from audit.methods.numerics.inference import Estimate, Side, student
+from audit.methods.numerics.inference import Estimate, Side, critical, student, tail
 from audit.methods.planning import Read, Setup
 from audit.methods.samples import Rerun, Results, Sample, Setting
 from audit.methods.traits import Traits
@@ -101,7 +101,11 @@ class Imputed(Method):
         pooled, analysis = {"n": drawn("n").min(axis=0)} if "n" in own else {}, rerun.analysis
         for name in _pooled_estimates(declared):
             complete = drawn(beside(name, "df") if beside(name, "df") in own else "n") - (beside(name, "df") not in own)
-            found = rubin(drawn(name), drawn(beside(name, "se")), complete, *analysis)
+            values = drawn(name)
+            found = rubin(values, drawn(beside(name, "se")), complete, *analysis)
+            if all(beside(name, end) in own for end in ("low", "high")):
+                down, up = values - drawn(beside(name, "low")), drawn(beside(name, "high")) - values
+                found = _no_narrower(found, down.mean(axis=0), up.mean(axis=0), *analysis)
             pooled |= {beside(name, part): getattr(found, part).clip(*declared[name].range) for part in ("low", "high")}
             pooled |= {beside(name, part): getattr(found, part) for part in ("value", "se", "df", "p")}
         return own | {
@@ -140,6 +144,15 @@ def _withheld(own: Mapping[str, Column], declared: Mapping[str, Result], cause: 
         name: column if declared[name].role == "count" else column.spoiled({cause: np.ones(column.data.shape, bool)})
         for name, column in own.items()
     }
+
+
+def _no_narrower(pooled: Estimate, down: Array, up: Array, confidence: float, side: Side) -> Estimate:
+    """Rubin's rules see only `se`. The analysis's own reach also allows for few events, few clusters or a floor."""
+    toward_zero = {"greater": down, "less": up}.get(side, np.where(pooled.value > 0, down, up))
+    se = np.maximum(pooled.se, toward_zero / critical(pooled.df, tail(confidence, side)))
+    p = np.maximum(pooled.p, student(pooled.value, se, pooled.df, pooled.n, confidence, side, 0).p)
+    low, high = np.minimum(pooled.low, pooled.value - down), np.maximum(pooled.high, pooled.value + up)
+    return pooled._replace(low=low, high=high, p=p)
 
 
 def rubin(values: Array, errors: Array, complete_df: Array, confidence: float, side: Side) -> Estimate:

@@ -258,6 +258,27 @@ def test_imputation_mends_a_loss_that_other_columns_explain():
     assert filled >= 0.88
 
 
+@pytest.mark.parametrize(
+    "analysis",
+    [
+        {"method": "ece", "against": "hit"},
+        {"method": "auroc", "against": "rare"},
+        {"method": "mean", "cluster": "site"},
+    ],
+)
+def test_imputing_a_few_values_does_not_narrow_the_interval(analysis):
+    random, place = np.random.default_rng(1), np.arange(400)
+    y = random.random(400)
+    rare = np.isin(place, np.argsort(y)[[-4, -9, -15]])
+    rows = rows_of(y=np.where(place % 100 == 3, None, y), hit=random.random(400) < y, rare=rare, site=place % 4)
+    endpoints = {
+        "complete": analysis | {"of": "y", "missing": "drop"},
+        "it": {"method": "imputed", "from": "complete", "impute": "y", "imputations": 5},
+    }
+    complete, filled = (table.rows[0] for table in judged(rows, endpoints).endpoints.values())
+    assert filled["value"] - filled["low"] > 0.9 * (complete["value"] - complete["low"])
+
+
 def test_imputation_waits_for_its_trigger():
     complete, filled = imputed(0, above=0.5)
     assert filled == complete | {"incomplete": pytest.approx(1 - complete["n"] / 150)}
