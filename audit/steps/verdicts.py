@@ -152,6 +152,7 @@ def read_verdicts(ledger: Ledger, run: Run) -> Verdicts:
     void = run.void
     shared = ("standing", "ending", "reason", "records", "failed_trials", "left_out", "calls", "looks")
     judgement, linked = judgement_in_force(run), list(_link_caveats(ledger, run))
+    old_figures = run.erased_since_judged and not current_review(run).today
     for prediction in judgement.predictions.values():
         prediction.caveats += linked
     for endpoint in judgement.endpoints.values():
@@ -164,7 +165,7 @@ def read_verdicts(ledger: Ledger, run: Run) -> Verdicts:
         protocol=run.protocol,
         title=run.filed.entry.title,
         counts=run.counts,
-        labels=labels_of(run),
+        labels=labels_of(run) + ["figures from before the erasure"] * old_figures,
         attempt=len(earlier_attempts(run)) + 1,
         tryouts=tryouts_of(ledger, run.filed.entry),
         first_run={name: each.verdict for name, each in earlier.items()} if earlier else None,
