@@ -107,6 +107,8 @@ class Bootstrap(Chain):
                 # Draws that never vary say nothing of the error. A proportion or an exact shift has its own interval.
                 own = table.results[end].data if endpoint.traits.bounds_constant_data else np.nan
                 data = np.where(known, np.where(still, own, bound), np.nan)
+                if endpoint.traits.limited_by_rare_class:
+                    data = (np.minimum if bound is low else np.maximum)(data, own)
                 unvaried = {f"every draw of `{self.name}` gave the same value": np.isnan(data) & still & (failed == 0)}
                 spoiling = {cause: mask & known for cause, mask in (doubts | unvaried | one_end).items()}
                 ends[end] = Column(data).spoiled(merged([value.faults, spoiling]))

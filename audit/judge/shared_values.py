@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 
+from audit.expressions.functions import FUNCTIONS
 from audit.expressions.syntax import Node, names_in, parse
 from audit.judge.dependence import Lineage, without_repeats
 from audit.judge.exclusion import looks_across_rows
@@ -9,7 +10,7 @@ from audit.methods.contract import Method
 from audit.methods.samples import Sample
 from audit.tables.columns import Table, constant_within, group_ids
 
-_OF_EACH_ROW = ("zscore", "winsorize", "rank", "lag")
+_STATISTICS = ("median", "quantile", "sd", "mad", "count", "distinct")  # besides the functions that reduce
 _CAUSE = "`{}` is one value for a whole group of units; name the group as the `unit` or the `cluster`"
 
 
@@ -38,7 +39,7 @@ def _groupings(node: Node, derive: Mapping[str, str], columns: Collection[str]) 
         yield None
     elif looks_across_rows(node, columns):
         by = [name for key in node.options.values() for name in names_in(key.text) if name in columns]
-        yield None if node.value in _OF_EACH_ROW else by
+        yield by if FUNCTIONS[node.value].reduces or node.value in _STATISTICS else None
     else:
         for argument in node.args:
             yield from _groupings(argument, derive, columns)

@@ -24,6 +24,8 @@ class Traits(NamedTuple):
     is_quantile: bool = False
     # Its own interval is sound on constant data, and stands where no bootstrap draw differs.
     bounds_constant_data: bool = False
+    # Its own interval allows for a rare class, which redrawing cannot, so a bootstrap may only widen it.
+    limited_by_rare_class: bool = False
     # Where paired trials are pooled, its p is the larger of those over trials and over pairs.
     tests_trials_and_pairs: bool = False
     # `value` is only one of several equal results, so a plot of it says little about the others.

@@ -155,3 +155,11 @@ def test_a_rater_who_always_says_the_same_has_a_kappa_of_exactly_zero():
 
     assert found["value"] == 0
     assert found["low"] < -0.05
+
+
+def test_a_bootstrap_cannot_make_five_positive_cases_say_more():
+    positive = np.arange(100) < 5
+    rows = rows_of(score=np.random.default_rng(1).normal(size=100) + 2 * positive, harmful=positive)
+    endpoint = {"method": "auroc", "of": "score", "against": "harmful"}
+
+    assert results(rows, endpoint | {"bootstrap": 199})["low"] <= results(rows, endpoint)["low"]

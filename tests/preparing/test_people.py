@@ -165,6 +165,7 @@ def test_a_deviation_in_a_hashed_run_names_nobody(lab):
         ("level", {"cluster": "site"}, True),
         ("median(y, by=who)", {}, True),
         ("zscore(y)", {}, True),
+        ("trim(y, 0.05)", {"missing": "drop"}, True),
         ("y - level", {}, True),
     ],
 )

@@ -133,6 +133,10 @@ class AgainstTruth(Measure):
     against: Expression = Field(description="The truth, or the other rater.")
 
     @property
+    def traits(self) -> Traits:
+        return super().traits._replace(limited_by_rare_class=not self.inflated)
+
+    @property
     def inputs(self) -> dict[str, Input]:
         return {
             "of": Input(("of",), self.of, self.wants[0]),
