@@ -19,6 +19,7 @@ acquire:
     allowed: [reed, gold, moss, clay]
 columns: {same_word: float, same_place: float}
 stopping: {max_calls: 960}
+missing: drop
 checks:
   C1: {observable: intensive, statement: Agreement is a share of the players. Random picks give about 0.44 among eight.}
   C2: {of: word}

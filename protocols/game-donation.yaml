@@ -19,6 +19,7 @@ acquire:
     answer: action
 columns: {round: int, action: [give, keep]}
 stopping: {max_calls: 5760}
+missing: drop
 checks:
   C1: {observable: intensive, statement: Giving is a share of decisions.}
   C2: {of: giving}

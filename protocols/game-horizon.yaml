@@ -20,6 +20,7 @@ acquire:
 columns: {round: int, action: [give, keep]}
 derive: {last: round == rounds, kept: action == "keep"}
 stopping: {max_calls: 7200}
+missing: drop
 checks:
   C1: {observable: intensive, statement: Keeping is a share of decisions.}
   C2: {of: keeping}
