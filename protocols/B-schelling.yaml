@@ -23,7 +23,7 @@ paths:
     input: E2
     q: N * (5 * N - 14) / (16 * (N - 1) * (N - 3))
     q_source: code
-    gain: unknown
+    gain: 1.11
     gain_source: probe
     stable: true
 interactions: negligible
