@@ -18,6 +18,7 @@ derive:
   on_time: created <= "2024-11-04T12:00:00Z"
   in_last_72_hours: created > "2024-11-01T12:00:00Z"
   revised: not missing(first_revision)
+missing: undetermined
 checks:
   C1: {observable: intensive, statement: Clustering and revision are shares of reviews.}
   C2: {of: revision, predictions: [A3]}

@@ -18,6 +18,7 @@ columns:
 unit: record
 derive:
   window: '"clean" if created < "2025-11-11" else "ambiguous" if created < "2025-11-28" else "post-incident"'
+missing: undetermined
 checks:
   C1: {observable: intensive, statement: Both measures are shares of a venue's reviews.}
   C2: {of: revision, predictions: [incident]}
