@@ -5,7 +5,20 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import Field
 
-from audit.expressions.results import COUNT, DESCRIPTIVE, ERROR, ESTIMATE, HIGH, LOW, P_VALUE, SHARE, SPREAD, Result
+from audit.expressions.results import (
+    COUNT,
+    DESCRIPTIVE,
+    ERROR,
+    ESTIMATE,
+    HIGH,
+    LOW,
+    NOT_NEGATIVE,
+    P_VALUE,
+    SHARE,
+    SPREAD,
+    STATISTIC,
+    Result,
+)
 from audit.lazy import lazy_module, np, special
 from audit.methods.contract import Input, Measured
 from audit.methods.numerics.inference import student
@@ -65,7 +78,7 @@ class MetaAnalysis(Measured):
         **EFFECT,
         "tau": SPREAD,
         "i2": DESCRIPTIVE.within(SHARE),
-        "q": DESCRIPTIVE,
+        "q": STATISTIC.within(NOT_NEGATIVE),
         "q_p": P_VALUE,
         "n": COUNT,
     }

@@ -73,10 +73,16 @@ class _Counter:
         if (op, pull) in _ANY_OF or (op in (*_COUNTS, "+") and pull > 0):
             tests = [test for part in parts for test in part]
             tests = [each._replace(rows=1, chances=each.chances * each.rows) for each in tests] if over_rows else tests
-            # The two ends of one interval are one test.
-            return list({owner(each.name, tested=True): each for each in sorted(tests, key=lambda t: t.risk)}.values())
+            return list({self._which_test(each.name): each for each in sorted(tests, key=lambda t: t.risk)}.values())
         tests = max(parts, key=lambda part: (_risk(part), len(part)), default=[])
         return [each._replace(rows=1) for each in tests] if over_rows else tests
+
+    def _which_test(self, name: Node) -> tuple[object, ...]:
+        """An estimate's interval, its `p` and its test within a margin are one test. Any other p-value is another."""
+        results = self._analysis.roles.results[name.value[0]]
+        result = result_name(name.value[1:], results) or ""
+        apart = results[result].role == "p" and not results[result].one_sided and result.endswith("_p")
+        return owner(name, tested=not apart)
 
     def _rows(self, name: Node) -> int:
         """A family of tests is one chance."""

@@ -253,3 +253,18 @@ def test_an_f_and_a_bayes_factor_are_read_on_their_own_scales(rule, code):
     endpoints = {"effects": {"method": "anova", "formula": "x ~ arm * cue"}, "gap": gap, "each": gap | {"by": "cue"}}
     keys = {"columns": {"x": "float"}, **simulated({"arm": ["a", "b"], "cue": ["u", "v", "w"]}, 20)}
     assert warnings(rule, endpoints=endpoints, **keys) == [code] * bool(code)
+
+
+@pytest.mark.parametrize(
+    ("rule", "code"),
+    [
+        ("m.q < 17", "accepts-null"),
+        ("m.p < 0.05 or m.q_p < 0.05", "many-chances"),
+        ("m.q > 17", None),
+        ("m.p < 0.025 or m.q_p < 0.025", None),
+    ],
+)
+def test_the_heterogeneity_of_a_meta_analysis_is_a_test_of_its_own(rule, code):
+    endpoints = {"m": {"method": "meta-analysis", "of": "x", "se": "1 + abs(x)"}}
+    keys = {"columns": {"x": "float"}, **simulated({"arm": ["a", "b"]}, 20)}
+    assert warnings(rule, endpoints=endpoints, **keys) == [code] * bool(code)
