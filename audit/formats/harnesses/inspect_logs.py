@@ -3,6 +3,7 @@
 import io
 import re
 import struct
+import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -73,11 +74,14 @@ class _Archive:
             raise ValueError(f"its {name} holds more than 1 GB")
         if member.compress_type != _ZSTANDARD:
             return decoded(self._zip.read(member))
-        import zstandard  # zipfile has it only from Python 3.14
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
 
         start = member.header_offset + 30 + sum(struct.unpack_from("<2H", self._data, member.header_offset + 26))
         packed = self._data[start : start + member.compress_size]
-        content = zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True).read(member.file_size)
+        content = zstd.ZstdFile(io.BytesIO(packed)).read(member.file_size)
         if zlib.crc32(content) != member.CRC:
             raise ValueError(f"its {name} is damaged")
         return decoded(content)
