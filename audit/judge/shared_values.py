@@ -12,6 +12,7 @@ from audit.tables.columns import Table, constant_within, group_ids
 
 _STATISTICS = ("median", "quantile", "sd", "mad", "count", "distinct")  # besides the functions that reduce
 _CAUSE = "`{}` is one value for a whole group of units; name the group as the `unit` or the `cluster`"
+_BASELINE = "`{}` uses a statistic of other units, which has an error of its own; compare the groups in one endpoint"
 
 
 def without_shared_values(derive: Mapping[str, str], endpoint: Method, sample: Sample, table: Table) -> Table:
@@ -19,14 +20,18 @@ def without_shared_values(derive: Mapping[str, str], endpoint: Method, sample: S
     columns, rows = sample.source.keys, sample.used
     if endpoint.traits.has_random_effects or endpoint.traits.runs_study_code or not len(rows):
         return table
-    for source in (item.source for item in endpoint.inputs.values() if item.outcome):
-        parts = list(_groupings(parse(source), derive, columns))
-        if not parts or None in parts:
-            continue
-        by = dict.fromkeys(name for part in parts for name in part or ())
-        groups, count = group_ids((columns[name].fixed[rows] for name in by), len(rows))
-        if not any(constant_within(columns[name].fixed[rows], groups, count) for name in endpoint.cluster):
-            table = without_repeats(endpoint, table, sample, Lineage(rows, groups), _CAUSE.format(source))
+    compares = bool(endpoint.sides) or not all(item.outcome for item in endpoint.inputs.values())
+    for item in (item for item in endpoint.inputs.values() if item.outcome):
+        parts = list(_groupings(parse(item.source), derive, columns))
+        shared, cause = [part for part in parts if part is not None], _BASELINE
+        if None not in parts:
+            shared, cause = [[name for part in shared for name in part]] if shared else [], _CAUSE
+        elif compares or item.want != "number":
+            continue  # a baseline cancels in a comparison, and a rate is that of the threshold which was found
+        for by in shared:
+            groups, count = group_ids((columns[name].fixed[rows] for name in by), len(rows))
+            if not any(constant_within(columns[name].fixed[rows], groups, count) for name in endpoint.cluster):
+                table = without_repeats(endpoint, table, sample, Lineage(rows, groups), cause.format(item.source))
     return table
 
 

@@ -166,7 +166,12 @@ def test_a_deviation_in_a_hashed_run_names_nobody(lab):
         ("median(y, by=who)", {}, True),
         ("zscore(y)", {}, True),
         ("trim(y, 0.05)", {"missing": "drop"}, True),
-        ("y - level", {}, True),
+        ("y - level", {}, False),
+        ("y - sum(y * (site == 0)) / 20", {"where": "site > 0"}, False),
+        ("y - level", {"cluster": "site"}, True),
+        ("y - mean(y, by=who) * (site > 2)", {}, True),
+        ("y - mean(y)", {"method": "difference", "between": {"site": [0, 1]}}, True),
+        ("y > median(y)", {"method": "rate"}, True),
     ],
 )
 def test_a_statistic_of_a_group_is_one_observation(derived, keys, known):
