@@ -44,8 +44,11 @@ def steps(study, scale, scratch):
         study.adjudicate(f"earlier{number}")
     sim, outside, scaled = (drafted(study, name, name, scale) for name in ("simulation", "import", "scale"))
     study.file(outside)
-    rows = (f"{page},{30 + n % 11 - (page == 'new')},yes" for n in range(1000 * scale) for page in ("old", "new"))
-    (data := scratch / "data.csv").write_text("\n".join(["page,seconds,attentive", *rows]), encoding="utf-8")
+    people = ((n, page) for n in range(1000 * scale) for page in ("old", "new"))
+    rows = (f"{page}{n},{page},{30 + n % 11 - (page == 'new')},yes" for n, page in people)
+    (data := scratch / "data.csv").write_text(
+        "\n".join(["participant,page,seconds,attentive", *rows]), encoding="utf-8"
+    )
     run = "simulation"
     return [
         (["check", sim], lambda: study.check(sim)),
