@@ -1,4 +1,4 @@
-"""All that a plug-in imports. docs/extending.md walks through one."""
+"""All that a plug-in imports. docs/how-to/write-a-plug-in.md walks through one."""
 
 from audit.caveats import Caveat
 from audit.expressions.bounds import Range

@@ -1,4 +1,4 @@
-"""What a method declares. docs/extending.md walks through one.
+"""What a method declares. docs/how-to/write-a-plug-in.md walks through one.
 
 A method needs its keys, `gives` and `fit`, and `treats_units` unless rows must be independent. Its docstring and the
 descriptions of its keys are its page in the manual. A finding's place starts at the endpoint, as in `("side",)`.

@@ -1,4 +1,4 @@
-"""python -m benchmarks._gauntlet [METHOD ...] prints the tables of docs/calibration.md."""
+"""python -m benchmarks._gauntlet [METHOD ...] prints the tables of docs/explanation/calibration.md."""
 
 import sys
 

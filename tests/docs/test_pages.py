@@ -51,13 +51,14 @@ def test_a_tutorial_runs_as_written_in_an_empty_folder(page, tmp_path):
 
 def test_the_how_to_pages_go_on_from_the_readme(tmp_path):
     lab = Lab(tmp_path, None)
-    for page in ("README.md", *sorted(ROOT.glob("docs/how-to/*.md"))):
-        follow(lab, page)
+    follow(lab, "README.md")
+    for page in ("change-a-plan", "explore-data", "prove-the-date", "recover", "repeated-measures"):
+        follow(lab, f"docs/how-to/{page}.md")
 
 
 def test_a_reader_can_follow_the_manual_from_the_readme(tmp_path):
     lab = Lab(tmp_path, None)
-    for page in ("README.md", "docs/commands.md", "docs/reporting.md"):
+    for page in ("README.md", "docs/commands.md", "docs/how-to/report-a-study.md"):
         follow(lab, page)
     assert len(lab.read("coin.yaml").splitlines()) <= 15
 

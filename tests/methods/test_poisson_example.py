@@ -34,4 +34,4 @@ def test_each_end_leaves_its_tail():
 
 def test_the_manual_shows_this_code():
     code = (ROOT / "tests/plugin/audit_example/poisson.py").read_text(encoding="utf-8")
-    assert code[code.index("from audit") :] in (ROOT / "docs/extending.md").read_text(encoding="utf-8")
+    assert code[code.index("from audit") :] in (ROOT / "docs/how-to/write-a-plug-in.md").read_text(encoding="utf-8")

@@ -111,6 +111,6 @@ check_source({"dice": 12}, columns={"sixes": "int"})
 
 
 def test_the_manual_shows_the_plugin_as_it_is():
-    page = (HERE.parents[1] / "docs/extending.md").read_text(encoding="utf-8")
+    page = (HERE.parents[1] / "docs/how-to/write-a-plug-in.md").read_text(encoding="utf-8")
     for module in ("poisson", "tally", "dice", "controls"):
         assert (HERE / f"audit_example/{module}.py").read_text(encoding="utf-8").split('"""\n\n', 1)[1] in page

@@ -1,4 +1,4 @@
-"""Ledgers that were changed with every hash made to fit. The numbers are those of the table in docs/trust.md."""
+"""Ledgers that were changed with every hash made to fit. Numbered as in docs/explanation/trust.md."""
 
 import json
 

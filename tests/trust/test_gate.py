@@ -1,4 +1,4 @@
-"""What is refused or labelled as it happens. The numbers are those of the table in docs/trust.md."""
+"""What is refused or labelled as it happens. The numbers are those of the table in docs/explanation/trust.md."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""What git history shows, and strangers' repositories. The numbers are those of the table in docs/trust.md."""
+"""What git history shows, and strangers' repositories. Numbered as in docs/explanation/trust.md."""
 
 import os
 import shutil

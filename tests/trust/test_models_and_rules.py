@@ -1,4 +1,4 @@
-"""Model calls and sequential rules in the ledger. The numbers are those of the table in docs/trust.md."""
+"""Model calls and sequential rules in the ledger. The numbers are those of the table in docs/explanation/trust.md."""
 
 import json
 

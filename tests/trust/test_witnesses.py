@@ -1,4 +1,4 @@
-"""Checkpoints and timestamps. The numbers are those of the table in docs/trust.md."""
+"""Checkpoints and timestamps. The numbers are those of the table in docs/explanation/trust.md."""
 
 import hashlib
 import json

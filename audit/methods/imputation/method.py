@@ -31,7 +31,7 @@ class Imputed(Method):
     """An earlier endpoint, pooled by Rubin's rules over multiple imputations by chained equations. Each estimate that
     has an `se` keeps its keys, its `value`, `se`, `df`, `low`, `high` and `p`, and that endpoint's `confidence` and
     `side`. `incomplete` is the share of records that lack a value to `impute`. The earlier endpoint needs
-    `missing: drop`, and its [rule for loss](units.md#missing-values) still applies."""
+    `missing: drop`, and its [rule for loss](explanation/units.md#missing-values) still applies."""
 
     tolerance = 1e-5
 

@@ -248,7 +248,7 @@ def test_asking_again_cannot_turn_half_right_into_all_right(lab, server, hard, v
 
 
 def test_the_manuals_evaluation_takes_25_lines(lab):
-    follow(lab, "docs/evaluations.md")
+    follow(lab, "docs/how-to/evaluate-language-models.md")
     assert len(lab.read("protocols/sums.yaml").splitlines()) <= 25
     assert len(drafts.records(lab, "sums")) == 120
     assert lab.git("ls-files", "-co", "--exclude-standard", "ledger/runs", "sums_private/items.jsonl") == ""
