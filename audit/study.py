@@ -6,13 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from msgspec import Struct
-
-from audit.errors import InputError, RefusalError
 from audit.store.layout import find_study
 
 if TYPE_CHECKING:
     from audit.corrections.listing import Errata
+    from audit.demo import Demo
     from audit.display.table import Format, Table
     from audit.formats.frames import Frame
     from audit.privacy.erasing import Erased
@@ -49,11 +47,6 @@ if TYPE_CHECKING:
 File = str | Path
 
 
-class Demo(Struct):
-    study: str
-    steps: list[tuple[str, Any]]  # each command, and its result
-
-
 class Study:
     """The study that holds a folder, or the folder itself if none does.
 
@@ -69,6 +62,9 @@ class Study:
 
     def _path(self, file: File) -> Path:
         return self._new(file) if self._new(file).exists() else Path(file)
+
+    def _optional(self, file: File | None) -> Path | None:
+        return self._path(file) if file else None
 
     def _new(self, file: File) -> Path:
         return Path(file) if Path.cwd().resolve().is_relative_to(self.root) else self.root / file
@@ -92,7 +88,7 @@ class Study:
         """Write a draft and its code from a commented template, or a draft with the columns of the file `like`."""
         from audit.steps.starting import new_protocol
 
-        return new_protocol(self.root, protocol, template, self._path(like) if like else None)
+        return new_protocol(self.root, protocol, template, self._optional(like))
 
     def check(self, file: File, *, prompts: int = 0) -> Checked:
         """Validate a draft, and draw `prompts` of a probe's prompts. Nothing is recorded."""
@@ -121,8 +117,7 @@ class Study:
         """Simulate a draft in imagined worlds. Nothing is acquired or recorded."""
         from audit.rehearsal.rehearsing import rehearse
 
-        worlds = self._path(scenarios) if scenarios else None
-        return rehearse(self.root, self._path(file), worlds, runs, power, seed, observer)
+        return rehearse(self.root, self._path(file), self._optional(scenarios), runs, power, seed, observer)
 
     def checklist(self, code: str | None = None, *, name: str = "scale-v1") -> Explanation:
         from audit.scale.explaining import explain_checklist
@@ -146,13 +141,13 @@ class Study:
         """A protocol's methods with its results masked, for a retrodiction."""
         from audit.scale.retrodiction import write_brief
 
-        return write_brief(self.root, self._path(file), self._path(methods) if methods else None)
+        return write_brief(self.root, self._path(file), self._optional(methods))
 
     def contamination(self, about: str, statement: str, *, recognised: bool, brief: File | None = None) -> Noted:
         """Record a blind auditor's statement. If they recognised the model, it voids the case."""
         from audit.scale.retrodiction import record_contamination
 
-        return record_contamination(self.root, about, statement, recognised, self._path(brief) if brief else None)
+        return record_contamination(self.root, about, statement, recognised, self._optional(brief))
 
     def seal(
         self, name: str, file: File, *, looks: int = 1, holdout: float | None = None, by: str | None = None
@@ -166,7 +161,7 @@ class Study:
         """Freeze a protocol and commit it. `amend` is the reason for a new revision."""
         from audit.steps.filing import file_protocol
 
-        return file_protocol(self.root, self._path(file), amend, self._path(rationale) if rationale else None)
+        return file_protocol(self.root, self._path(file), amend, self._optional(rationale))
 
     def run(
         self,
@@ -182,10 +177,6 @@ class Study:
         """Acquire a filed protocol's data, or resume. `again` is the reason for a repeat."""
         from audit.steps.running import run_protocol
 
-        if workers is not None and workers < 1:
-            raise InputError("bad-option", f"There cannot be {workers} workers.", "Give 1 or more.")
-        if devices and scheduler:
-            raise InputError("bad-option", "A cluster's workers come with their own devices.", "Leave out `--devices`.")
         return run_protocol(
             self.root,
             protocol,
@@ -306,7 +297,7 @@ class Study:
         from audit.report.page.writing import recheck, write_report
 
         ledger = self._ledger(verified_next=True)
-        verification = recheck(ledger, self._path(checkpoint) if checkpoint else None, [*map(self._path, roots)])
+        verification = recheck(ledger, self._optional(checkpoint), [*map(self._path, roots)])
         return write_report(
             ledger, verification, self._new(output), title, self._new(plots) if plots else None, plot_format
         )
@@ -355,7 +346,7 @@ class Study:
 
         return verify(
             self.root,
-            checkpoint=self._path(checkpoint) if checkpoint else None,
+            checkpoint=self._optional(checkpoint),
             roots=[self._path(root) for root in roots],
             run=run,
             hashes_only=hashes_only,
@@ -391,7 +382,7 @@ class Study:
         """What `audit verify MANIFEST` does."""
         from audit.verify.checksums.manifest import check_manifest
 
-        return check_manifest(self._path(manifest), base=self._path(base) if base else None, extra=extra)
+        return check_manifest(self._path(manifest), base=self._optional(base), extra=extra)
 
     def repair(self) -> Repaired:
         from audit.steps.repairing import repair
@@ -404,27 +395,9 @@ class Study:
 
         return protocol_schema()
 
-    @classmethod
-    def demo(cls, folder: File | None = None, *, show: Callable[[str, Any], None] | None = None) -> Demo:
+    @staticmethod
+    def demo(folder: File | None = None, *, show: Callable[[str, Any], None] | None = None) -> Demo:
         """Take the demonstration's protocols through every step, in a new study."""
-        from audit.steps.demo import scratch_study
+        from audit.demo import demonstrate
 
-        root, drafts = scratch_study(Path(folder) if folder else None)
-        study, demo = cls(root), Demo(str(root), [])
-
-        def did(command: str, result: Any) -> None:
-            demo.steps.append((command, result))
-            if show:
-                show(command, result)
-
-        try:
-            study.run(first := Path(drafts[0]).stem)
-        except RefusalError as refusal:
-            did(f"audit run {first}", refusal)
-        for draft in drafts:
-            did(f"audit file {draft}", receipt := study.file(root / draft))
-            did(f"audit run {receipt.id}", study.run(receipt.id))
-            did(f"audit adjudicate --run {receipt.id}", study.adjudicate(receipt.id))
-        did("audit verify", study.verify())
-        did("audit failures", study.failures())
-        return demo
+        return demonstrate(Path(folder) if folder else None, show)

@@ -112,6 +112,4 @@ def start_run(
         again=again if earlier else None,
         components=for_acquiring(protocol),
     )
-    run = ledger.started[writer.append(start)]
-    ledger.runs_of(protocol.id)
-    return run
+    return ledger.started[writer.append(start)]

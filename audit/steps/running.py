@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 from audit.beacon.waiting import with_round
 from audit.corrections.recording import correct_stages
@@ -30,16 +28,31 @@ from audit.store.ledger import Run
 from audit.store.writer import Writer, writing
 
 
-def run_protocol(root: Path, name: str, *, observer: Observer | None, **options: Any) -> RunStatus:
+def run_protocol(
+    root: Path,
+    name: str,
+    *,
+    workers: int | None = None,
+    as_filed: bool = False,
+    again: str | None = None,
+    scheduler: str | None = None,
+    devices: Sequence[str] = (),
+    observer: Observer | None = None,
+) -> RunStatus:
+    if workers is not None and workers < 1:
+        raise InputError("bad-option", f"There cannot be {workers} workers.", "Give 1 or more.")
+    if devices and scheduler:
+        raise InputError("bad-option", "A cluster's workers come with their own devices.", "Leave out `--devices`.")
     observer = observer or Observer()
-    return with_round(partial(_run, root, name, observer=observer, **options), observer)
+    return with_round(
+        lambda signature: _run(root, name, signature, workers, as_filed, again, scheduler, devices, observer), observer
+    )
 
 
 def _run(
     root: Path,
     name: str,
     signature: str | None,
-    *,
     workers: int | None,
     as_filed: bool,
     again: str | None,
@@ -162,7 +175,6 @@ def _still_here(writer: Writer, run: Run) -> Run:
     found = writer.ledger.started.get(run.digest)
     if not found or found.close:
         raise BrokenOffError("run-moved", f"The checkout changed while {run.name} ran.", "Switch back to its branch.")
-    writer.ledger.runs_of(run.protocol)
     return found
 
 

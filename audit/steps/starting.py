@@ -85,3 +85,11 @@ def write_files(root: Path, files: dict[str, bytes]) -> None:
         if layout.read_file(root, path) != content:
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             (root / path).write_bytes(content)
+
+
+def scratch_repository(root: Path) -> None:
+    """Its own repository, even inside another, with nobody's name, key or hooks."""
+    repository = Repository.create(root)
+    settings = {"user.name": "audit demo", "user.email": "demo@example.invalid", "commit.gpgsign": "false"}
+    for key, value in {**settings, "core.hooksPath": ".git/hooks"}.items():
+        repository.git("config", key, value)

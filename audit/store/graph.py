@@ -83,3 +83,42 @@ def in_order(entries: dict[str, Entry], faults: list[Problem]) -> Iterator[str]:
             waiting[child] -= 1
             if not waiting[child]:
                 heapq.heappush(ready, (entries[child].time, child))
+
+
+class Graph:
+    """Entries by digest. Each is added after its parents."""
+
+    def __init__(self) -> None:
+        self.entries: dict[str, Entry] = {}
+        self._heads: set[str] = set()
+        self._position: dict[str, int] = {}
+        self._joins: set[str] = set()  # entries that follow everything before them in the order
+
+    def add(self, digest: str, entry: Entry) -> None:
+        self._position[digest] = len(self.entries)
+        self.entries[digest] = entry
+        self._heads.difference_update(entry.parents)
+        if not self._heads:
+            self._joins.add(digest)
+        self._heads.add(digest)
+
+    @property
+    def heads(self) -> list[str]:
+        return sorted(self._heads)
+
+    def precedes(self, earlier: str, later: str) -> bool:
+        """Whether `later` descends from `earlier`. Unlike times, this cannot be misstated."""
+        floor = self._position.get(earlier, len(self.entries))
+        if self._position.get(later, -1) <= floor:
+            return False
+        if later in self._joins:
+            return True
+        seen, frontier = set(), list(self.entries[later].parents)
+        while frontier:
+            digest = frontier.pop()
+            if digest not in seen and self._position.get(digest, -1) >= floor:
+                if digest == earlier or digest in self._joins:
+                    return True
+                seen.add(digest)
+                frontier += self.entries[digest].parents
+        return False

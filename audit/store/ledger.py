@@ -1,12 +1,9 @@
 """The ledger as read from disk: its entries, gathered into filings and runs."""
 
-import shutil
-import tempfile
-import weakref
 from collections import defaultdict
-from functools import cached_property, reduce
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import msgspec
 
@@ -18,7 +15,6 @@ from audit.store import layout, parts
 from audit.store.entries import (
     Adjudication,
     Close,
-    Correction,
     Entry,
     Erasure,
     Filing,
@@ -26,15 +22,13 @@ from audit.store.entries import (
     Note,
     Progress,
     Seal,
-    Standing,
     Start,
     Tried,
     Tryout,
 )
-from audit.store.graph import RESTORE, in_order, read_entries
-from audit.store.judgement import Judgement, Verdict, verdict_in_force
-
-TOO_LARGE = "too large for git, which holds only its hashes"
+from audit.store.graph import RESTORE, Graph, in_order, read_entries
+from audit.store.judgement import Judgement
+from audit.store.run_state import RunState
 
 
 class Filed(NamedTuple):
@@ -42,32 +36,17 @@ class Filed(NamedTuple):
     entry: Filing
 
 
-class Run:
-    """One acquisition, and the entries that tell of it."""
+class Run(RunState):
+    """One acquisition, among the ledger's others."""
 
     def __init__(self, ledger: "Ledger", digest: str, start: Start, filed: Filed) -> None:
+        super().__init__(ledger.root, filed.entry.protocol, digest)
         self.ledger = ledger
-        self.digest = digest
         self.start = start
         self.filed = filed
-        self.protocol = filed.entry.protocol
         self.name = self.protocol
-        self.progress: list[Progress] = []
-        self.close: Close | None = None  # after an erasure, with the count and digest of the records that remain
-        self.close_digest: str | None = None
-        self.adjudication: Adjudication | None = None
-        self.adjudication_digest: str | None = None
-        # The newest correction, or else the adjudication.
-        self.last_judged: Adjudication | None = None
-        self.last_judged_digest: str | None = None
-        self.erasures: list[Erasure] = []
-        self.erased_since_judged = False  # so the ledger's figures are not those of the records
-        self.findings: list[dict[str, Verdict]] = []  # the adjudication's, and those around each erasure, in order
-        self.review: Any = None  # what today's code makes of it, once someone has asked
-        self.standing_today: Standing | None = None  # likewise
         # It ended with nothing recorded, and its protocol was then revised. It stays listed, but uses up no name.
         self.false_start = False
-        self._gathered: tuple[Progress, Path] | None = None
 
     @property
     def counts(self) -> bool:
@@ -75,10 +54,15 @@ class Run:
         return self.name == self.protocol
 
     @property
+    def origin(self) -> "Run | None":
+        """The run whose records it reuses."""
+        origin = self.ledger.started.get(self.filed.entry.reuses or "")
+        return origin if origin and self.ledger.precedes(origin.digest, self.digest) else None
+
+    @property
     def acquired(self) -> "Run":
         """The run that acquired these records: this one, unless it reuses another."""
-        origin = self.ledger.started.get(self.filed.entry.reuses or "")
-        return origin.acquired if origin and self.ledger.precedes(origin.digest, self.digest) else self
+        return origin.acquired if (origin := self.origin) else self
 
     @property
     def sources(self) -> list["Run"]:
@@ -89,112 +73,37 @@ class Run:
         return [ledger.runs[name] for name in names if name in ledger.runs and ledger.runs[name] is not self]
 
     @property
-    def verdicts(self) -> dict[str, Verdict]:
-        """Those in force by the ledger's own entries."""
-        if not (self.adjudication and self.last_judged):
-            return {}
-        return {name: reduce(verdict_in_force, self.history(name)) for name in self.adjudication.predictions}
-
-    def history(self, prediction: str) -> list[Verdict]:
-        """What the ledger holds of an adjudicated prediction: the recorded verdict first, and the newest last."""
-        found = [verdicts.get(prediction, "inconclusive") for verdicts in self.findings]
-        last = self.last_judged.predictions.get(prediction) if self.last_judged else None
-        return [*found, last.verdict] if last and not self.erased_since_judged else found
-
-    @property
-    def erased(self) -> dict[int, str]:
-        """Each erased row's place at the close, and its digest."""
-        return self.erasures[-1].removed if self.erasures else {}
-
-    @property
     def void(self) -> Note | None:
         """The note that disowns this run, its filing, or the run whose records it reuses."""
-        ledger = self.ledger
-        origin = ledger.started.get(self.filed.entry.reuses or "")
-        inherited = origin.void if origin and ledger.precedes(origin.digest, self.digest) else None
-        return ledger.disowned(self.digest) or ledger.disowned(self.filed.digest) or inherited
+        own = self.ledger.disowned(self.digest) or self.ledger.disowned(self.filed.digest)
+        return own or (origin.void if (origin := self.origin) else None)
 
     @property
     def labels(self) -> list[str]:
         """What must be shown beside every result, such as `scripted`."""
-        sources = (self.ledger.runs.get(self.ledger.name_of(link.adjudication)) for link in self.filed.entry.links)
-        scripted = [run.name for run in sources if run and run.latest and "scripted" in run.latest.labels]
-        acquired = self.acquired
-        read = [*self.filed.entry.reads, *(self.latest.sources if self.latest else ())]
-        own = [
-            *(self.latest.labels if self.latest else ()),
-            *[TOO_LARGE] * self.too_large,
-            *beacon_labels(acquired.filed.entry.beacon, acquired.start.attempt),
-            *self.ledger.looks.labels(self.filed.digest, read),
-        ]
-        own += [f"{counted(len(self.erased), 'record')} erased"] * bool(self.erased)
+        acquired, latest = self.acquired, self.latest
+        labels = list(latest.labels) if latest else []
+        if self.too_large:
+            labels.append("too large for git, which holds only its hashes")
+        labels += beacon_labels(acquired.filed.entry.beacon, acquired.start.attempt)
+        read = [*self.filed.entry.reads, *(latest.sources if latest else ())]
+        labels += self.ledger.looks.labels(self.filed.digest, read)
+        if self.erased:
+            labels.append(f"{counted(len(self.erased), 'record')} erased")
         if acquired is not self:
-            own += [label for label in acquired.labels if label not in own]
-        return (
-            own if "scripted" in own else [*own, *(f"uses a value from the scripted run {name}" for name in scripted)]
-        )
-
-    @property
-    def latest(self) -> Progress | None:
-        return self.close or (self.progress[-1] if self.progress else None)
-
-    @property
-    def path(self) -> str:
-        return layout.run_path(self.protocol, self.digest)
-
-    @property
-    def folder(self) -> Path:
-        """Where its files are written. To read them, use `readable`."""
-        return self.ledger.root / self.path
-
-    @property
-    def states(self) -> list[Progress]:
-        return [*self.progress, self.close] if self.close else self.progress
-
-    @property
-    def too_large(self) -> bool:
-        """Whether its size keeps it out of git."""
-        return any(state.hashed and state.too_large for state in self.states)
-
-    @property
-    def in_parts(self) -> dict[str, tuple[str, list[str]]]:
-        """Its files that git holds as parts, each with its digest and theirs."""
-        files, held = (self.latest.files, self.latest.parts) if self.latest else ({}, {})
-        return {name: (file.sha256, held[file.sha256]) for name, file in files.items() if file.sha256 in held}
-
-    @property
-    def outdated(self) -> list[str]:
-        """Its files that are here only as parts."""
-        return parts.outdated(self.ledger.root, self.path, self.states)
-
-    @property
-    def readable(self) -> Path:
-        """A folder with its files whole: its own, or a temporary one that lasts as long as this object."""
-        if not (self.latest and (names := self.outdated)):
-            return self.folder
-        if not self._gathered or self._gathered[0] is not self.latest:
-            folder = Path(tempfile.mkdtemp(prefix="audit-"))
-            weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-            parts.gather_into(folder, self.ledger.root, self.path, self.latest, names)
-            self._gathered = self.latest, folder
-        return self._gathered[1]
-
-    def file(self, name: str) -> Path | None:
-        """One of its files, whole, unless it is absent or a link out of the study."""
-        if (folder := self.readable) == self.folder:
-            return layout.plain_file(self.ledger.root, f"{self.path}/{name}")
-        return layout.plain_file(folder, name)
-
-    @property
-    def records(self) -> Path:
-        return self.readable / layout.RECORDS
+            labels += [label for label in acquired.labels if label not in labels]
+        if "scripted" not in labels:
+            linked = (self.ledger.runs.get(self.ledger.name_of(link.adjudication)) for link in self.filed.entry.links)
+            scripted = [run.name for run in linked if run and run.latest and "scripted" in run.latest.labels]
+            labels += [f"uses a value from the scripted run {name}" for name in dict.fromkeys(scripted)]
+        return labels
 
 
-class Ledger:
+class Ledger(Graph):
     def __init__(self, root: Path) -> None:
+        super().__init__()
         self.root = root
         self.faults: list[Problem] = []
-        self.entries: dict[str, Entry] = {}
         self.revisions: dict[str, list[Filed]] = defaultdict(list)
         self.filings: dict[str, Filed] = {}  # each id's newest revision
         self.started: dict[str, Run] = {}  # by the digest of the start
@@ -205,9 +114,6 @@ class Ledger:
         self._notes_about: dict[str, list[Note]] = defaultdict(list)
         self._revised: set[str] = set()
         self._parts: dict[str, list[str]] = {}
-        self._heads: set[str] = set()
-        self._position: dict[str, int] = {}
-        self._joins: set[str] = set()  # entries that follow everything before them in the order
 
     @classmethod
     def read(cls, root: Path) -> Self:
@@ -224,13 +130,8 @@ class Ledger:
         return self
 
     def add(self, digest: str, entry: Entry) -> None:
-        self._position[digest] = len(self.entries)
-        self.entries[digest] = entry
+        super().add(digest, entry)
         self._parts |= entry.parts
-        self._heads.difference_update(entry.parents)
-        if not self._heads:
-            self._joins.add(digest)
-        self._heads.add(digest)
         self.__dict__.pop("runs", None)
         self.__dict__.pop("looks", None)
         if not self._gather(digest, entry):
@@ -238,6 +139,7 @@ class Ledger:
             self.faults.append(Problem("bad-reference", problem, RESTORE, layout.entry_path(digest)))
 
     def _gather(self, digest: str, entry: Entry) -> bool:
+        """Whether the entries that it refers to are there, and before it."""
         if isinstance(entry, Look):
             return self._refers(digest, entry.about, Filing) and self._refers(digest, entry.seal, Seal)
         if isinstance(entry, Note):
@@ -257,73 +159,47 @@ class Ledger:
             self.revisions[entry.protocol].append(self.filings[entry.protocol])
             if entry.revises:
                 self._revised.add(entry.revises.filing)
+                self._name_runs(entry.protocol)
         elif isinstance(entry, Start):
             filing = self.entries.get(entry.filing)
             if not (isinstance(filing, Filing) and self.precedes(entry.filing, digest)):
                 return False
             self.started[digest] = Run(self, digest, entry, Filed(entry.filing, filing))
             self._runs_of[filing.protocol].append(self.started[digest])
+            self._name_runs(filing.protocol)
         elif isinstance(entry, Progress):
             run = self.started.get(entry.start)
             if not (run and self.precedes(entry.start, digest)):
                 return False
-            # Two branches may each close or adjudicate one run. The first counts.
-            if not isinstance(entry, Close):
-                run.progress.append(entry)
-            elif not run.close:
-                run.close, run.close_digest = entry, digest
-        elif isinstance(entry, Adjudication):
+            run.add_state(digest, entry)
+            if run.filed.digest in self._revised:
+                self._name_runs(run.protocol)
+        elif isinstance(entry, Adjudication | Erasure):
             close = self.entries.get(entry.close)
             if not (isinstance(close, Close) and close.start in self.started and self.precedes(entry.close, digest)):
                 return False
-            run = self.started[close.start]
-            correction = isinstance(entry, Correction)
-            if run.close_digest == entry.close and correction == bool(run.adjudication):
-                run.last_judged, run.last_judged_digest, run.review = entry, digest, None
-                if not correction:
-                    run.adjudication, run.adjudication_digest = entry, digest
-                    run.findings.append({name: each.verdict for name, each in entry.predictions.items()})
-        elif isinstance(entry, Erasure):
-            return self._erase(digest, entry)
-        return True
-
-    def _erase(self, digest: str, entry: Erasure) -> bool:
-        close = self.entries.get(entry.close)
-        if not (isinstance(close, Close) and close.start in self.started and self.precedes(entry.close, digest)):
-            return False
-        if not close.hashed or max(entry.removed, default=close.records) >= close.records:
-            return False
-        if (run := self.started[close.start]).close_digest == entry.close:
-            files, count = close.files | entry.files, close.records - len(entry.removed)
-            run.close = msgspec.structs.replace(close, files=files, records=count)
-            run.erasures.append(entry)
-            run.findings += [entry.before, entry.after]
-            run.erased_since_judged, run.review = run.adjudication is not None, None
+            if isinstance(entry, Adjudication):
+                self.started[close.start].add_judgement(digest, entry)
+            elif close.hashed and max(entry.removed, default=close.records) < close.records:
+                self.started[close.start].add_erasure(entry, close)
+            else:
+                return False
         return True
 
     def _refers(self, digest: str, target: str, *kinds: type[Entry]) -> bool:
         return isinstance(self.entries.get(target), kinds) and self.precedes(target, digest)
 
-    @property
-    def heads(self) -> list[str]:
-        return sorted(self._heads)
-
-    def precedes(self, earlier: str, later: str) -> bool:
-        """Whether `later` descends from `earlier`. Unlike times, this cannot be misstated."""
-        floor = self._position.get(earlier, len(self.entries))
-        if self._position.get(later, -1) <= floor:
-            return False
-        if later in self._joins:
-            return True
-        seen, frontier = set(), list(self.entries[later].parents)
-        while frontier:
-            digest = frontier.pop()
-            if digest not in seen and self._position.get(digest, -1) >= floor:
-                if digest == earlier or digest in self._joins:
-                    return True
-                seen.add(digest)
-                frontier += self.entries[digest].parents
-        return False
+    def _name_runs(self, protocol: str) -> None:
+        real = false = 0
+        for run in self.runs_of(protocol):
+            empty = run.close is not None and not (run.close.records or run.erasures)
+            run.false_start = empty and run.filed.digest in self._revised
+            if run.false_start:
+                false += 1
+                run.name = f"{protocol}.0.{false}"
+            else:
+                real += 1
+                run.name = protocol if real == 1 else f"{protocol}.{real}"
 
     def subject(self, digest: str) -> tuple[str | None, str | None]:
         """The protocol and the run that an entry is about."""
@@ -333,7 +209,6 @@ class Ledger:
         if isinstance(entry, Filing | Tryout):
             return entry.protocol, None
         if run := self.started.get(digest):
-            self.runs_of(run.protocol)
             return run.protocol, run.name
         further = getattr(entry, "start", None) or getattr(entry, "close", None) or getattr(entry, "about", None)
         return self.subject(further) if further and self.precedes(further, digest) else (None, None)
@@ -367,23 +242,10 @@ class Ledger:
 
     def runs_of(self, protocol: str) -> list[Run]:
         """A protocol's runs in order, false starts included."""
-        real = false = 0
-        runs = self._runs_of.get(protocol, [])
-        for run in runs:
-            empty = run.close is not None and not (run.close.records or run.erasures)
-            run.false_start = empty and run.filed.digest in self._revised
-            if run.false_start:
-                false += 1
-                run.name = f"{protocol}.0.{false}"
-            else:
-                real += 1
-                run.name = protocol if real == 1 else f"{protocol}.{real}"
-        return runs
+        return self._runs_of.get(protocol, [])
 
     @cached_property
     def runs(self) -> dict[str, Run]:
-        for protocol in self._runs_of:
-            self.runs_of(protocol)
         return {run.name: run for run in self.started.values()}
 
     @cached_property

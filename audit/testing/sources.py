@@ -10,7 +10,7 @@ from audit.errors import InputError
 from audit.protocol.base import written_out
 from audit.protocol.parts import SourceKeys
 from audit.sources.contract import Source
-from audit.steps.demo import scratch_repository
+from audit.steps.starting import scratch_repository
 from audit.study import Study
 
 _REPLICATES = 6
