@@ -1,8 +1,12 @@
 """NumPy and SciPy, imported at first use. `check` and `file` read a method's module, and must not wait for them."""
 
+import sys
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
+from importlib.util import find_spec, module_from_spec
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -10,35 +14,44 @@ __all__ = ["lazy_module", "np", "special"]
 
 
 class _LazyModule:
-    def __init__(self, name: str, load: Callable[[str], ModuleType] = import_module) -> None:
-        self.__name, self.__load = name, load
+    def __init__(self, find: Callable[[str], Any]) -> None:
+        self.__find = find
 
-    def __getattr__(self, attribute: str) -> Any:
-        value = getattr(self.__load(self.__name), attribute)
-        setattr(self, attribute, value)
+    def __getattr__(self, name: str) -> Any:
+        value = self.__find(name)
+        setattr(self, name, value)
         return value
 
 
-def lazy_module(name: str) -> Any:
-    return _LazyModule(name)
+def lazy_module(module: str) -> Any:
+    return _LazyModule(lambda name: getattr(import_module(module), name))
 
 
 @cache
-def _import_scipy(name: str) -> ModuleType:
-    """SciPy copies every name of NumPy, which would load its Fortran wrapper and its test tools too."""
-    names = vars(import_module("numpy"))
-    unused = {part: _LazyModule(f"numpy.{part}") for part in ("f2py", "testing") if part not in names}
-    names.update(unused)
+def _compiled_special() -> ModuleType | None:
+    """The compiled functions of `scipy.special`, without the package around them, which takes ten times as long.
+
+    They are the very objects that the package exports. An empty package stands in while they load, and no other thread
+    may see that.
+    """
+    if "scipy.special" in sys.modules or threading.active_count() > 1 or not (spec := find_spec("scipy.special")):
+        return None
+    sys.modules["scipy.special"] = module_from_spec(spec)
     try:
-        return import_module(name)
+        with suppress(ImportError):
+            return import_module("scipy.special._ufuncs")
+        return None
     finally:
-        for part, stand_in in unused.items():
-            if names.get(part) is stand_in:
-                del names[part]
+        for name in [name for name in sys.modules if name.startswith("scipy.special")]:
+            del sys.modules[name]
+
+
+def _special_function(name: str) -> Any:
+    return getattr(_compiled_special(), name, None) or getattr(import_module("scipy.special"), name)
 
 
 if TYPE_CHECKING:
     import numpy as np
     from scipy import special
 else:
-    np, special = lazy_module("numpy"), _LazyModule("scipy.special", _import_scipy)
+    np, special = lazy_module("numpy"), _LazyModule(_special_function)

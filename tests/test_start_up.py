@@ -15,17 +15,19 @@ def in_new_process(*lines):
     [
         ("audit.steps.running", {"numpy", "audit.sources.reuse", "audit.methods.r.calling"}),
         ("audit.runner.custom_endpoints", {"audit.runner.pool", "audit.scripts.running"}),
-        ("audit.judge.verdicts", {"numpy.f2py", "numpy.testing"}),
+        ("audit.judge.verdicts, audit.tables.records", {"polars", "scipy.special"}),
     ],
 )
 def test_a_step_leaves_what_it_does_not_use(module, unused):
     in_new_process(f"import {module}", f"assert not (loaded := {unused} & set(sys.modules)), loaded")
 
 
-def test_numpy_is_whole_after_scipy_is_loaded():
+def test_special_functions_are_scipys_own_and_leave_it_whole():
     in_new_process(
         "from audit.lazy import special",
-        "assert special.ndtr(0) == 0.5",
-        "import numpy",
-        "assert numpy.testing is sys.modules['numpy.testing'] and numpy.f2py is sys.modules['numpy.f2py']",
+        "early = special.stdtr",
+        "assert 'scipy.special' not in sys.modules",
+        "import scipy.special, scipy.stats",
+        "assert early is scipy.special.stdtr and early(3, 1) == scipy.stats.t.cdf(1, 3)",
+        "assert special.logsumexp is scipy.special.logsumexp",
     )

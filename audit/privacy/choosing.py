@@ -1,17 +1,20 @@
 """Which records an erasure's expression picks."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
-import polars as pl
+import numpy as np
 
 from audit.errors import InputError
+from audit.expressions.evaluation import Scope
 from audit.expressions.syntax import names_in, parse
 from audit.privacy.key import PSEUDONYM, required_key
 from audit.protocol.model import Protocol
 from audit.protocol.typecheck import condition_findings
 from audit.store.git import Repository
-from audit.tables.records import read_frame, row_condition
+from audit.tables.columns import SeenLabels
+from audit.tables.records import read_records
 
 
 class Choice:
@@ -39,9 +42,10 @@ class Choice:
 
     def rows(self, records: Path) -> set[int]:
         """A row for which the expression is undetermined stays."""
-        protocol = self._protocol
-        frame = read_frame(records, protocol.record_columns)
-        if self._identifiers:
-            frame = frame.with_columns(pl.col(self._named).replace(self._identifiers))
-        truth = row_condition(self._where, frame, protocol.record_columns, protocol.constants)
-        return set(range(frame.height) if len(truth) == 1 and truth[0] else truth.arg_true())
+        table = read_records(records, self._protocol)
+        columns = dict(table.keys)
+        for name in self._named:
+            labels = (self._identifiers.get(str(label), label) for label in columns[name].labels or ())
+            columns[name] = replace(columns[name], labels=SeenLabels(labels))
+        truth = Scope(self._protocol.constants).leaving_out(self._where, replace(table, keys=columns)).data[0]
+        return set(np.flatnonzero(np.broadcast_to(truth, table.size) == 1).tolist())

@@ -1,85 +1,88 @@
-"""Reads records by their declared types."""
+"""Reads records by their declared types. It does without polars, which takes longer to load than most runs to read."""
 
-from collections.abc import Mapping
+import io
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
-import polars as pl
 
 from audit.errors import InputError
-from audit.expressions.evaluation import Scope
 from audit.expressions.kinds import type_of_levels
-from audit.expressions.syntax import names_in
 from audit.protocol.base import ColumnType
 from audit.protocol.model import Protocol
-from audit.tables.columns import Column, SeenLabels, Table, column_of, decoded
+from audit.tables.arrays import Array
+from audit.tables.columns import Column, SeenLabels, Table, column_of
 
-_STORED: dict[str, type[pl.DataType]] = {
-    "float": pl.Float64,
-    "int": pl.Float64,
-    "number": pl.Float64,
-    "bool": pl.Boolean,
-    "truth": pl.Boolean,
-    "str": pl.String,
-    "datetime": pl.String,
-    "text": pl.String,
-}
+# Some records, as the values of each column in turn.
+Block = Iterable[Sequence[Any]]
+
+_BYTES_AT_ONCE = 1 << 18
+_RECORDS_AT_ONCE = 200  # at least, or a wide table would be cut into a great many short arrays
+_STORED: dict[str, Any] = {"number": float | bool, "integer": float, "truth": bool, "text": str, "time": str}
+_KINDS = {"float": "number", "int": "integer", "bool": "truth", "str": "text", "datetime": "time"}
 
 
 def read_records(source: Path | bytes, protocol: Protocol) -> Table:
     columns = protocol.record_columns
     try:
-        return replace(table_of(read_frame(source, columns), columns), sparse=protocol.acquirer.sparse_columns)
-    except pl.exceptions.PolarsError as error:
-        problem = f"The records do not match the protocol's columns: {str(error).splitlines()[0]}"
+        return replace(table_of(_blocks(source, columns), columns), sparse=protocol.acquirer.sparse_columns)
+    except ValueError as error:
+        problem = f"The records do not match the protocol's columns: {error}"
         raise InputError("bad-records", problem, "Run `audit verify`.") from None
 
 
-def read_frame(source: Path | bytes, columns: Mapping[str, ColumnType]) -> pl.DataFrame:
-    schema = {name: _STORED[_kind(declared)] for name, declared in columns.items()}
-    if not (source.stat().st_size if isinstance(source, Path) else source):
-        return pl.DataFrame(schema=schema)
-    if isinstance(source, bytes):
-        return pl.read_ndjson(source, schema=schema)
-    with source.open("rb") as file:  # polars would read a path as a glob pattern
-        return pl.read_ndjson(file, schema=schema)
+def table_of(blocks: Iterable[Block], columns: Mapping[str, ColumnType]) -> Table:
+    growing = {name: _GrowingColumn(declared) for name, declared in columns.items()}
+    for block in blocks:
+        for column, values in zip(growing.values(), block, strict=True):
+            column.extend(values)
+    finished = {name: growing.pop(name).finished() for name in columns}
+    return Table(next((column.data.size for column in finished.values()), 0), finished)
 
 
-def table_of(frame: pl.DataFrame, columns: Mapping[str, ColumnType]) -> Table:
-    return Table(frame.height, {name: _column(frame[name], declared) for name, declared in columns.items()})
-
-
-def row_condition(
-    text: str, frame: pl.DataFrame, columns: Mapping[str, ColumnType], constants: Mapping[str, Any]
-) -> pl.Series:
-    """A condition's truth on each row; null where it is unknown."""
-    used = {name: columns[name] for name in names_in(text) if name in columns}
-    truth = Scope(constants).leaving_out(text, table_of(frame, used)).data[0]
-    return pl.Series(truth, nan_to_null=True).cast(pl.Boolean)
+def _blocks(source: Path | bytes, columns: Mapping[str, ColumnType]) -> Iterator[Block]:
+    # A column may have any name, and an attribute may not.
+    names = {f"column{place}": name for place, name in enumerate(columns)}
+    fields = [(field, _STORED[_kind(columns[name])] | None, None) for field, name in names.items()]
+    decoder = msgspec.json.Decoder(msgspec.defstruct("Record", fields, rename=names, gc=False))
+    with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as stream:
+        while text := stream.read(_BYTES_AT_ONCE):
+            text += b"".join(stream.readline() for _ in range(_RECORDS_AT_ONCE))
+            if records := decoder.decode_lines(text):
+                yield zip(*map(msgspec.structs.astuple, records), strict=True)
 
 
 def _kind(declared: ColumnType) -> str:
-    return declared if isinstance(declared, str) else type_of_levels(declared).kind
+    return _KINDS[declared] if isinstance(declared, str) else type_of_levels(declared).kind
 
 
-def _column(series: pl.Series, declared: ColumnType) -> Column:
-    kind = _kind(declared)
-    if kind == "datetime":
-        if series.dtype == pl.String:
-            series = series.str.to_datetime("%Y-%m-%dT%H:%M:%S%.fZ", time_unit="us")
-        return Column(_floats(series.dt.epoch("us")) / 1e6, "time")
-    if _STORED[kind] != pl.String:
-        own = {"int": "integer", "bool": "truth"}.get(kind, "number")
-        return Column(_floats(series), own if isinstance(declared, str) else column_of(declared).kind)
-    series = series.cast(pl.String)
-    seen: list[str] = series.unique().drop_nulls().sort().to_list()
-    data = _floats(series.cast(pl.Enum(seen)).to_physical())
-    found = column_of(seen, () if isinstance(declared, str) else declared)
-    labels = SeenLabels(seen) if isinstance(declared, str) else found.labels
-    return Column(decoded(data, found.data[0].tolist()), "text", labels)
+class _GrowingColumn:
+    def __init__(self, declared: ColumnType) -> None:
+        self._declared, self._kind = declared, _kind(declared)
+        self._parts: list[Array] = [np.empty(0, np.intp)]
+        self._codes: dict[str | None, int] = defaultdict(count().__next__)  # in order of appearance
 
+    def extend(self, values: Sequence[Any]) -> None:
+        if self._kind == "text":
+            self._parts.append(np.fromiter(map(self._codes.__getitem__, values), np.intp, len(values)))
+        elif self._kind == "time":
+            times = np.array([time and time.removesuffix("Z") for time in values], "datetime64[us]")
+            self._parts.append(np.where(np.isnat(times), np.nan, times.astype(np.int64) / 1e6))
+        else:
+            self._parts.append(np.fromiter(values, float, len(values)))
 
-def _floats(series: pl.Series) -> np.typing.NDArray[np.float64]:
-    return series.cast(pl.Float64).to_numpy()[None]
+    def finished(self) -> Column:
+        data, declared = np.concatenate(self._parts)[None], self._declared
+        if self._kind != "text":
+            return Column(
+                data.astype(float, copy=False), self._kind if isinstance(declared, str) else column_of(declared).kind
+            )
+        seen = sorted(label for label in self._codes if label is not None)
+        labels = SeenLabels(seen) if isinstance(declared, str) else tuple(dict.fromkeys([*declared, *seen]))
+        places: dict[Any, int] = {label: place for place, label in enumerate(labels)}
+        return Column(np.array([places.get(label) for label in self._codes], float)[data], "text", labels)

@@ -115,9 +115,13 @@ def require_new(intake: Intake, earlier: bytes, sources: Sequence[str], protocol
         raise InputError("repeated-key", f"An earlier wave has a record with {key}.", "Give only the new rows.")
 
 
-def write_records(records: pl.DataFrame, file: BinaryIO) -> None:
+def with_times_as_text(records: pl.DataFrame) -> pl.DataFrame:
     times = pl.selectors.datetime().dt.to_string("%Y-%m-%dT%H:%M:%S%.6fZ").str.replace(".000000Z", "Z", literal=True)
-    records.with_columns(times).write_ndjson(file)
+    return records.with_columns(times)
+
+
+def write_records(records: pl.DataFrame, file: BinaryIO) -> None:
+    with_times_as_text(records).write_ndjson(file)
 
 
 def _read(rows: Rows, inputs: Sequence[Any], options: External, progress: Progress | None) -> Counter[str]:
