@@ -102,17 +102,23 @@ def decode_cell(cell: Any) -> Any:
 def gather(records: Iterable[tuple[int, Any]], wanted: Wanted) -> Cells:
     """Numbered objects as columns. Each may spell a wanted key in its own way."""
     layouts: dict[tuple[str, ...], dict[str, str | None]] = {}
+    as_wanted: set[tuple[str, ...]] = set()  # the layouts in which no key is spelled otherwise
     numbers, rows = [], []
     for number, record in records:
         if not isinstance(record, dict):
             raise TableError("not-a-record", f"Row {number} is not a JSON object.", _SHAPES, number)
         if (layout := layouts.get(keys := tuple(record))) is None:
             layout = layouts[keys] = _layout(keys, wanted)
+            as_wanted |= {keys} if all(name == key for name, key in layout.items()) else set()
         numbers.append(number)
-        rows.append({name: _TWICE if key is None else record[key] for name, key in layout.items()})
+        rows.append(record if keys in as_wanted else _respelled(record, layout))
     names = dict.fromkeys(chain.from_iterable(layouts.values()))
     columns = {name: [row.get(name) for row in rows] for name in names}
     return Cells(columns, numbers, header=list(dict.fromkeys(chain.from_iterable(layouts))), typed=True, keyed=True)
+
+
+def _respelled(record: dict[str, Any], layout: dict[str, str | None]) -> dict[str, Any]:
+    return {name: _TWICE if key is None else record[key] for name, key in layout.items()}
 
 
 def _layout(keys: tuple[str, ...], wanted: Wanted) -> dict[str, str | None]:

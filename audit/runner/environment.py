@@ -1,9 +1,10 @@
 """The installed packages, which are recorded with each run and not pinned."""
 
+import os
 import platform
+import re
 import sys
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from audit import __version__
@@ -13,14 +14,15 @@ from audit.store.entries import to_json
 if TYPE_CHECKING:
     from audit.protocol.model import Protocol
 
+_METADATA = re.compile(r"(?P<name>[^-]+)-(?P<version>[^-]+)(-.*)?\.(dist|egg)-info")
+
 
 def installed_packages() -> dict[str, str]:
     """From the names of metadata folders, which is many times quicker than importlib.metadata."""
     packages: dict[str, str] = {}
-    for folder in filter(None, sys.path):
-        for metadata in Path(folder).glob("*-*.*-info"):
-            name, version = metadata.stem.split("-")[:2]
-            packages.setdefault(_canonical(name), version)
+    for folder in (folder for folder in sys.path if os.path.isdir(folder) and os.access(folder, os.R_OK)):
+        for found in filter(None, map(_METADATA.fullmatch, os.listdir(folder))):
+            packages.setdefault(_canonical(found["name"]), found["version"])
     return dict(sorted(packages.items()))
 
 

@@ -1,13 +1,12 @@
 """Finding the checklist that a protocol names, and giving its scale audit the frozen one."""
 
 import re
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from audit.errors import suggest
 from audit.protocol.base import Finding
 from audit.protocol.bundled import BUNDLED
 from audit.protocol.model import Protocol
-from audit.protocol.parsing import parse
 from audit.scale.checklist import Checklist
 from audit.scale.keys import audit_of
 from audit.store import layout
@@ -21,11 +20,13 @@ def find(ledger: Ledger, protocol: Protocol, findings: list[Finding]) -> bytes |
 
 def attach(protocol: Protocol, content: bytes) -> None:
     audit = audit_of(protocol)
-    audit._codes = parse_checklist(content, f"checklist/{audit.checklist}.yaml")
+    audit._read_codes = partial(parse_checklist, content, f"checklist/{audit.checklist}.yaml")
 
 
 @lru_cache(maxsize=8)
 def parse_checklist(content: bytes, file: str) -> Checklist:
+    from audit.protocol.parsing import parse  # a filed protocol needs no YAML reader otherwise
+
     return parse(Checklist, content, file)
 
 

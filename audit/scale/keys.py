@@ -1,6 +1,6 @@
 """The scale audit's part of a protocol: the path table, the protocol checks, and what a prediction says about scale."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
@@ -124,12 +124,12 @@ class ScaleAudit(Section):
     )
     predictions: dict[str, ScaleClaim] = {}
 
-    _codes: Checklist | None = PrivateAttr(None)
+    _read_codes: Callable[[], Checklist] | None = PrivateAttr(None)
 
     @property
     def codes(self) -> Checklist | None:
         """The frozen list that `checklist` names."""
-        return self._codes
+        return self._read_codes() if self._read_codes else None
 
     @property
     def only_checks(self) -> bool:

@@ -26,17 +26,15 @@ from audit.sources.external.items import with_filed_items
 from audit.sources.external.keys import options_of, size_problem
 from audit.sources.external.records import Intake, cell_counts, read_tables, require_new, write_records
 from audit.sources.external.where import where_for
-from audit.sources.reuse import added_from_files
 from audit.steps.admission import admit, require_intact, start_run
 from audit.steps.closing import close_run, pause_run
 from audit.steps.loading import load_protocol
-from audit.steps.reusing import reuse_records
 from audit.steps.status import RunStatus, run_status
 from audit.stopping.unit_checks import unit_size_problem
 from audit.store import gate, layout
 from audit.store.entries import Progress
 from audit.store.ledger import Ledger, Run
-from audit.store.writer import writing
+from audit.store.writer import Writer, writing
 
 
 class Imported(RunStatus, kw_only=True):
@@ -73,9 +71,7 @@ def import_files(
         raise InputError("no-reason", "`--deviation` needs a reason.", "Say how the data depart from the plan.")
     with writing(root) as writer, tempfile.TemporaryDirectory() as folder:
         admission = admit(writer, name)
-        if admission.filed.entry.reuses and added_from_files(protocol := load_protocol(writer.ledger, admission.filed)):
-            run = gate.open_run(name, writer.ledger.runs_of(name), None) or start_run(writer, admission, protocol, None)
-            reuse_records(writer, run, protocol, _paths(files, protocol.acquirer), notation)
+        if admission.filed.entry.reuses and (run := _add_columns(writer, admission, files, notation)):
             return _imported(run)
         if not admission.filed.entry.waits_for_import:
             raise InputError("not-external", f"{name} acquires its own data.", f"Use `audit run {name}`.")
@@ -110,6 +106,20 @@ def import_files(
         missing = {column.name: gaps for column in intake.records if (gaps := column.null_count())}
         notes: dict[str, Any] = {"missing": missing, "formats": intake.formats, "skipped": intake.skipped}
         return msgspec.structs.replace(_imported(run), **notes, key=key and str(key_file(writer.repository)))
+
+
+def _add_columns(writer: Writer, admission: gate.Admission, files: Sequence[Any], notation: Notation) -> Run | None:
+    """Runs a reuse, if it declares columns that only the imported files have."""
+    from audit.sources.reuse import added_from_files
+    from audit.steps.reusing import reuse_records
+
+    protocol = load_protocol(writer.ledger, admission.filed)
+    if not added_from_files(protocol):
+        return None
+    resumed = gate.open_run(protocol.id, writer.ledger.runs_of(protocol.id), None)
+    run = resumed or start_run(writer, admission, protocol, None)
+    reuse_records(writer, run, protocol, _paths(files, protocol.acquirer), notation)
+    return run
 
 
 def _settled(protocol: Protocol, intake: Intake) -> tuple[Protocol, list[str]]:
