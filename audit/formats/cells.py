@@ -60,7 +60,7 @@ class Cells:
     separator: str | None = None  # of delimited text
     typed: bool = False  # the format tells the text "NA" from a missing value
     keyed: bool = False  # each row names its own columns, as in JSON
-    gaps: Sequence[int] = ()  # the numbers of empty rows: spacing, or else records with no answer
+    gaps: Sequence[int] = ()  # the numbers of the rows of empty cells that were left out above a record
     doubts: Mapping[int, Doubt] = field(default_factory=dict)  # by the row's number
 
     def __post_init__(self) -> None:

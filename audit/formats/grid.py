@@ -200,12 +200,11 @@ class _Tidier:
     def _record(self, row: Row, number: int) -> Row | None:
         layout, named = self._layout, self._named
         if self._is_empty(row[:named] if len(row) == len(layout.names) else row):
+            self.left_out["empty row"] += 1
             # A line without the table's separators is only white space, and not a row of empty cells.
-            if len(layout.names) > max(len(row), 1):
-                self.left_out["empty row"] += 1
-                return None
-            self._gaps.append(number)
-            return [""] * named
+            if max(len(row), 1) >= len(layout.names):
+                self._gaps.append(number)
+            return None
         if [row[0].lstrip("\ufeff"), *row[1:named]] in self._headers:
             self.left_out["repeated header"] += 1
             return None

@@ -142,18 +142,16 @@ def _plain(cells: Cells, wanted: Wanted) -> Columns:
     columns |= {name: each.values for name, each in found.items()}
     place = {name: at for at, name in enumerate(cells.columns)}
     order = sorted(columns, key=lambda name: place.get(found[name].source if name in found else name, len(place)))
-    gaps = set(cells.gaps)
     for row, doubt in cells.doubts.items():
         raise TableError(doubt.code, f"Row {row} {doubt.cause}.", doubt.remedy, row)
-    keep = [row not in gaps for row in cells.rows] if gaps else None
-    return {name: _values(name, columns[name], cells, keep) for name in order}
+    return {name: _values(name, columns[name], cells) for name in order}
 
 
-def _values(name: str, column: Column, cells: Cells, keep: list[bool] | None) -> list[Any]:
+def _values(name: str, column: Column, cells: Cells) -> list[Any]:
     absent = {ABSENT, *cells.missing, *(() if cells.typed else ("",))}
     values = column.to_list() if isinstance(column, pl.Series) else column
     values = [None if (value in absent if isinstance(value, str) else value != value) else value for value in values]
     for row, value in zip(cells.rows, values, strict=True):
         if isinstance(value, str) and value.startswith(UNREADABLE):
             raise TableError("wrong-type", f"Row {row}, column `{name}` is {value[1:]}.", "Correct the cell.", row)
-    return [value for value, kept in zip(values, keep, strict=True) if kept] if keep else values
+    return values

@@ -146,39 +146,6 @@ def test_a_workbook_keeps_dates_ids_and_merged_labels(tmp_path):
     assert found == [("north", "7", "2026-03-01T09:30:00Z"), ("north", "007", "2026-03-02T00:00:00Z")]
 
 
-def test_one_column_tells_a_missing_answer_from_an_empty_line(tmp_path):
-    reader = Reader(tmp_path, "{x: int}", rest="design: {replicates: 4}")
-    assert reader.rows('x\n1\n""\n\nNA\n2\n') == [(1,), (None,), (None,), (2,)]
-
-
-@pytest.mark.parametrize(
-    ("text", "size", "expected"),
-    [
-        ("x\n1\n\n3\n", 3, [1, None, 3]),
-        ("x\n\n1\n3\n\n", 3, [None, 1, 3]),
-        ("id,x\na,1\n,\nb,3\n", 3, [1, None, 3]),
-        ("id,x\na,1\n,\n\nb,3\n,\n", 3, [1, None, 3]),
-        ("x\n1\n\n3\n", 2, [1, 3]),
-        ("id,x\na,1\n,\nb,3\n", 2, [1, 3]),
-        ("id,x\na,1\n\nb,3\n", 3, [1, 3]),
-        ("x\n1\n3\n\n", [2, 3], [1, 3]),
-    ],
-)
-def test_an_empty_row_is_a_missing_answer_where_the_planned_size_says_so(tmp_path, text, size, expected):
-    intake = Reader(tmp_path, "{x: int}", rest=f"stopping: {{records: {size}}}").intake(text)
-    assert intake.records["x"].to_list() == expected
-    assert intake.left_out.get("empty row", 0) == text.count("\n") - 1 - len(expected)
-
-
-@pytest.mark.parametrize(
-    ("options", "stopping"),
-    [("{}", "{records: [2, 3]}"), ("{where: x > 0}", "{records: 2}"), ("{}", "{records: 2, abort: {low: all < 0}}")],
-)
-def test_an_empty_line_that_could_be_a_missing_answer_is_refused(tmp_path, options, stopping):
-    problem = Reader(tmp_path, "{x: int}", options, f"stopping: {stopping}").refusal("x\n1\n\n3\n")
-    assert (problem.code, problem.line) == ("ambiguous-row", 3)
-
-
 @pytest.mark.parametrize("line", ['{"x": 1, "x": 2}', '{"x" : null, "id": "b", "x":2}', '{"x": 1, "\\u0078": 2}'])
 def test_a_repeated_key_deep_in_a_large_file_is_refused(tmp_path, line):
     reader, plain = Reader(tmp_path, "{x: int}"), '{"id": "a", "x": 1}\n' * 10_000

@@ -54,7 +54,6 @@ def read_tables(
     options, rows = options_of(protocol), Rows(protocol, notation)
     skipped = _read(rows, inputs, options, progress)
     frame = _joined(rows, options) if options.join else _stacked(rows)
-    frame = _without_spacing(rows, frame, protocol)
     factors = [name for name in protocol.design.names if name in rows.columns]
     if options.where:
         rows.require_sound(frame, readable=names_in(options.where))
@@ -159,25 +158,6 @@ def _joined(rows: Rows, options: External) -> pl.DataFrame:
     cause = f"has a {', '.join(f'`{name}`' for name in options.join)} that {lookup.name} does not have"
     rows.flag(None, Fault(frame[JOINED].is_null(), "unmatched-key", cause, "Add it there."), frame[INDEX])
     return frame
-
-
-def _without_spacing(rows: Rows, frame: pl.DataFrame, protocol: Protocol) -> pl.DataFrame:
-    """With no factor or key to fill in, an empty row may be a record with no answer. The planned size tells."""
-    if not (gaps := rows.gaps):
-        return frame
-    least, most = protocol.stopping.record_range or (protocol.design.trial_count,) * 2
-    as_records, as_spacing = least <= frame.height <= most, least <= frame.height - len(gaps) <= most
-    if protocol.stopping.sequential or protocol.stopping.units or options_of(protocol).where:
-        as_records = as_spacing = True
-    if as_records and not as_spacing:
-        return frame
-    if as_records and (lone := [index for index in gaps if len(rows.source_of(index).header) == 1]):
-        file, row = rows.place(lone[0])
-        problem = f"Row {row} is empty. In a table of one column, that could be a missing answer or a blank line."
-        remedy = 'Remove it, write `""` for a missing answer, or add a column that is never empty.'
-        raise refusal([Problem("ambiguous-row", problem, remedy, file, row)], len(lone))
-    rows.left_out["empty row"] += len(gaps)
-    return frame.filter(~pl.col(INDEX).is_in(gaps))
 
 
 def _require_decided(rows: Rows, undecided: pl.DataFrame, factors: Sequence[str]) -> None:

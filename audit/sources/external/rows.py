@@ -17,7 +17,7 @@ from audit.formats.frames import frame_cells
 from audit.formats.reading import blaming, read_cells
 from audit.protocol.model import Protocol
 from audit.sources.external.faults import INDEX, Fault, Faults, listed, shown
-from audit.sources.external.keys import mentioned_labels, options_of
+from audit.sources.external.keys import mentioned_labels, options_of, outcome_columns
 from audit.sources.external.shapes import fields
 from audit.sources.external.stacks import Dialect, Typer
 from audit.sources.external.texts import Shaper
@@ -48,14 +48,12 @@ class Rows:
         self.columns, self.names, self.fitted = self._shaper.columns, self._shaper.names, self._shaper.fitted
         self.sources: list[Source] = []
         self.left_out: Counter[str] = Counter()
-        self.gaps: list[int] = []  # the INDEX of each empty row that could be a record
         self._faults = Faults(self._locate)
         labels, options = mentioned_labels(protocol), self._options
         self._typer = Typer(self.columns, labels, options.missing_values, notation, self._faults)
-        self._needs_key = any((protocol.design.names, options.unique, options.join, options.counts, options.long))
+        self._protocol = protocol
         self._texts: list[tuple[Dialect, dict[str, Column]]] = []
         self._doubts: dict[Doubt, list[int]] = defaultdict(list)
-        self._spacing: list[int] = []
         self._seen: dict[tuple[Any, ...], str] = {}
 
     def read(self, given: Any, shaped: bool = True) -> None:
@@ -74,6 +72,8 @@ class Rows:
                 format, cells = None, frame_cells(given)
                 digest = _digest(cells)
             columns, rows, wide = self._shaper.texts(cells, path, shaped)
+            if cells.gaps and self._holds_only_answers(cells, columns, wide):
+                raise _empty_row(cells.gaps)
             # Two participants may give the same answers, where only the path tells them apart.
             key = (digest, *(tuple(columns.get(field, ())[:1]) for field in fields(self._options.from_path)))
             if key in self._seen:
@@ -87,15 +87,16 @@ class Rows:
         )
         self._texts.append((Dialect(cells.separator, cells.typed, cells.missing), columns))
         self.left_out.update(cells.left_out)
-        if cells.gaps or cells.doubts:
-            self._note_rows(cells, pl.Series(rows, dtype=pl.Int64), start)
+        if cells.doubts:
+            numbers = pl.Series(rows, dtype=pl.Int64)
+            for row, doubt in cells.doubts.items():
+                self._doubts[doubt] += ((numbers == row).arg_true() + start).to_list()
 
-    def _note_rows(self, cells: Cells, rows: pl.Series, start: int) -> None:
-        gaps = (rows.is_in(list(cells.gaps)).arg_true() + start).to_list()
-        (self._spacing if self._needs_key else self.gaps).extend(gaps)
-        self.left_out["empty row"] += len(cells.gaps) if self._needs_key else 0
-        for row, doubt in cells.doubts.items():
-            self._doubts[doubt] += ((rows == row).arg_true() + start).to_list()
+    def _holds_only_answers(self, cells: Cells, columns: Collection[str], wide: dict[str, list[str]]) -> bool:
+        """Any other column, such as an id or a factor, would be filled in even for a record with no answer."""
+        protocol = self._protocol
+        answers = outcome_columns(protocol).union(self.fitted).difference(protocol.design.names, protocol.unit)
+        return sum(len(wide.get(name, [name])) for name in answers.intersection(columns)) >= len(cells.header)
 
     def typed(self) -> pl.DataFrame:
         """INDEX and every column, over all the sources. Where one lacks a column, its rows have nulls."""
@@ -113,8 +114,7 @@ class Rows:
         self._texts.clear()
         for doubt, places in self._doubts.items():
             self.flag(None, Fault(pl.repeat(True, len(places), eager=True), *doubt), pl.Series(places))
-        frame = pl.concat(frames) if len(frames) > 1 else frames[0]
-        return frame.filter(~frame[INDEX].is_in(self._spacing)) if self._spacing else frame
+        return pl.concat(frames) if len(frames) > 1 else frames[0]
 
     def flag(self, column: str | None, fault: Fault, index: pl.Series) -> None:
         """Note a fault that is in no one cell's text."""
@@ -155,17 +155,23 @@ class Rows:
         indices = [frame[name] for name in (INDEX, JOINED) if name in frame]
         self._faults.require_none(lambda: pl.concat(indices), readable)
 
-    def source_of(self, index: int) -> Source:
-        return self.sources[bisect_right(self.sources, index, key=lambda source: source.start) - 1]
-
     def place(self, index: int) -> tuple[str, int]:
         """The file and row that an index stands for."""
         return self._locate(index, None)[:2]
 
     def _locate(self, index: int, column: str | None) -> tuple[str, int, str | None]:
-        source = self.source_of(index)
+        source = self.sources[bisect_right(self.sources, index, key=lambda source: source.start) - 1]
         at, names = index - source.start, column and source.wide.get(column, [self.names[column]])
         return source.name, source.rows[at], names[at % len(names)] if names else None
+
+
+def _empty_row(gaps: Sequence[int]) -> TableError:
+    problem = (
+        f"Row {gaps[0]} is empty. This file holds only answers, so it could be spacing or a record with no answer."
+    )
+    problem += f" There are {len(gaps):,} such rows." if len(gaps) > 1 else ""
+    remedy = "If it is spacing, delete it. If it is a record, add a column that numbers the records."
+    return TableError("ambiguous-row", problem, remedy, gaps[0])
 
 
 def _digest(cells: Cells) -> str:
