@@ -12,6 +12,7 @@ from audit.cli import main
 from tests.lab import ROOT, Lab
 
 PAGES = [*ROOT.glob("*.md"), *(page for page in ROOT.glob("docs/**/*.md") if page.parent.name != "reference")]
+HOW_TO = [page for page in sorted(ROOT.glob("docs/how-to/*.md")) if "```console" in page.read_text(encoding="utf-8")]
 
 
 def status_of(shown):
@@ -23,7 +24,10 @@ def blocks(page):
 
 
 def follow(lab, page):
-    """Write each block that starts with a file's name, and run each console block. `...` stands for any text."""
+    """Write each block that is given a file's name, and run each console block. `...` stands for any text."""
+    source = (ROOT / page).read_text(encoding="utf-8")
+    for name, text in re.findall(r"^Save this as `(.*?)`:\n\n```text\n(.*?)^```", source, re.S | re.M):
+        lab.write(name, text)
     for language, text in blocks(page):
         if named := re.match(r"# ([\w/-]+\.\w+)\n", text):
             lab.write(named[1], text)
@@ -49,16 +53,19 @@ def test_a_tutorial_runs_as_written_in_an_empty_folder(page, tmp_path):
     follow(Lab(tmp_path, None), page)
 
 
-def test_the_how_to_pages_go_on_from_the_readme(tmp_path):
-    lab = Lab(tmp_path, None)
-    follow(lab, "README.md")
-    for page in ("change-a-plan", "explore-data", "prove-the-date", "recover", "repeated-measures"):
-        follow(lab, f"docs/how-to/{page}.md")
+@pytest.mark.parametrize("page", HOW_TO, ids=lambda page: page.stem)
+def test_a_how_to_page_runs_as_written(page, tmp_path):
+    lab, text = Lab(tmp_path, None), page.read_text(encoding="utf-8")
+    if "inspect_ai" in text:
+        pytest.importorskip("inspect_ai")
+    if "tutorials/first-study.md" in text:
+        follow(lab, "docs/tutorials/first-study.md")
+    follow(lab, page)
 
 
 def test_a_reader_can_follow_the_manual_from_the_readme(tmp_path):
     lab = Lab(tmp_path, None)
-    for page in ("README.md", "docs/commands.md", "docs/how-to/report-a-study.md"):
+    for page in ("README.md", "docs/commands.md"):
         follow(lab, page)
     assert len(lab.read("coin.yaml").splitlines()) <= 15
 
