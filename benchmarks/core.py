@@ -1,7 +1,11 @@
 """Start-up, the runner's overhead, a large ledger, and more workers."""
 
+import os
 import sys
+import tempfile
 from contextlib import ExitStack
+from pathlib import Path
+from unittest.mock import patch
 
 from audit import Study
 from audit.store import hashes, layout
@@ -11,6 +15,7 @@ from audit.store.writer import writing
 from benchmarks.timing import AUDIT, Row, audit, cost, peak_megabytes, run, scratch_study
 from tests.lab import COIN, COIN_CODE
 
+IDENTITY = {f"GIT_{role}_{part}": "benchmark" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
 BARE_POOL = """
 import json, multiprocessing, sys
 from coin import toss
@@ -53,6 +58,20 @@ def start_up():
         1 / 1.5,
         "s",
     )
+
+
+def first_study():
+    """The README's, in a folder that is not yet a repository."""
+
+    def three_commands():
+        with tempfile.TemporaryDirectory() as folder:
+            steps = ["file", draft(Path(folder), "coin").name], ["run", "coin"], ["adjudicate", "--run", "coin"]
+            return cost(lambda: [audit(folder, *step) for step in steps]).cpu
+
+    with patch.dict(os.environ, IDENTITY):
+        ours = min(three_commands() for _ in range(5))
+    numpy = cost(lambda: [run(sys.executable, "-c", "import numpy") for _ in range(10)], 3).cpu / 10
+    yield Row("The README's three commands", ours, "`import numpy`", numpy, 1 / 10)
 
 
 def trivial_trials(trials):
@@ -131,6 +150,7 @@ def more_workers():
 
 def measure():
     yield from start_up()
+    yield from first_study()
     yield from trivial_trials(100_000)
     yield from trivial_trials(1_000_000)
     yield from large_ledger()

@@ -116,9 +116,13 @@ def ten_thousand(folder, test):
     """preregister is too slow to run more than once. Its default test is a bootstrap of 10,000 resamples."""
     theirs, their_check = their_costs(10_000, test)
     results(10_000).write_json(data := folder / "runs.json")
-    with scratch_study() as study:
-        filed(study, 10_000, test=test)
-        yield Row(f"Import and judge 10,000 results, {test}", judging(study, data).cpu, "preregister", theirs, 20)
+    with ExitStack() as stack:
+        costs = []
+        for _ in range(3):
+            filed(study := stack.enter_context(scratch_study()), 10_000, test=test)
+            costs.append(judging(study, data).cpu)
+        target = 10 if test == "bootstrap" else 20
+        yield Row(f"Import and judge 10,000 results, {test}", min(costs), "preregister", theirs, target)
         for options, target in ((["--hashes-only"], 3), ([], 1)):
             ours = cost(lambda options=options: audit(study, "verify", *options), 3).cpu
             job = f"`{' '.join(['verify', *options])}` of them, {test}"

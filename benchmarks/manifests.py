@@ -9,8 +9,8 @@ from benchmarks.timing import AUDIT, Row, cost, run
 
 # What to check, the number and size of its files, and the targets against rhash and sha256sum.
 CASES = [
-    ("2 x 500 MB", [500_000_000] * 2, 1.5, None),
-    ("5,000 x 4 KB", [4096] * 5_000, None, None),
+    ("2 x 500 MB", [500_000_000] * 2, 1.7, None),
+    ("5,000 x 4 KB", [4096] * 5_000, 0.8, None),
     ("50,000 x 4 KB", [4096] * 50_000, None, 2),
     ("2,000 files of 100 B to 2 MB", [int(100 * 20_000 ** (index / 1999)) for index in range(2000)], None, None),
 ]
@@ -28,7 +28,7 @@ def write_files(folder, sizes):
 
 
 def seconds(folder, *command):
-    return cost(lambda: run(*command, "SUMS", cwd=folder), repeats=3).wall
+    return cost(lambda: run(*command, "SUMS", cwd=folder), repeats=5).wall
 
 
 def measure():

@@ -92,7 +92,7 @@ def file_to_verdict():
 def whole_processes():
     ours, job = min(file_to_verdict() for _ in range(3)), "R3prime from `file` to verdict"
     literal = cost(lambda: run(sys.executable, "-c", LITERAL, json.dumps(gossip_cells("R3prime")), cwd=ROOT))
-    yield Row(job, ours, "the literal version, with the same three bootstraps", literal.cpu, 10)
+    yield Row(job, ours, "the literal version, with the same three bootstraps", literal.cpu, 20)
     yield Row(job, ours, RECORDED, STUDIES["R3prime"][1], 10)
 
 

@@ -8,6 +8,7 @@ import ast
 import re
 import sys
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -31,8 +32,13 @@ def program_ignores_seed(files: Mapping[str, bytes]) -> bool:
 
 
 def function_ignores_seed(path: str, name: str, files: Mapping[str, bytes]) -> bool:
+    return _ignores_seed(path, name, tuple(file for file in files.items() if file[0].endswith(".py")))
+
+
+@lru_cache(maxsize=16)  # standing and judging both ask, for every run of the code
+def _ignores_seed(path: str, name: str, files: tuple[tuple[str, bytes], ...]) -> bool:
     try:
-        modules = {file: ast.parse(content) for file, content in files.items() if file.endswith(".py")}
+        modules = {file: ast.parse(content) for file, content in files}
         code = _Code(modules)
         trial = next((f for f in reversed(modules[path].body) if isinstance(f, Function) and f.name == name), None)
         return bool(trial and not trial.decorator_list and not code.takes_in(trial, "seed") and not code.draws())
