@@ -52,7 +52,7 @@ def table(world: World, random: Random, size: int) -> pl.DataFrame:
 
 
 def sheet(frame: pl.DataFrame, *, ids: bool) -> Sheet:
-    return Sheet.of(frame if ids else frame.drop("id"), Roles(factors=["arm"], measures=[["y"]]))
+    return Sheet.of((frame if ids else frame.drop("id")).to_dict(), Roles(factors=["arm"], measures=[["y"]]))
 
 
 def false_alarms(world: World, pairs: int, random: Random) -> int:

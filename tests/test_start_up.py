@@ -15,7 +15,7 @@ def in_new_process(*lines):
     [
         ("audit.steps.running", {"numpy", "audit.sources.reuse", "audit.methods.r.calling"}),
         ("audit.runner.custom_endpoints", {"audit.runner.pool", "audit.scripts.running"}),
-        ("audit.judge.verdicts, audit.tables.records", {"polars", "scipy.special"}),
+        ("audit.judge.verdicts, audit.tables.records, audit.standing.shelf", {"polars", "scipy.special"}),
     ],
 )
 def test_a_step_leaves_what_it_does_not_use(module, unused):

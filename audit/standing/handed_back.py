@@ -31,7 +31,7 @@ def handed_back(ours: Sheet, files: Sequence[OldFile], *, deterministic: bool) -
 
     def holds(frame: pl.DataFrame) -> bool:
         # A factor may well be the number of the row.
-        theirs = Sheet.of(frame.with_row_index(_ROW), Roles(factors=[*ours.factors, _ROW]))
+        theirs = Sheet.of(frame.with_row_index(_ROW).to_dict(), Roles(factors=[*ours.factors, _ROW]))
         return is_found_in(ours, theirs, len(files), _WITHOUT_CHANCE if deterministic else BEYOND_CHANCE)
 
     for group in kinds.values():
@@ -67,8 +67,7 @@ def _columns(file: OldFile) -> pl.DataFrame | None:
 
 def _as_numbers(batch: dict[str, list[Any]]) -> pl.DataFrame:
     """So that a large file's text is never all in memory."""
-    texts = (pl.Series(name, [None if x is None else str(x) for x in own], pl.String) for name, own in batch.items())
-    return pl.DataFrame({series.name: numbers(series) for series in texts})
+    return pl.DataFrame({name: numbers(column) for name, column in batch.items()})
 
 
 def _arrays(content: bytes) -> Iterator[pl.DataFrame]:

@@ -1,11 +1,11 @@
 """Records as plain columns of numbers, so that any two tables can be compared, whatever their names and types."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+import hashlib
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
-import polars as pl
 
 from audit.standing.chance import Tally
 from audit.standing.roles import Roles
@@ -20,16 +20,24 @@ MISSING, AS_ITS_PARTNER = -LARGEST_NUMBER, -2 * LARGEST_NUMBER
 _TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 
-def numbers(series: pl.Series) -> Array:
+def numbers(column: Collection[Any]) -> Array:
     """`1`, `1.0`, `"1"` and `true` are one value, and so are floats that differ only by rounding."""
-    found = series.cast(pl.Float64, strict=False)
-    if series.dtype == pl.String and found.null_count() > series.null_count():
-        words = series.str.strip_chars().str.to_lowercase()
-        truths = words.replace_strict(_TRUTHS, default=None, return_dtype=pl.Float64)
-        text = ((words.hash() % 2**40 + 1).cast(pl.Float64) * LARGEST_NUMBER).set(words.is_null(), None)
-        found = found.fill_null(words.cast(pl.Float64, strict=False)).fill_null(truths).fill_null(text)
-    values = np.nan_to_num(found.to_numpy(), nan=MISSING, posinf=MISSING, neginf=MISSING) + 0.0
+    try:
+        found = np.fromiter(column, float, len(column))
+    except (ValueError, TypeError, OverflowError):
+        texts = ["nan" if value is None else str(value) for value in column]
+        known = {text: _number(text.strip().lower()) for text in set(texts)}
+        found = np.fromiter(map(known.__getitem__, texts), float, len(texts))
+    values = np.nan_to_num(found, nan=MISSING, posinf=MISSING, neginf=MISSING) + 0.0
     return np.asarray(((values.view(np.int64) + 128) & -256).view(np.float64))
+
+
+def _number(word: str) -> float:
+    try:
+        return float(_TRUTHS.get(word, word))
+    except ValueError:
+        digest = hashlib.blake2b(word.encode(errors="replace"), digest_size=5).digest()
+        return (int.from_bytes(digest) + 1) * LARGEST_NUMBER
 
 
 def mixed(size: int, columns: Iterable[Array]) -> Array:
@@ -58,8 +66,8 @@ class Sheet:
         self._kept: dict[Hashable, Any] = {}
 
     @classmethod
-    def of(cls, frame: pl.DataFrame, roles: Roles) -> "Sheet":
-        return cls({series.name: numbers(series) for series in frame if not series.dtype.is_nested()}, roles)
+    def of(cls, columns: Mapping[str, Collection[Any]], roles: Roles) -> "Sheet":
+        return cls({name: numbers(column) for name, column in columns.items()}, roles)
 
     def _keep(self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._kept:

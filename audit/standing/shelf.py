@@ -4,25 +4,24 @@ Setting every run beside every other would make `verify` quadratic. So a run mee
 own line, and those that an index of sampled fingerprints points to.
 """
 
-import io
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
-import polars as pl
 
 from audit.errors import AuditError
 from audit.protocol.model import Protocol
 from audit.standing.plans import line_of, roles_of
 from audit.standing.roles import Roles
-from audit.standing.sheets import Sheet, mixed
+from audit.standing.sheets import Sheet, mixed, numbers
 from audit.steps.loading import load_protocol
 from audit.store import layout
 from audit.store.ledger import Ledger, Run
 from audit.tables.arrays import Array
+from audit.tables.decoding import read_blocks
 
 _LATEST, _OF_THE_LINE, _BY_INDEX = 6, 6, 4
 _MOST_KEPT, _MOST_KEPT_RECORDS = 32, 3_000_000
@@ -30,17 +29,16 @@ _SAMPLED, _STRETCH, _COMMON = 64, 24, 8
 
 
 def read_sheet(source: Path | bytes, names: Sequence[str], roles: Roles) -> Sheet:
-    parts, schema = [], dict.fromkeys(names, pl.String)
-    with (
-        source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as stream,
-        suppress(pl.exceptions.PolarsError),
-    ):
-        # A run that was killed may end in half a line.
-        while lines := [line for line in stream.readlines(1 << 20) if line.endswith(b"\n")]:
-            parts.append(Sheet.of(pl.read_ndjson(b"".join(lines), schema=schema), roles).columns)
-        if parts:
-            return Sheet({name: np.concatenate([part.pop(name) for part in parts]) for name in schema}, roles)
-    return Sheet({}, roles)
+    """Empty if the lines are no records."""
+    parts: dict[str, list[Array]] = defaultdict(list)
+    types = dict.fromkeys(names, Any)
+    try:
+        for block in read_blocks(source, types, may_be_cut=True):
+            for name, column in zip(types, block, strict=True):
+                parts[name].append(numbers(column))
+    except (ValueError, RecursionError):
+        parts.clear()
+    return Sheet({name: np.concatenate(parts.pop(name)) for name in list(parts)}, roles)
 
 
 def sheet_of(protocol: Protocol, records: Path | None) -> Sheet:

@@ -1,14 +1,12 @@
-"""Reads records by their declared types. It does without polars, which takes longer to load than most runs to read."""
+"""Reads records by their declared types."""
 
-import io
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from audit.errors import InputError
@@ -17,20 +15,17 @@ from audit.protocol.base import ColumnType
 from audit.protocol.model import Protocol
 from audit.tables.arrays import Array
 from audit.tables.columns import Column, SeenLabels, Table, column_of
+from audit.tables.decoding import Block, read_blocks
 
-# Some records, as the values of each column in turn.
-Block = Iterable[Sequence[Any]]
-
-_BYTES_AT_ONCE = 1 << 18
-_RECORDS_AT_ONCE = 200  # at least, or a wide table would be cut into a great many short arrays
 _STORED: dict[str, Any] = {"number": float | bool, "integer": float, "truth": bool, "text": str, "time": str}
 _KINDS = {"float": "number", "int": "integer", "bool": "truth", "str": "text", "datetime": "time"}
 
 
 def read_records(source: Path | bytes, protocol: Protocol) -> Table:
     columns = protocol.record_columns
+    types = {name: _STORED[_kind(declared)] | None for name, declared in columns.items()}
     try:
-        return replace(table_of(_blocks(source, columns), columns), sparse=protocol.acquirer.sparse_columns)
+        return replace(table_of(read_blocks(source, types), columns), sparse=protocol.acquirer.sparse_columns)
     except ValueError as error:
         problem = f"The records do not match the protocol's columns: {error}"
         raise InputError("bad-records", problem, "Run `audit verify`.") from None
@@ -43,18 +38,6 @@ def table_of(blocks: Iterable[Block], columns: Mapping[str, ColumnType]) -> Tabl
             column.extend(values)
     finished = {name: growing.pop(name).finished() for name in columns}
     return Table(next((column.data.size for column in finished.values()), 0), finished)
-
-
-def _blocks(source: Path | bytes, columns: Mapping[str, ColumnType]) -> Iterator[Block]:
-    # A column may have any name, and an attribute may not.
-    names = {f"column{place}": name for place, name in enumerate(columns)}
-    fields = [(field, _STORED[_kind(columns[name])] | None, None) for field, name in names.items()]
-    decoder = msgspec.json.Decoder(msgspec.defstruct("Record", fields, rename=names, gc=False))
-    with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as stream:
-        while text := stream.read(_BYTES_AT_ONCE):
-            text += b"".join(stream.readline() for _ in range(_RECORDS_AT_ONCE))
-            if records := decoder.decode_lines(text):
-                yield zip(*map(msgspec.structs.astuple, records), strict=True)
 
 
 def _kind(declared: ColumnType) -> str:

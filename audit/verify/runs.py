@@ -24,6 +24,7 @@ from audit.stopping.unit_checks import unit_size_problem
 from audit.store import layout
 from audit.store.entries import Close, Progress
 from audit.store.ledger import Ledger, Run
+from audit.tables.decoding import record_decoder
 from audit.verify.rules import Breach
 
 
@@ -86,10 +87,8 @@ def _lines(run: Run, close: Close) -> Iterator[bytes]:
 
 
 def _labels(run: Run, close: Close, names: list[str]) -> Iterator[tuple[Any, ...]]:
-    """These columns of each record. The others are not even decoded."""
-    fields = {f"field{position}": name for position, name in enumerate(names)}
-    label = msgspec.defstruct("Label", [(field, Any, None) for field in fields], rename=fields, gc=False)
-    return map(msgspec.structs.astuple, map(msgspec.json.Decoder(label).decode, _lines(run, close)))
+    decoder = record_decoder(dict.fromkeys(names, Any))
+    return map(msgspec.structs.astuple, map(decoder.decode, _lines(run, close)))
 
 
 def _trials(run: Run, close: Close, trials: Trials, indexes: Iterable[int]) -> Iterator[Breach]:

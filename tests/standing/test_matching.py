@@ -5,7 +5,6 @@ import math
 from collections import Counter
 
 import numpy as np
-import polars as pl
 import pytest
 
 from audit.standing import chance
@@ -16,7 +15,7 @@ from benchmarks._standing import DISGUISES, WORLDS, false_alarms, found
 
 
 def sheet(measure="y", factors="", **columns):
-    return Sheet.of(pl.DataFrame(columns), Roles(factors=factors.split(), measures=[measure.split()]))
+    return Sheet.of(columns, Roles(factors=factors.split(), measures=[measure.split()]))
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from audit.errors import InputError
-from audit.tables import records
+from audit.tables import decoding, records
 from tests.judge.helpers import protocol_of
 
 COLUMNS = {"x": "float", "n": "int", "ok": "bool", "word": "str", "at": "datetime", "arm": ["b", "a"], "dose": [5, 1]}
@@ -29,8 +29,8 @@ PROTOCOL = protocol_of({"level": {"method": "mean", "of": "x"}}, columns=COLUMNS
 @settings(max_examples=60, deadline=None, derandomize=True)
 def test_every_value_comes_back_however_the_file_is_cut(rows):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(records, "_BYTES_AT_ONCE", 7)
-        patch.setattr(records, "_RECORDS_AT_ONCE", 2)
+        patch.setattr(decoding, "_BYTES_AT_ONCE", 7)
+        patch.setattr(decoding, "_RECORDS_AT_ONCE", 2)
         table = records.read_records("".join(json.dumps(row) + "\n" for row in rows).encode(), PROTOCOL)
     assert table.size == len(rows)
     for name in COLUMNS:
