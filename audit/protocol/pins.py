@@ -27,7 +27,10 @@ from audit.store.layout import portable_name
 LARGEST_PIN = 20 << 20
 MOST_FILES = 10_000
 SCRIPTS = (".py", ".r", ".sh", ".jl", ".js", ".m", ".do", ".rb", ".pl", ".ps1", ".nlogo")
-_SECRETS = (".env", ".pem", ".key", ".netrc", ".renviron", "id_rsa", "id_ed25519")
+_SECRET = re.compile(
+    r"(\.(env|envrc|netrc|renviron|pgpass|pypirc|npmrc|pem|key|p12|pfx)|id_(rsa|dsa|ecdsa|ed25519)|credentials\.json)$"
+    r"|^\.env\.(?!example|sample|template)"
+)
 
 
 class Pins:
@@ -69,8 +72,10 @@ class Pins:
         return {word for word in words if " " in word or not named_in(word)}
 
     def _notebook(self, at: Place, path: str) -> None:
-        if list(self._expand(at, path)) != [path]:
-            return self._mistake(at, "missing-file", f"`{path}` is not a notebook.", "") if not self.findings else None
+        if (self._study / path).is_dir():
+            return self._mistake(at, "missing-file", f"`{path}` is a folder.", "Name the notebook in it.")
+        if not list(self._expand(at, path)):
+            return
         try:
             code = self.files[path] = notebooks.code_only((self._study / path).read_bytes())
         except ValueError as error:
@@ -122,7 +127,7 @@ class Pins:
         if path in self.inputs:
             return
         file = self._study / path
-        if file.name.lower().endswith(_SECRETS):
+        if _SECRET.search(file.name.lower()):
             remedy = "List it under `inputs`, which are only hashed, or pass the secret in the environment."
             return self._mistake(at, "secret", f"`{path}` looks like a secret, and pins go into git.", remedy)
         if file.stat().st_size > LARGEST_PIN:

@@ -100,10 +100,17 @@ def test_link_out_of_the_study_is_not_pinned(lab, tmp_path):
     assert lab.json("file", "coin.yaml", status=2)["error"]["code"] == "outside-study"
 
 
-def test_secret_is_not_pinned(lab):
-    lab.coin(("format: 1", "format: 1\npins: [.env]"))
-    lab.write(".env", "KEY=1")
+@pytest.mark.parametrize("name", [".env", ".env.local", "id_ecdsa", "keys/credentials.json"])
+def test_secret_is_not_pinned(lab, name):
+    lab.coin(("format: 1", f"format: 1\npins: [{name}]"))
+    lab.write(name, "KEY=1")
     assert lab.json("file", "coin.yaml", status=2)["error"]["code"] == "secret"
+
+
+def test_a_template_of_settings_is_no_secret(lab):
+    lab.coin(("format: 1", "format: 1\npins: [.env.example]"))
+    lab.write(".env.example", "KEY=")
+    lab.audit("check", "coin.yaml")
 
 
 def test_no_git_identity(lab, tmp_path, monkeypatch):
