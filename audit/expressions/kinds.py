@@ -86,7 +86,7 @@ def fixed_value(node: Node, constants: Mapping[str, Any]) -> Any:
     if node.op == "list":
         return [fixed_value(item, constants) for item in node.args]
     if node.op == "negative":
-        return -node.args[0].value
+        return -fixed_value(node.args[0], constants)
     return node.value if node.op == "literal" else constants[node.value[0]]
 
 

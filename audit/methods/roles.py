@@ -19,6 +19,12 @@ class Roles:
         self.results[name] = endpoint.results_over(self.results.get(endpoint.source or "", {}))
         self._keys[name] = [*endpoint.by, *["term"] * bool(endpoint.term_rows)]
 
+    def result(self, node: Node) -> tuple[str, Result]:
+        """The name and the declaration of an endpoint's result."""
+        first, *rest = node.value
+        name = result_name(rest, self.results[first]) or ""
+        return name, self.results[first][name]
+
     def of(self, node: Node, rows: str | None = None) -> Role | None:
         """In an expression over endpoints, or over the rows of the endpoint `rows`. None if it is no result."""
         first, *rest = node.value

@@ -217,7 +217,9 @@ class Analysis:
         if not groupable:
             return None
         results = self.roles.results.get(endpoint.source or "", {})
-        readable, used = len(self.findings) == earlier, partial(results_used, protocol, name)
+        # An input that rests on a mistake elsewhere has no finding of its own, and no type.
+        readable = len(self.findings) == earlier and inputs.keys() == endpoint.inputs.keys()
+        used = partial(results_used, protocol, name)
         setup = Setup(source, results, inputs, protocol.design, protocol.imported, readable, used)
         if setup.readable and (completed := endpoint.with_defaults(setup)) is not endpoint:
             self.endpoints[name] = endpoint = completed

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from audit.expressions.bounds import ANYTHING, Range, range_of
 from audit.expressions.doubt import DRIFT, signs
-from audit.expressions.kinds import result_name
 from audit.expressions.results import INFERENTIAL
 from audit.expressions.syntax import Node
 from audit.protocol.attainable import Attainable
@@ -51,6 +50,13 @@ def _most_odds(p: float) -> float:
     return -1 / (math.e * p * math.log(p)) if p < 1 / math.e else 1
 
 
+def _binomial(k: int, n: int, chance: float) -> float:
+    """By logarithms, since the number of ways can be too large for a float."""
+    if not 0 < chance < 1:
+        return float(k == n * chance)
+    return math.exp(math.log(math.comb(n, k)) + k * math.log(chance) + (n - k) * math.log1p(-chance))
+
+
 class _Counter:
     def __init__(self, analysis: Analysis) -> None:
         self._analysis, self._attainable = analysis, Attainable(analysis)
@@ -79,16 +85,16 @@ class _Counter:
 
     def _which_test(self, name: Node) -> tuple[object, ...]:
         """An estimate's interval, its `p` and its test within a margin are one test. Any other p-value is another."""
-        results = self._analysis.roles.results[name.value[0]]
-        result = result_name(name.value[1:], results) or ""
-        apart = results[result].role == "p" and not results[result].one_sided and result.endswith("_p")
+        result, declared = self._analysis.roles.result(name)
+        apart = declared.role == "p" and not declared.one_sided and result.endswith("_p")
         return owner(name, tested=not apart)
 
     def _rows(self, name: Node) -> int:
         """A family of tests is one chance."""
-        first, *rest = name.value
-        endpoint, results = self._analysis.protocol.endpoints[first], self._analysis.roles.results[first]
-        adjusted = results[result_name(rest, results) or ""].adjusted
+        endpoint, adjusted = (
+            self._analysis.protocol.endpoints[name.value[0]],
+            self._analysis.roles.result(name)[1].adjusted,
+        )
         return int(min(self._attainable.rows(name, endpoint.by if adjusted else None), MOST_ROWS))
 
     def _of_side(self, comparison: Node, side: Node, pull: int, wanted: int) -> list[Test]:
@@ -133,7 +139,7 @@ class _Counter:
             if (wanted > 0) in range_of(tried, self._without_tests):
                 break
         level = _risk(tests) / n
-        fewer = sum(math.comb(n, k) * level**k * (1 - level) ** (n - k) for k in range(least))
+        fewer = sum(_binomial(k, n, level) for k in range(least))
         return tests if least == 1 else [tests[0]._replace(chances=n, level=(1 - fewer) / n)]
 
     def _without_tests(self, node: Node) -> Range | list[Range]:

@@ -18,8 +18,7 @@ def unsigned_statistic(analysis: Analysis, node: Node) -> Result | None:
     """The declaration of an F, a chi-square or a Bayes factor. Unlike a z, none of them can be negative."""
     if node.op != "name" or analysis.roles.of(node) != "statistic":
         return None
-    results = analysis.roles.results[node.value[0]]
-    declared = results[result_name(node.value[1:], results) or ""]
+    declared = analysis.roles.result(node)[1]
     return declared if declared.range.low == 0 else None
 
 

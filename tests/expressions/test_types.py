@@ -120,3 +120,12 @@ def test_a_filed_table_is_checked_at_filing(table, problem):
     protocol = protocol_of({"it": {"method": "filed", "of": "x", "by": ["N"], "table": "filed.csv"}}, **KEYS)
     (finding,) = pinned_file_findings(protocol, lambda _: table)
     assert problem in finding.problem
+
+
+def test_a_method_is_not_asked_about_an_input_that_has_a_mistake():
+    endpoints = {"it": {"method": "chi-square", "of": "y"}}
+    assert only_finding(endpoints, derive={"y": "z + 1"}).at == ("derive", "y")
+
+
+def test_a_setting_may_be_a_negated_constant():
+    assert only_finding(GIVE, derive={"y": "lag(x, -n)"}).problem == "`rows` is a whole number from 1."

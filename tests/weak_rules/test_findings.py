@@ -268,3 +268,10 @@ def test_the_heterogeneity_of_a_meta_analysis_is_a_test_of_its_own(rule, code):
     endpoints = {"m": {"method": "meta-analysis", "of": "x", "se": "1 + abs(x)"}}
     keys = {"columns": {"x": "float"}, **simulated({"arm": ["a", "b"]}, 20)}
     assert warnings(rule, endpoints=endpoints, **keys) == [code] * bool(code)
+
+
+@pytest.mark.parametrize(("least", "found"), [(400, []), (50, ["many-chances"])])
+def test_a_count_of_thousands_of_tests(least, found):
+    endpoints = {name: BETWEEN | {"by": ["site"]} for name in ("one", "other")}
+    keys = KEYS | {"columns": {"x": "float", "site": "str"}}
+    assert warnings(f"sum(one.p < 0.05) + sum(other.p < 0.05) > {least}", endpoints=endpoints, **keys) == found
