@@ -41,6 +41,7 @@ P_VALUE = Result("p", SHARE)
 COUNT = Result("count", NOT_NEGATIVE)  # known even where the other results are undetermined
 SPREAD = Result("spread", NOT_NEGATIVE)
 DESCRIPTIVE = Result("descriptive")
+DEGREES = Result("descriptive", NOT_NEGATIVE)  # of freedom
 TEXT = Result("text")
 
 

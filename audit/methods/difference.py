@@ -1,7 +1,7 @@
 """The difference between two means or proportions, paired or not."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Annotated, Any, Literal, Self
 
@@ -9,10 +9,10 @@ from pydantic import Field, model_validator
 
 from audit.caveats import Caveat
 from audit.expressions.bounds import Range
-from audit.expressions.kinds import check_level
 from audit.expressions.results import (
     BAYES_FACTOR,
     COUNT,
+    DEGREES,
     DESCRIPTIVE,
     ERROR,
     ESTIMATE,
@@ -24,7 +24,6 @@ from audit.expressions.results import (
     STATISTIC,
     Result,
 )
-from audit.expressions.syntax import ExpressionError, Node
 from audit.lazy import np
 from audit.methods.contract import Reducing, Resamples, Want
 from audit.methods.difference_tests import Tests
@@ -32,14 +31,12 @@ from audit.methods.numerics.inference import opened, tail
 from audit.methods.numerics.summaries import count
 from audit.methods.planning import Plan, Setup
 from audit.methods.samples import Batch, Items, Results, Sample, Setting, each_batch
+from audit.methods.sides import Comparing, pairs_of, two_sides
 from audit.methods.traits import Traits
-from audit.protocol.base import Finding, Level, Name, Place, Scalar
+from audit.protocol.base import Finding
 from audit.tables.arrays import Array
 from audit.tables.columns import Column, close, group_ids
 
-Between = Annotated[
-    dict[Name, Annotated[list[Scalar], Field(min_length=2, max_length=2)]], Field(min_length=1, max_length=1)
-]
 Test = Literal[
     "skew-robust", "paired-skew-robust", "score", "tango",
     "welch", "paired-t", "sign", "sign-flip", "newcombe", "fisher",
@@ -62,7 +59,7 @@ _OPPOSED = "most differences have the opposite sign to their mean; give `side`, 
 _OPPOSED_RANKS = "the ranks and the means differ in opposite directions; give `side`, or test the means"
 
 
-class Difference(Reducing):
+class Difference(Comparing, Reducing):
     """The mean of a minus the mean of b, with a test. Paired tests pair by `unit`, or by `design.paired`, and `n` then
     counts pairs. Without `between` they test `of` itself against zero. Numbers also get `se` and Cohen's `d`: over the
     pooled standard deviation, or that of the differences. A t test gives `t` and `df`, and Wilcoxon's and McNemar's
@@ -70,7 +67,6 @@ class Difference(Reducing):
 
     revision = 2
 
-    between: Between | None = Field(None, description="A column and two of its levels: `{column: [a, b]}`.")
     test: Test | None = Field(None, description="Filing chooses one for the type of `of` and the pairing.")
     margin: Annotated[float, Field(gt=0)] | None = Field(
         None,
@@ -112,21 +108,13 @@ class Difference(Reducing):
         return not (self.between and self.paired)
 
     @property
-    def splits(self) -> dict[Place, str]:
-        return {("between", name): name for name in self.between or ()}
-
-    @property
-    def compared(self) -> tuple[str, Sequence[Level]] | None:
-        return next(iter(self.between.items())) if self.between else None
-
-    @property
     def own_results(self) -> Mapping[str, Result]:
         numbers = self.want == "number"
         optional = [
             ({"margin_p": P_VALUE._replace(one_sided=True)}, self.margin),
             ({"se": ERROR}, numbers or self.test in ("score", "tango", "newcombe")),
             ({"t": STATISTIC}, self.test in BY_T),
-            ({"df": DESCRIPTIVE.within(NOT_NEGATIVE)}, self.test in BY_T and not self.cluster),
+            ({"df": DEGREES}, self.test in BY_T and not self.cluster),
             ({"statistic": DESCRIPTIVE.within(NOT_NEGATIVE)}, self.test in WITH_STATISTIC),
             (INTERVAL_OF_D if self.d_interval else {"d": DESCRIPTIVE}, numbers),
             (dict.fromkeys(("bf10", "bf01"), BAYES_FACTOR), numbers and self.prior),
@@ -164,7 +152,7 @@ class Difference(Reducing):
         return name in setup.design.paired and not self.source and "replicate" in setup.columns
 
     def check(self, setup: Setup) -> Iterator[Finding]:
-        columns = setup.columns
+        yield from super().check(setup)
         for key in (key for key in ("d_interval", "prior") if getattr(self, key) and self.want == "binary"):
             problem = "Cohen's d and its Bayes factor are for numbers, and this test compares rates."
             yield Finding((key,), "wrong-test", problem, "Remove it, or use `ratio`.")
@@ -174,15 +162,8 @@ class Difference(Reducing):
         if self.margin and (self.test == "sign" or (self.test == "sign-flip" and _is_binary(setup))):
             problem = f"A margin is about the mean, and `{self.test}` cannot test one on these values."
             yield Finding(("test",), "wrong-test", problem, "Leave out `test`.")
-        for name, levels in (self.between or {}).items():
-            for index, level in enumerate(levels):
-                try:
-                    check_level(Node("literal", str(level), 0), name, columns[name], level)
-                except ExpressionError as error:
-                    yield Finding(("between", name, index), error.code, error.problem, error.remedy)
-            if levels[0] == levels[1]:
-                yield Finding(("between", name), "same-level", "Both levels are the same.", "Name two levels.")
-            unnamed = self.unit in ([], ["record"], ["trial"]) and not set(self.unit) & set(columns)
+        for name in self.sides:
+            unnamed = self.unit in ([], ["record"], ["trial"]) and not set(self.unit) & set(setup.columns)
             if self.paired and (name in self.unit or (unnamed and not self._has_pairs(name, setup))):
                 remedy = f"Set `unit` to the column that both levels of `{name}` share, such as `replicate`."
                 yield Finding(("test",), "no-pairs", f"`{self.test}` needs to know the pairs.", remedy)
@@ -237,8 +218,7 @@ class Difference(Reducing):
         )
         if batch.sample.side_of_row is None:
             return tests.paired(items.values, items.weights)
-        first = batch.sample.side_of_row[items.rows] == 0
-        a, b = items.take(np.flatnonzero(first)), items.take(np.flatnonzero(~first))
+        a, b = two_sides(batch)
         if not paired:
             return tests.unpaired(a, b)
         values, weights = _differences(a, b, batch.sample, batch.number)
@@ -280,14 +260,11 @@ def _is_exact_shift(results: dict[str, Any], a: Items, setting: Setting) -> Arra
 
 def _differences(a: Items, b: Items, sample: Sample, group: int) -> tuple[Array, Array | None]:
     """A unit that lacks one side has a missing difference."""
-    _, ours, theirs = np.intersect1d(a.units, b.units, assume_unique=True, return_indices=True)
-    present = count(a.values, a.weights) + count(b.values, b.weights)
-    a, b = a.take(ours), b.take(theirs)
-    weights = None if a.weights is None or b.weights is None else np.minimum(a.weights, b.weights)
-    single = present - 2 * count(a.values, weights)
+    ours, theirs, weights = pairs_of(a, b)
+    single = count(a.values, a.weights) + count(b.values, b.weights) - 2 * count(ours, weights)
     if not sample.drop:
         sample.spoil("a unit has only one side of its pair, and there is no `missing: drop`", group, single > 0)
     elif single[0]:
         sample.dropped.append(int(single[0]))
     # Sides that differ only by rounding are a tie.
-    return np.where(close(a.values, b.values), 0.0, a.values - b.values), weights
+    return np.where(close(ours, theirs), 0.0, ours - theirs), weights

@@ -10,6 +10,7 @@ from audit.errors import suggest
 from audit.expressions.results import COUNT, DESCRIPTIVE, P_VALUE, SHARE
 from audit.lazy import np
 from audit.methods.contract import Input, Method, Names, Resamples
+from audit.methods.numerics.arrangements import chunks
 from audit.methods.planning import Read, Setup, reads_results
 from audit.methods.samples import Results, Sample, Setting
 from audit.methods.traits import Traits
@@ -124,9 +125,9 @@ class Family(Method):
         if not (self.shuffle and sample.rerun) or np.isnan(p).all():
             return None
         rerun, stream, found = sample.rerun, setting.stream(0), []
-        draws, step = self.resamples or SHUFFLES, max(1, MOST_LABELS // rerun.records.size)
-        for done in range(0, draws, step):
-            labels = shuffled(rerun, self.shuffle, self.within, stream, min(step, draws - done))
+        draws = self.resamples or SHUFFLES
+        for count in chunks(draws, MOST_LABELS // rerun.records.size):
+            labels = shuffled(rerun, self.shuffle, self.within, stream, count)
             for source, scope in rerun.sources({self.shuffle: labels}):
                 found.append(sample.aligned(source, numeric(scope.rows(self.of, source)).data))
         null = np.concatenate(found)

@@ -10,33 +10,15 @@ from pydantic import Field
 
 from audit.errors import InputError, suggest
 from audit.expressions.kinds import Type, seconds
-from audit.expressions.results import (
-    COUNT,
-    DESCRIPTIVE,
-    ERROR,
-    ESTIMATE,
-    HIGH,
-    LOW,
-)
+from audit.expressions.results import COUNT, DESCRIPTIVE, ERROR, ESTIMATE, HIGH, LOW
 from audit.lazy import np
 from audit.methods.contract import Reducing
 from audit.methods.mean import INTERVAL, Interval, means_of_groups
 from audit.methods.planning import Read
 from audit.methods.samples import Results, Sample, Setting
 from audit.methods.traits import Traits
-from audit.protocol.base import (
-    Finding,
-    Level,
-    Pin,
-    Text,
-)
-from audit.tables.columns import (
-    Column,
-    Table,
-    close,
-    column_of,
-    matches,
-)
+from audit.protocol.base import Finding, Level, Pin, Text
+from audit.tables.columns import Column, Table, close, column_of, matches
 
 
 class Filed(Reducing):

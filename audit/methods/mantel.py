@@ -10,6 +10,7 @@ from pydantic import Field
 from audit.expressions.results import COUNT, ESTIMATE, P_VALUE, SIGNED_SHARE
 from audit.lazy import np
 from audit.methods.contract import Input, Measured, Resamples
+from audit.methods.numerics.arrangements import chunks
 from audit.methods.planning import Setup
 from audit.methods.samples import Data
 from audit.methods.spearman import centred_ranks
@@ -73,7 +74,10 @@ class Mantel(Measured):
         if data.setting.estimate_only:
             return {"value": value, "n": n}
         exact = n < 10 and math.factorial(n) <= self.resamples
-        data.caveat("exact-p") if exact else data.caveat("sampled-p", arrangements=self.resamples)
+        if exact:
+            data.caveat("exact-p")
+        else:
+            data.caveat("sampled-p", arrangements=self.resamples)
         beyond = known = 0 if exact else 1
         for orders in [np.array(list(permutations(range(n))))] if exact else self._orders(data, n, len(pairs)):
             found = _correlations(matrix[orders[:, first], orders[:, second]], y - y.mean())
@@ -87,9 +91,9 @@ class Mantel(Measured):
         return np.array(labels, str)[data[name].astype(np.intp)] if labels else data[name].astype(str)
 
     def _orders(self, data: Data, n: int, pairs: int) -> Iterator[Array]:
-        stream, step = data.stream(), max(1, 8 * CHUNK // pairs)
-        for done in range(0, self.resamples, step):
-            yield shuffles(stream, np.arange(n), min(step, self.resamples - done)).astype(np.intp)
+        stream = data.stream()
+        for count in chunks(self.resamples, 8 * CHUNK // pairs):
+            yield shuffles(stream, np.arange(n), count).astype(np.intp)
 
 
 def _correlations(x: Array, y: Array) -> Array:

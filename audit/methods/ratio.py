@@ -1,6 +1,5 @@
 """The ratio of two means or rates."""
 
-from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Literal, NamedTuple, Self
 
@@ -14,10 +13,9 @@ from audit.methods.numerics.means import mean
 from audit.methods.numerics.shares import share_ends
 from audit.methods.numerics.skew import leaning_mean
 from audit.methods.numerics.summaries import count, moments, total
-from audit.methods.planning import Setup
 from audit.methods.samples import Batch, Items
-from audit.methods.sides import Between, side_findings
-from audit.protocol.base import Expression, Finding, Level, Place
+from audit.methods.sides import Comparing, pairs_of, two_sides
+from audit.protocol.base import Expression
 from audit.tables.arrays import Array
 
 
@@ -27,14 +25,14 @@ class _Mean(NamedTuple):
     up: Array
 
 
-class Ratio(Reducing):
+class Ratio(Comparing, Reducing):
     """The ratio of two means or rates, with an interval made from each one's own (Donner and Zou). With `between`
     it is a over b, such as a risk ratio, and units that stand on both sides are allowed for. With `over` it is the
     ratio of two measures' totals, such as cost per success. The denominator must be positive, and an end is open if it
     could be zero."""
 
     over: Expression | None = Field(None, description="The denominator, on the same rows.")
-    between: Between | None = Field(None, description="A column and two of its levels: `{column: [a, b]}`.")
+
     interval: Literal["skew-robust", "t"] = Field(
         "skew-robust", description="Of each mean; the default treats 0 and 1 as `rate` does. `t` gives Fieller's."
     )
@@ -51,33 +49,16 @@ class Ratio(Reducing):
     def inputs(self) -> dict[str, Input]:
         return super().inputs | ({"over": Input(("over",), self.over)} if self.over else {})
 
-    @property
-    def splits(self) -> dict[Place, str]:
-        return {("between", name): name for name in self.between or ()}
-
-    @property
-    def compared(self) -> tuple[str, Sequence[Level]] | None:
-        return next(iter(self.between.items())) if self.between else None
-
-    def check(self, setup: Setup) -> Iterator[Finding]:
-        return side_findings(self.between, setup)
-
     def fit_batch(self, batch: Batch) -> dict[str, Array]:
         items = batch.items
-        if batch.sample.side_of_row is None:
-            a, b = items, items._replace(inputs={"of": batch["over"]})
-        else:
-            first = batch.sample.side_of_row[items.rows] == 0
-            a, b = items.take(np.flatnonzero(first)), items.take(np.flatnonzero(~first))
+        a, b = two_sides(batch) if self.between else (items, items._replace(inputs={"of": batch["over"]}))
         (a_n, a_mean, a_variance), (b_n, b_mean, b_variance) = (moments(x.values, x.weights) for x in (a, b))
-        _, ours, theirs = np.intersect1d(a.units, b.units, assume_unique=True, return_indices=True)
-        x, y = a.take(ours), b.take(theirs)
-        both = None if x.weights is None or y.weights is None else np.minimum(x.weights, y.weights)
-        found = {"value": a_mean / b_mean, "n": a_n + b_n - count(x.values, both)}
+        ours, theirs, both = pairs_of(a, b)
+        found = {"value": a_mean / b_mean, "n": a_n + b_n - count(ours, both)}
         batch.undetermined("a side is empty, or the denominator is not above 0", ~((a_n > 0) & (b_mean > 0)))
         if batch.setting.estimate_only:
             return found
-        products = total((x.values - a_mean[:, None]) * (y.values - b_mean[:, None]), both)
+        products = total((ours - a_mean[:, None]) * (theirs - b_mean[:, None]), both)
         r = np.nan_to_num(products / np.sqrt(a_variance * (a_n - 1) * b_variance * (b_n - 1)), posinf=0, neginf=0)
         top, bottom = self._mean(a, batch), self._mean(b, batch)
         if self.over:  # a constant there, such as equal exposure, has no error

@@ -158,16 +158,9 @@ def _finding(at: Place, name: str, error: ErrorDetails) -> Finding:
         said = str(context["error"])
         problem = said if said.startswith(name) else f"{name}: {said}"
         return Finding(at, "outside-study" if "outside the study" in said else "bad-value", problem, "")
-    if kind == "union_tag_not_found":
-        return Finding(
-            at, "missing-key", f"{name} needs the key {context['discriminator']}.".replace("'", "`"), "Add it."
-        )
-    if kind in ("literal_error", "union_tag_invalid"):
-        given = context.get("tag", error["input"])
-        allowed = context.get("expected_tags") or context["expected"]
-        choices = [choice.strip(" '") for choice in allowed.replace(" or ", ",").split(",")]
-        if key := context.get("discriminator", "").strip("'"):
-            at, name = (*at, key), f"`{key}`"
+    if kind == "literal_error":
+        given = error["input"]
+        choices = [choice.strip(" '") for choice in context["expected"].replace(" or ", ",").split(",")]
         if isinstance(given, str) and given in choices:
             return Finding(at, "wrong-type", f"{name} is text.", "Remove the quotes.")
         return Finding(at, "bad-value", f"{name} cannot be `{given!s:.40}`.", suggest(given, choices))

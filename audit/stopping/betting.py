@@ -7,7 +7,7 @@ The order of the values does not matter.
 
 import numpy as np
 
-from audit.methods.numerics.inference import Estimate, Side, opened, sided, tail
+from audit.methods.numerics.inference import Estimate, Side, opened, tail
 from audit.methods.numerics.summaries import moments, total
 from audit.tables.arrays import ROUNDING, Array, codes_of, floats, group_sums, paired_with_weights, quiet
 
@@ -47,10 +47,9 @@ def confidence_sequence(
     *,
     confidence: float = 0.95,
     side: Side = "both",
-    null: float | None = None,
     bounds: tuple[float, float] = (0, 1),
 ) -> Estimate:
-    """A value outside the bounds leaves no interval. p, given a null, is the reciprocal of the e-value."""
+    """A value outside the bounds leaves no interval."""
     n, mean, variance = moments(values, weights)
     least, span = bounds[0], bounds[1] - bounds[0]
     values, weights = paired_with_weights((floats(values) - least) / span, weights)
@@ -62,7 +61,4 @@ def confidence_sequence(
     chance = tail(confidence, side)
     low, high = _lower_bound(values, weights, chance), 1 - _lower_bound(1 - values, weights, chance)
     low, high = opened(least + span * low, least + span * high, side, bounds)
-    start = floats(np.nan if null is None else (null - least) / span)
-    upper, lower = (np.exp(-_log_wealth(own, weights, at)[0]) for own, at in ((values, start), (1 - values, 1 - start)))
-    p = np.where(n > 0, np.clip(sided(upper, lower, side), 1e-300, 1), np.nan)
-    return Estimate.of(value=mean, se=np.sqrt(variance / n), low=low, high=high, p=p, n=n)
+    return Estimate.of(value=mean, se=np.sqrt(variance / n), low=low, high=high, n=n)

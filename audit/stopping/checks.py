@@ -12,7 +12,7 @@ from audit.protocol.typecheck import Analysis
 from audit.stopping.inference_checks import peeking_findings, plain_findings, sources
 from audit.stopping.keys import RULES, Anytime, Watch
 from audit.stopping.schedule import counted_in, is_watched, largest_size, look_sizes, stop_condition
-from audit.stopping.unit_checks import unit_findings
+from audit.stopping.unit_checks import size_findings
 
 MOST_LOOKS = 1000
 MOST_TEST_LOOKS = 25
@@ -35,7 +35,7 @@ def stopping_findings(protocol: Protocol) -> Iterator[Finding]:
         if getattr(rule, key) and not (rule.watch or rule.abort):
             yield _bad(key, "There is nothing to look for.", "Add `test`, `anytime`, `precision` or `abort`.")
     yield from _record_findings(protocol)
-    if mistakes := list(unit_findings(protocol)):
+    if mistakes := list(size_findings(protocol)):
         yield from mistakes
         return
     if not rule.sequential:

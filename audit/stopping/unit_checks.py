@@ -10,7 +10,7 @@ from audit.protocol.typecheck import Analysis
 from audit.stopping.schedule import grouping_of
 
 
-def unit_findings(protocol: Protocol) -> Iterator[Finding]:
+def size_findings(protocol: Protocol) -> Iterator[Finding]:
     rule, at = protocol.stopping, ("stopping", "units")
     if not rule.units:
         return

@@ -171,7 +171,7 @@ OTHER = np.array([0, 1, 1, 0, 1.0])
 KERNELS = {
     "mean": means.mean,
     "welch": lambda values, weights=None: means.welch(values, OTHER, weights),
-    "rate": lambda values, weights=None: rates.rate(values, weights, null=0.3),
+    "rate": rates.rate,
     "unit-rate": rates.unit_rate,
     "binomial": rates.binomial,
     "newcombe": lambda values, weights=None: newcombe(values, OTHER, weights),

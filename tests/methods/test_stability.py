@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from audit import registry
-from audit.methods.numerics.exact import exact_product
+from audit.methods.numerics.exact_product import exact_product
 from audit.verify.agreement import differences
 from tests.judge.helpers import results, rows_of
 from tests.lab import ROOT

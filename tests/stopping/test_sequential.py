@@ -40,7 +40,6 @@ def test_a_sequences_bounds_are_where_plain_betting_reaches_the_threshold(n):
     found = confidence_sequence(10 + 5 * values, bounds=(10, 15))
     for own, bound in ((values, (found.low - 10) / 5), (1 - values, (15 - found.high) / 5)):
         assert np.prod(1 + STAKES * (own / bound - 1), axis=1).mean() == pytest.approx(40)
-    assert confidence_sequence(10 + 5 * values, bounds=(10, 15), null=float(found.low)).p == pytest.approx(0.05)
 
 
 @pytest.mark.parametrize("truth", [0.05, 0.5])
@@ -55,5 +54,5 @@ def test_a_sequence_covers_a_rate_at_every_size_at_once(truth):
 
 @pytest.mark.parametrize("values", [[], [0.5, 1.5], [0.5, np.nan]])
 def test_no_sequence_without_bounded_values(values):
-    found = confidence_sequence(np.array(values), null=0.5)
-    assert np.isnan([found.low, found.high, found.p]).all()
+    found = confidence_sequence(np.array(values))
+    assert np.isnan([found.low, found.high]).all()

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from audit.errors import suggest
 from audit.expressions.kinds import Type
-from audit.expressions.results import COUNT, DESCRIPTIVE, NOT_NEGATIVE, P_VALUE, SHARE, STATISTIC
+from audit.expressions.results import COUNT, DEGREES, DESCRIPTIVE, NOT_NEGATIVE, P_VALUE, SHARE, STATISTIC
 from audit.lazy import np
 from audit.methods.anova.strata import Sphericity, Stratum, Units
 from audit.methods.contract import Drop, Input, Method, Names
@@ -24,7 +24,6 @@ from audit.protocol.base import Finding, Place
 from audit.tables.arrays import Array, codes_of
 from audit.tables.columns import close, constant_within, members
 
-DEGREES, PART = DESCRIPTIVE.within(NOT_NEGATIVE), DESCRIPTIVE.within(SHARE)
 MOST_INCOMPLETE = 0.2
 MOST_WITHIN = 8
 
@@ -50,7 +49,7 @@ class Anova(Method):
         "df1": DEGREES,
         "df": DEGREES,
         "p": P_VALUE,
-        **dict.fromkeys(("epsilon", "partial_eta2", "generalized_eta2"), PART),
+        **dict.fromkeys(("epsilon", "partial_eta2", "generalized_eta2"), DESCRIPTIVE.within(SHARE)),
         "n": COUNT,
     }
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from audit.lazy import np, special
+from audit.methods.numerics.arrangements import chunks
 from audit.tables.arrays import Array, floats, group_sums
 from audit.tables.streams import CHUNK, Stream, shuffles
 
@@ -62,9 +63,9 @@ def _merged(costs: Array, ways: Array) -> tuple[Array, Array]:
 
 def sampled_fisher_p(table: Array, stream: Stream, draws: int) -> float:
     rows, columns = (np.repeat(np.arange(len(margin)), margin) for margin in (table.sum(axis=1), table.sum(axis=0)))
-    bar, step, beyond = _log_factorials(table.ravel()) - TIE, max(1, CHUNK // max(len(rows), table.size)), 0
-    for done in range(0, draws, step):
-        cells = rows * table.shape[1] + shuffles(stream, columns, min(step, draws - done)).astype(np.intp)
+    bar, beyond = _log_factorials(table.ravel()) - TIE, 0
+    for count in chunks(draws, CHUNK // max(len(rows), table.size)):
+        cells = rows * table.shape[1] + shuffles(stream, columns, count).astype(np.intp)
         beyond += int((_log_factorials(group_sums(np.ones(1), cells, table.size).astype(np.intp)) >= bar).sum())
     return (beyond + 1) / (draws + 1)
 
@@ -81,8 +82,8 @@ def multinomial_p(counts: Array, shares: Array) -> float | None:
 
 
 def sampled_multinomial_p(counts: Array, shares: Array, stream: Stream, draws: int) -> float:
-    bar, step, beyond = _log_chance(counts, shares) + TIE, max(1, CHUNK // max(counts.sum(), len(counts))), 0
-    for done in range(0, draws, step):
-        cells = np.searchsorted(shares.cumsum()[:-1], stream.uniform((min(step, draws - done), counts.sum())))
+    bar, beyond = _log_chance(counts, shares) + TIE, 0
+    for count in chunks(draws, CHUNK // max(counts.sum(), len(counts))):
+        cells = np.searchsorted(shares.cumsum()[:-1], stream.uniform((count, counts.sum())))
         beyond += int((_log_chance(group_sums(np.ones(1), cells, len(counts)).astype(np.intp), shares) <= bar).sum())
     return (beyond + 1) / (draws + 1)

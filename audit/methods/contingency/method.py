@@ -7,7 +7,7 @@ from pydantic import Field
 
 from audit.errors import suggest
 from audit.expressions.kinds import Type, same_value
-from audit.expressions.results import COUNT, DESCRIPTIVE, NOT_NEGATIVE, P_VALUE, STATISTIC
+from audit.expressions.results import COUNT, DEGREES, DESCRIPTIVE, NOT_NEGATIVE, P_VALUE, STATISTIC
 from audit.lazy import np, special
 from audit.methods.contingency import exact
 from audit.methods.contract import Input, Measured, Resamples, Want
@@ -19,7 +19,6 @@ from audit.tables.arrays import Array, codes_of, floats
 
 SPARSE = 5
 MOST_CELLS = 2500
-SIZE = DESCRIPTIVE.within(NOT_NEGATIVE)
 
 
 class ChiSquare(Measured):
@@ -38,7 +37,13 @@ class ChiSquare(Measured):
     resamples: Resamples = Field(9999, description="Random tables, where there are too many to list.")
 
     treats_units = "cluster"
-    gives = {"value": STATISTIC.within(NOT_NEGATIVE), "df": SIZE, "p": P_VALUE, "v": SIZE, "n": COUNT}
+    gives = {
+        "value": STATISTIC.within(NOT_NEGATIVE),
+        "df": DEGREES,
+        "p": P_VALUE,
+        "v": DESCRIPTIVE.within(NOT_NEGATIVE),
+        "n": COUNT,
+    }
 
     @property
     def want(self) -> Want:

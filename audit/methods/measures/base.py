@@ -1,6 +1,6 @@
 """What the measures share. Each says how far a row pulls its value, and errors follow from whole units' pulls."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from pydantic import Field
@@ -9,12 +9,11 @@ from audit.expressions.bounds import Range
 from audit.expressions.results import COUNT, DESCRIPTIVE, ERROR, ESTIMATE, HIGH, LOW, P_VALUE, SHARE, Result
 from audit.lazy import np, special
 from audit.methods.contract import Input, Measured, Want
-from audit.methods.numerics.inference import opened, tail
-from audit.methods.planning import Setup
+from audit.methods.numerics.inference import opened, sided, tail
 from audit.methods.samples import Data
-from audit.methods.sides import Between, side_findings
+from audit.methods.sides import Between, Comparing
 from audit.methods.traits import Traits
-from audit.protocol.base import Expression, Finding, Level, Place
+from audit.protocol.base import Expression
 from audit.tables.arrays import ROUNDING, Array
 
 
@@ -41,7 +40,7 @@ def variance(pulls: Array, units: Array) -> float:
     return found if found > ROUNDING**2 else 0.0
 
 
-class Measure(Measured):
+class Measure(Comparing, Measured):
     treats_units = "cluster"
     whole: ClassVar[Range] = SHARE
     inflated: ClassVar[bool] = False
@@ -54,18 +53,6 @@ class Measure(Measured):
         raise NotImplementedError
 
     @property
-    def splits(self) -> dict[Place, str]:
-        return {("between", name): name for name in self.between or ()}
-
-    @property
-    def sides(self) -> list[str]:
-        return list(self.between or ())
-
-    @property
-    def compared(self) -> tuple[str, Sequence[Level]] | None:
-        return next(iter(self.between.items())) if self.between else None
-
-    @property
     def traits(self) -> Traits:
         return Traits(tests_a_sum=not self.inflated, is_distance=self.inflated, bounds_constant_data=True)
 
@@ -76,9 +63,6 @@ class Measure(Measured):
         found = {"value": ESTIMATE.within(whole), "se": ERROR, "low": LOW.within(whole), "high": HIGH.within(whole)}
         more = {"p": P_VALUE} if self.between else {"floor": DESCRIPTIVE} if self.inflated else {}
         return {**found, **more, "n": COUNT}
-
-    def check(self, setup: Setup) -> Iterator[Finding]:
-        yield from side_findings(self.between, setup)
 
     def fit(self, data: Data) -> dict[str, Any]:
         units, side_of_row = data.units, data.sample.side_of_row
@@ -121,7 +105,7 @@ class Measure(Measured):
         value, se, df = a.value - b.value, np.sqrt(spread), min(scarce) - 1
         reach = -special.stdtrit(df, tail(data.confidence, data.side)) * se
         above, below = special.stdtr(df, (a.floor - value) / se), special.stdtr(df, (value + b.floor) / se)
-        p = {"greater": above, "less": below}.get(data.side, np.minimum(1, 2 * np.minimum(above, below)))
+        p = sided(above, below, data.side)
         return {"value": value, "se": se, "low": value - a.floor - reach, "high": value + b.floor + reach, "p": p}
 
 

@@ -12,6 +12,12 @@ MOST_ARRANGEMENTS = 10**6
 MOST_WORDS = 1 << 20  # of random masks at a time
 
 
+def chunks(draws: int, most: int) -> Iterator[int]:
+    """How many draws to make at a time: one at least, and otherwise no more than `most`."""
+    step = max(most, 1)
+    return (min(step, draws - done) for done in range(0, draws, step))
+
+
 def arrangement_count(sizes: Iterable[int]) -> int:
     """How many ways there are to fill labels of these sizes. Past the limit, it is only some larger number."""
     ways, dealt = 1, 0

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from audit.corrections.marks import mark
 from audit.lazy import np
-from audit.methods.numerics.exact import exact_product
+from audit.methods.numerics.exact_product import exact_product
 from audit.methods.numerics.inference import Estimate, Side, student
 from audit.methods.numerics.summaries import moments
 from audit.tables.arrays import ROUNDING, Array, codes_of, floats, group_sums, paired_with_weights, quiet
@@ -99,7 +99,6 @@ class Fit(NamedTuple):
     r2: Array
     firth: Array
     clusters: Clusters | Rows | None = None
-    spreads: tuple[Array, Array] | None = None  # the standard deviations of random intercepts and of residuals
     linear: Linear | None = None
 
     @quiet

@@ -10,9 +10,16 @@ from functools import reduce
 from typing import Literal, NamedTuple
 
 from audit.lazy import np
-from audit.methods.numerics.arrangements import MOST_ARRANGEMENTS, MOST_WORDS, arrangement_count, combined, label_sums
+from audit.methods.numerics.arrangements import (
+    MOST_ARRANGEMENTS,
+    MOST_WORDS,
+    arrangement_count,
+    chunks,
+    combined,
+    label_sums,
+)
 from audit.methods.numerics.distances import deviance_part, variation_part
-from audit.methods.numerics.strata import CategoryStratum, SquaresStratum, Stratum, chunks, drawn_parts, listed_parts
+from audit.methods.numerics.strata import CategoryStratum, SquaresStratum, Stratum, drawn_parts, listed_parts
 from audit.methods.numerics.summaries import count
 from audit.tables.arrays import ROUNDING, Array, codes_of, data_sets, floats, group_sums, quiet, rows_by_group
 from audit.tables.streams import Stream, shuffles

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from audit.corrections.marks import mark
 from audit.lazy import np, special
-from audit.methods.numerics.inference import Estimate, Side, opened, sided, tail
+from audit.methods.numerics.inference import Estimate, Side, opened, tail
 from audit.methods.numerics.means import mean
 from audit.methods.numerics.shares import TwoRates, wilson_low
 from audit.methods.numerics.summaries import count, total
@@ -20,37 +20,23 @@ def _share(values: Array, weights: Array | None) -> tuple[Array, Array]:
 
 
 @quiet
-def rate(
-    values: Array,
-    weights: Array | None = None,
-    *,
-    confidence: float = 0.95,
-    side: Side = "both",
-    null: float | None = None,
-) -> Estimate:
-    """Wilson's interval and, given a null rate, the score test that it inverts."""
+def rate(values: Array, weights: Array | None = None, *, confidence: float = 0.95, side: Side = "both") -> Estimate:
+    """Wilson's interval."""
     share, n = _share(values, weights)
     bar = -special.ndtri(tail(confidence, side))
     low, high = opened(wilson_low(share, n, bar), 1 - wilson_low(1 - share, n, bar), side, (0, 1))
-    z = share * np.nan if null is None else (share - null) / np.sqrt(null * (1 - null) / n)
-    p = sided(special.ndtr(-z), special.ndtr(z), side)
-    return Estimate.of(value=share, se=np.sqrt(share * (1 - share) / n), z=z, low=low, high=high, p=p, n=n, df=np.inf)
+    return Estimate.of(value=share, se=np.sqrt(share * (1 - share) / n), low=low, high=high, n=n, df=np.inf)
 
 
 def unit_rate(
-    shares: Array,
-    weights: Array | None = None,
-    *,
-    confidence: float = 0.95,
-    side: Side = "both",
-    null: float | None = None,
+    shares: Array, weights: Array | None = None, *, confidence: float = 0.95, side: Side = "both"
 ) -> Estimate:
-    """Student's t over units' own rates. If they all agree, each unit counts as one observation in Wilson's."""
-    by_t = mean(shares, weights, confidence=confidence, side=side, null=np.nan if null is None else null)
+    """Student's interval over units' own rates. If they all agree, each unit counts as one observation in Wilson's."""
+    by_t = mean(shares, weights, confidence=confidence, side=side, null=np.nan)
     if np.any((by_t.low < 0) & (side != "less")) or np.any((by_t.high > 1) & (side != "greater")):
         mark("rate-outside-range")
     low, high = opened(by_t.low.clip(0), by_t.high.clip(max=1), side, (0, 1))
-    by_wilson = rate(shares, weights, confidence=confidence, side=side, null=null)
+    by_wilson = rate(shares, weights, confidence=confidence, side=side)
     return Estimate(*np.where(by_t.se == 0, by_wilson, by_t._replace(low=low, high=high)))
 
 

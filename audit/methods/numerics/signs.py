@@ -1,7 +1,7 @@
 """Tests of paired differences that assume no distribution. Both report the mean difference and Student's interval."""
 
 from audit.lazy import np, special
-from audit.methods.numerics.arrangements import MOST_ARRANGEMENTS, MOST_WORDS, masked_sums, subset_sums
+from audit.methods.numerics.arrangements import MOST_ARRANGEMENTS, MOST_WORDS, chunks, masked_sums, subset_sums
 from audit.methods.numerics.inference import Estimate, Side, sided
 from audit.methods.numerics.means import mean
 from audit.methods.numerics.summaries import total
@@ -29,8 +29,7 @@ def sign(
 
 def _flipped_sums(values: Array, stream: Stream, draws: int) -> Array:
     words = -(-len(values) // 64)
-    step = max(1, MOST_WORDS // words)
-    masks = (stream.bits((min(step, draws - done), words)) for done in range(0, draws, step))
+    masks = (stream.bits((count, words)) for count in chunks(draws, MOST_WORDS // words))
     return np.concatenate([masked_sums(values, chunk) for chunk in masks])
 
 

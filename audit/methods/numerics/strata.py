@@ -1,10 +1,10 @@
 """The rows among which labels move, and their part of a permutation statistic under each arrangement."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import reduce
 
 from audit.lazy import np
-from audit.methods.numerics.arrangements import MOST_WORDS, arrangement_count, combined, label_sums, masked_sums
+from audit.methods.numerics.arrangements import MOST_WORDS, arrangement_count, chunks, combined, label_sums, masked_sums
 from audit.tables.arrays import Array, codes_of, floats, group_sums
 from audit.tables.streams import CHUNK, Stream, as_words, dealt_masks, set_bits, shuffles
 
@@ -14,10 +14,6 @@ Part = Callable[[Array, Array], Array]
 LONGEST_LIST = 2048
 FEWEST_FOR_MASKS = 64
 RAREST_FOR_MASKS = 0.1
-
-
-def chunks(draws: int, step: int) -> Iterator[int]:
-    return (min(max(step, 1), draws - done) for done in range(0, draws, max(step, 1)))
 
 
 class Stratum:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from audit.errors import InputError
 from audit.expressions.kinds import seconds, type_of_levels
 from audit.methods.r.method import INSTALL_R, NO_R, RFunction
+from audit.protocol.base import as_list
 
 DRIVER = Path(__file__).with_name("driver.R")
 
@@ -55,7 +56,7 @@ def _request(request: Mapping[str, Any]) -> Iterator[bytes]:
         yield _vector(values, request["kinds"][name], request["levels"].get(name))
     yield _texts([*request.get("arguments", {})])
     for given in request.get("arguments", {}).values():
-        values = given if isinstance(given, list) else [given]
+        values = as_list(given)
         yield _vector(values, type_of_levels(values).kind if values else "number")
 
 

@@ -32,7 +32,7 @@ class _Criterion:
 
         rows = np.arange(len(problem.outcome))
         self.roots = np.ones(len(rows)) if problem.weights is None else np.sqrt(problem.weights)
-        outcome = (problem.outcome - (0.0 if problem.offset is None else problem.offset)) * self.roots
+        outcome = (problem.outcome - problem.shift) * self.roots
         axes, triangle = np.linalg.qr(problem.design * self.roots[:, None])
         self.back, self.plain = np.linalg.inv(triangle), axes.T @ outcome
         both = np.column_stack([axes, outcome - axes @ self.plain])
@@ -144,7 +144,7 @@ def fit_any_slopes(problem: Problem) -> Mixture:
         return float(2 / (1 - len(each) / (each / (each - 2)).sum()))
 
     factors = (own / sizes[:, None] for own, sizes in zip(triangles, criterion.sizes, strict=True))
-    mean = problem.design @ found.coefficients + found.effects + (0.0 if problem.offset is None else problem.offset)
+    mean = problem.design @ found.coefficients + found.effects + problem.shift
     singular = not all(np.diagonal(own).all() for own in triangles)
     return Mixture(
         found.coefficients, covariance, [own @ own.T * variance for own in factors], variance, mean, singular, df

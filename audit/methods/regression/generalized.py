@@ -91,8 +91,7 @@ def working(problem: Problem, mean: Array, dispersion: float) -> Working:
         mean = mean.clip(1e-12, 1 - 1e-12)
     predictor, slope = _linked(problem.options.link, mean)
     weights = slope**2 / _variance(family, mean, dispersion) * (1.0 if problem.weights is None else problem.weights)
-    offset = 0.0 if problem.offset is None else problem.offset
-    return Working(predictor - offset + (problem.outcome - mean) / slope, weights)
+    return Working(predictor - problem.shift + (problem.outcome - mean) / slope, weights)
 
 
 def decorrelated(columns: Array, codes: Array, ratio: float) -> Array:
@@ -119,18 +118,19 @@ def fit_generalized(problem: Problem) -> Solution:
         both = decorrelated(both, problem.exchangeable, facts["correlation"] / (1 - facts["correlation"]))
     if not np.isfinite(both).all():
         raise NoFitError(DIVERGED)
-    if (
-        problem.options.errors == "skew-robust"
-        and family not in ESTIMATED_SCALE
-        and _like_poisson(problem.outcome, mean)
-    ):
+    design, free_scale = both[1:].T, family in ESTIMATED_SCALE
+    if problem.options.errors == "skew-robust" and not free_scale and _like_poisson(problem.outcome, mean):
         problem = replace(problem, options=problem.options._replace(errors="robust"))
-    solution = least_squares(problem, both[1:].T, both[:1], kind, None if family in ESTIMATED_SCALE else 1.0)
-    require_settled(problem.design, solution.coefficients[0] - coefficients, family in ESTIMATED_SCALE)
+    solution = least_squares(problem, design, both[:1], kind, None if free_scale else 1.0)
+    require_settled(problem.design, solution.coefficients[0] - coefficients, free_scale)
     solution = replace(solution, facts=facts)
-    if family in ESTIMATED_SCALE:
-        return solution
-    axes, triangle = np.linalg.qr(both[1:].T)
+    return solution if free_scale else _allowing_for_few_events(problem, solution, design, mean, dispersion)
+
+
+def _allowing_for_few_events(
+    problem: Problem, solution: Solution, design: Array, mean: Array, dispersion: float
+) -> Solution:
+    family, (axes, triangle) = problem.options.family, np.linalg.qr(design)
     # The skewness of each row's outcome.
     shapes = {"binomial": 1 - 2 * mean, "poisson": 1, "negative-binomial": 1 + 2 * mean / dispersion}[family]
     shapes = shapes / np.sqrt(_variance(family, mean, dispersion) * (1 if problem.weights is None else problem.weights))

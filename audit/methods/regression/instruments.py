@@ -19,7 +19,7 @@ KIND = "two-stage least squares"
 def fit_two_stage(problem: Problem) -> Solution:
     assert problem.instruments is not None
     roots = np.ones((1, 1)) if problem.weights is None else np.sqrt(problem.weights)[:, None]
-    outcome = problem.outcome - (0.0 if problem.offset is None else problem.offset)
+    outcome = problem.outcome - problem.shift
     outcome = (demeaned(outcome[:, None], problem.absorbed, problem.weights) * roots)[:, 0]
     design, instruments = problem.design * roots, problem.instruments * roots
     first = ols(instruments, design.T)

@@ -79,6 +79,11 @@ class Problem:
         return np.asarray(self.outcomes[0])
 
     @property
+    def shift(self) -> Array | float:
+        """What the offset adds to each row."""
+        return 0.0 if self.offset is None else self.offset
+
+    @property
     def tested(self) -> bool:
         return not self.group.setting.estimate_only
 

@@ -95,7 +95,7 @@ def fit_ordinal(problem: Problem) -> Solution:
         """The slope of each row's log-likelihood in both ends, and that of the log of the density there."""
         cuts = model.transform_threshold_params(parameters)
         ends = cuts[np.stack([ranks, ranks + 1])] - design @ parameters[:width]
-        ends -= 0.0 if problem.offset is None else problem.offset
+        ends -= problem.shift
         if link == "logit":
             below = special.expit(ends)
             density, bend = below * (1 - below), 1 - 2 * below

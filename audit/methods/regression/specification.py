@@ -6,7 +6,7 @@ from functools import cached_property
 
 from audit.expressions.results import (
     COUNT,
-    DESCRIPTIVE,
+    DEGREES,
     ERROR,
     ESTIMATE,
     HIGH,
@@ -21,7 +21,6 @@ from audit.methods.regression.formula import Formula, Random, Term, columns_of
 from audit.methods.regression.hypotheses import Sum, contrast, marginal_means
 from audit.methods.regression.problem import Options
 
-DEGREES = DESCRIPTIVE.within(NOT_NEGATIVE)
 TERM_RESULTS = {"value": ESTIMATE, "se": ERROR, "z": STATISTIC, "df": DEGREES, "low": LOW, "high": HIGH, "p": P_VALUE}
 OMNIBUS_RESULTS = {"f": STATISTIC.within(NOT_NEGATIVE), "df1": DEGREES, "df": DEGREES, "p": P_VALUE}
 OUTCOME = "of"
