@@ -38,7 +38,7 @@ def some_runs(records: Table, runs: Array) -> Table:
     return replace(records, keys=keys, weight=None if records.weight is None else chosen(records.weight))
 
 
-def _spending(layout: Layout, size: int, billing: Billing) -> Outcomes:
+def _bill(layout: Layout, size: int, billing: Billing) -> Outcomes:
     first = np.unique(layout.trials, return_index=True)[1]
     made = np.broadcast_to(layout.wanted(size)[:, first], (layout.records.batch, len(first)))
     found: Outcomes = {("trials",): made.sum(axis=1)}
@@ -60,7 +60,7 @@ def _judged(
 ) -> Outcomes:
     """Runs that end at this look."""
     rule, size = protocol.stopping, look_sizes(protocol)[look - 1]
-    found, records = _spending(layout, size, billing), layout.seen(size)
+    found, records = _bill(layout, size, billing), layout.seen(size)
     for spent, cap in (("calls", rule.max_calls), ("cost", rule.max_cost)):
         if cap and (spent,) in found:
             stops, found[spent,] = np.where(found[spent,] > cap, CAPPED, stops), np.minimum(found[spent,], cap)

@@ -1,7 +1,6 @@
 """`audit rehearse`: what a draft would say in imagined worlds. Nothing is acquired, and nothing recorded."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -18,6 +17,7 @@ from audit.rehearsal.checks import scenario_findings
 from audit.rehearsal.keys import MOST_RUNS, Rehearsal, Scenario
 from audit.rehearsal.playing import CAPPED, Billing, Outcomes
 from audit.rehearsal.sharing import Company
+from audit.rehearsal.sizes import least_enough, resized, size_of
 from audit.rehearsal.summary import Average, RehearsalSummary, RehearsedPrediction, RehearsedScenario
 from audit.rehearsal.worlds import BLOCK, World, record_count, trial_count
 from audit.runner.custom_endpoints import CustomEndpoints
@@ -25,7 +25,7 @@ from audit.runner.private_copy import copy_of
 from audit.runner.sitting import Observer
 from audit.sources.contract import source_of
 from audit.steps.drafting import Draft, draft_job, read_draft
-from audit.stopping.schedule import counted_in, counted_unit, counts_records, largest_size, look_sizes
+from audit.stopping.schedule import counted_in
 from audit.store.judgement import WORST_FIRST
 from audit.store.layout import sha256
 from audit.tables.arrays import Array
@@ -62,7 +62,7 @@ def rehearse(
         document=sha256(draft.content),
         runs=runs,
         seed=seed,
-        size=_size(protocol),
+        size=size_of(protocol),
         counted_in="items" if protocol.design.items else counted_in(protocol),
         power=power,
         scenarios=found,
@@ -152,12 +152,12 @@ def _too_often(share: float, runs: int) -> bool:
 def _scenario(
     stage: _Stage, protocol: Protocol, name: str, scenario: Scenario, power: float | None
 ) -> RehearsedScenario:
-    size = _size(protocol)
+    size = size_of(protocol)
 
     @cache
     def outcomes(at: int) -> Outcomes:
         stage.tally.plays += at != size
-        return stage.play(protocol if at == size else _resized(protocol, at), name, scenario)
+        return stage.play(protocol if at == size else resized(protocol, at), name, scenario)
 
     def shares(group: str, prediction: str) -> dict[str, dict[str, Average]]:
         truths = {key[2]: own for key, own in found.items() if key[:2] == (group, prediction)}
@@ -179,7 +179,7 @@ def _scenario(
             requires=shares("requires", own),
             inconclusive_if=shares("inconclusive_if", own),
             refuted=own in refuted,
-            needed=_least(partial(enough, own), size, farthest) if power and own not in refuted else None,
+            needed=least_enough(partial(enough, own), size, farthest) if power and own not in refuted else None,
         )
     stops = found["stop",]
     shown = sorted(set(stops)) if protocol.stopping.sequential or CAPPED in stops else []
@@ -191,48 +191,3 @@ def _scenario(
         cost=_average(found["cost",]) if ("cost",) in found else None,
         stops={stop: _average(stops == stop) for stop in shown},
     )
-
-
-def _size(protocol: Protocol) -> int:
-    if protocol.design.items:
-        return protocol.design.item_count
-    return protocol.stopping.valid.per_cell if protocol.stopping.valid else largest_size(protocol)
-
-
-def _resized(protocol: Protocol, size: int) -> Protocol:
-    """The same protocol with everything scaled: its replicates or records, and its looks. Its caps are lifted."""
-    rule, old = protocol.stopping, _size(protocol)
-    looks = sorted({-(-look * size // old) for look in look_sizes(protocol)})
-    by_records = counts_records(protocol)
-    changes: dict[str, object] = {
-        "looks": looks,
-        "max_calls": None,
-        "max_cost": None,
-        "records": [1, looks[-1]] if by_records else None,
-    }
-    if unit := counted_unit(protocol):
-        changes |= {"records": None, "units": {unit: rule.units[unit].model_copy(update={"size": looks[-1]})}}
-    stopping = rule.model_copy(
-        update={**changes, "valid": rule.valid and rule.valid.model_copy(update={"per_cell": size})}
-    )
-    design = protocol.design.model_copy(update={"replicates": None if by_records else looks[-1]})
-    if (items := protocol.design.items) and items.found:
-        more = items.model_copy(update={"found": items.found.model_copy(update={"count": size})})
-        design, stopping = (
-            protocol.design.model_copy(update={"items": more}),
-            stopping.model_copy(update={"looks": None}),
-        )
-    return protocol.model_copy(update={"stopping": stopping, "design": design})
-
-
-def _least(enough: Callable[[int], bool], start: int, farthest: int) -> int | None:
-    """The least size that is enough, to within 1%, by doubling and then halving."""
-    low, high = 0, start
-    while not enough(high):
-        if high >= farthest:
-            return None
-        low, high = high, min(2 * high, farthest)
-    while high - low > max(1, high // 100):
-        middle = (low + high) // 2
-        low, high = (low, middle) if enough(middle) else (middle, high)
-    return high

@@ -37,7 +37,7 @@ def worst(results: list[Result]) -> Result:
     return "fail" if "fail" in results else "undetermined" if "undetermined" in results or not results else "pass"
 
 
-class Checks:
+class ComputedChecks:
     def __init__(self, table: PathTable, engine: Engine) -> None:
         self.table, self.engine = table, engine
 
@@ -69,7 +69,7 @@ class Checks:
                 yield _comparable(source, self.rows(source, claim), size)
         elif computation == "ignition" and check.of:
             # The reference size may lie outside the prediction's range.
-            yield _ignition(check.of, self.rows(check.of, claim.model_copy(update={"range": {}})), size)
+            yield _ignition(check.of, self.rows(check.of, claim.at_any_size), size)
         elif computation == "neighbourhood" and check.radius:
             small = self.table.too_small(check, claim)
             said = f"{size} = {small[-1][0]:g} is below 2rT." if small else "Every size in range is at least 2rT."
@@ -92,7 +92,7 @@ class Checks:
             late = engine.scope.rows(final, source).data[0][sample.items.rows]
             if np.isnan(late).any():
                 return Outcome(result="undetermined", rule=rule, explanation=f"`{final}` is missing in some rows.")
-            groups = [np.repeat(np.arange(sample.groups.size), np.diff(sample.bounds)), *sample.items.splits.values()]
+            groups = [sample.group_of_item, *sample.items.splits.values()]
             if group_ids([*groups, late], len(late))[1] > group_ids(groups, len(late))[1]:
                 return Outcome(result="fail", rule=rule, explanation=f"`{name}` pools final rounds with earlier ones.")
         return Outcome(result="pass", rule=rule, explanation="No endpoint pools final rounds with earlier ones.")

@@ -6,9 +6,8 @@ from msgspec import Struct
 
 from audit.errors import InputError
 from audit.protocol.base import Finding
-from audit.protocol.parsing import parse
 from audit.scale.checklist import Checklist
-from audit.scale.checklists import checklist_content
+from audit.scale.checklists import checklist_content, parse_checklist
 from audit.store.ledger import Ledger
 
 
@@ -32,7 +31,7 @@ def explain_checklist(root: Path, name: str, code: str | None = None) -> Explana
     content = checklist_content(Ledger.read(root), name, findings)
     if content is None:
         raise InputError(findings[0].code, findings[0].problem, findings[0].remedy)
-    return explained(parse(Checklist, content, f"checklist/{name}.yaml"), code)
+    return explained(parse_checklist(content, f"checklist/{name}.yaml"), code)
 
 
 def explained(checklist: Checklist, code: str | None = None) -> Explanation:

@@ -9,7 +9,7 @@ from audit.judge.section import Additions
 from audit.protocol.base import Level
 from audit.scale.checklist import Checklist
 from audit.scale.composition import composition
-from audit.scale.computed_checks import Checks, Rows, curves, worst
+from audit.scale.computed_checks import ComputedChecks, Rows, curves, worst
 from audit.scale.curves import Reading, read_curve
 from audit.scale.keys import Check, ScaleClaim
 from audit.scale.noise import Point, reaches, stands_out
@@ -34,7 +34,7 @@ class ScaleJudge:
         self.protocol = engine.protocol
         self.table = PathTable(engine.protocol)
         self.audit = self.table.audit
-        self.checks = Checks(self.table, engine)
+        self.checks = ComputedChecks(self.table, engine)
         self.check_codes = checklist.of_kind("check") if checklist else {}
         self._checked = {name: self._check(name) for name in self.audit.predictions}
         self._sizes = {name: self.checks.sizes(own) for name, own in self.audit.predictions.items() if own.range}

@@ -27,7 +27,7 @@ _EXAMPLES = {
 }
 
 
-class ScaleKeys:
+class KeyChecks:
     def __init__(self, table: PathTable, checklist: Checklist | None) -> None:
         self.table, self.checklist, self.protocol = table, checklist, table.protocol
         self.audit = table.audit

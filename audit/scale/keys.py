@@ -96,6 +96,10 @@ class ScaleClaim(Model):
         """What the curve runs along."""
         return next(iter(self.range), None)
 
+    @property
+    def at_any_size(self) -> "ScaleClaim":
+        return self.model_copy(update={"range": {}})
+
     def in_range(self, keys: Mapping[str, Any]) -> bool:
         return all(keys.get(key) is None or low <= keys[key] <= high for key, (low, high) in self.range.items())
 

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from audit.expressions.bounds import value_at
-from audit.expressions.syntax import Node, names_in, parse
+from audit.expressions.syntax import Node, names_in, parse, references
 from audit.protocol.base import Level
 from audit.protocol.design import Cell
 from audit.protocol.model import Protocol
@@ -145,7 +145,7 @@ class PathTable:
 
     def planned_sizes(self, claim: ScaleClaim) -> list[float]:
         """Those of the cells that pass its `where`. Empty if only the records will tell."""
-        size, cells = claim.size or "", self.covered(claim.model_copy(update={"range": {}}), claim.range)
+        size, cells = claim.size or "", self.covered(claim.at_any_size, claim.range)
         sizes = {cell.get(size, self.protocol.constants.get(size)) for cell in cells}
         return [float(each) for each in sizes if each is not None]
 
@@ -175,12 +175,11 @@ class PathTable:
         """The names in these expressions, and in those of every endpoint that they lead to."""
         waiting, seen = [source for source in sources if source], set[str]()
         while waiting:
-            for node in parse(waiting.pop()).walk():
-                if node.op == "name":
-                    yield node
-                    if (endpoint := self.protocol.endpoints.get(node.value[0])) and node.value[0] not in seen:
-                        seen.add(node.value[0])
-                        waiting += [*endpoint.expressions, *([endpoint.source] if endpoint.source else [])]
+            for node in references(waiting.pop()):
+                yield node
+                if (endpoint := self.protocol.endpoints.get(node.value[0])) and node.value[0] not in seen:
+                    seen.add(node.value[0])
+                    waiting += [*endpoint.expressions, *([endpoint.source] if endpoint.source else [])]
 
     def endpoints_of(self, prediction: str) -> list[str]:
         """The endpoints on which a prediction's criteria rest."""

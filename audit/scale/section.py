@@ -18,7 +18,7 @@ class ScaleSection(ScaleAudit):
     revision = 2
 
     def check(self, protocol: Protocol) -> Iterator[Finding]:
-        from audit.scale.checklist_rules import scale_findings
+        from audit.scale.checks import scale_findings
 
         return scale_findings(protocol, self.codes)
 
