@@ -75,9 +75,12 @@ class Scope:
 
     def series(self, source: str) -> Series:
         node = parse(source)
+        return self.for_parts_of(node).evaluate(node)
+
+    def for_parts_of(self, node: Node) -> "Scope":
+        """The scope in which `evaluate` and `links` take this expression, or any part of it."""
         named = (self.constants.get(part.text) if part.op == "name" else part.value for part in node.walk())
-        texts = {item for value in named for item in as_list(value) if isinstance(item, str)}
-        return replace(self, mentioned=texts).evaluate(node)
+        return replace(self, mentioned={item for value in named for item in as_list(value) if isinstance(item, str)})
 
     @quiet
     def evaluate(self, node: Node) -> Series:
@@ -97,23 +100,26 @@ class Scope:
         """Each comparison of a chain."""
         found = []
         for op, left, right in zip(node.value, node.args, node.args[1:], strict=False):
-            if op in ("in", "not in"):
-                found.append(self.combine(node, [self.evaluate(left), *self._items(right)], partial(self._among, op)))
-            else:
-                operands = [self.evaluate(left), self.evaluate(right)]
-                found.append(self.combine(node, operands, partial(self._compare, op)))
+            among = op in ("in", "not in")
+            operands = [self.evaluate(left), *(self._items(right) if among else [self.evaluate(right)])]
+            of_rows = any(operand.keys is None for operand in operands)
+            found.append(self.combine(node, operands, partial(self._among if among else self._compare, op, of_rows)))
         return found
 
-    def _compare(self, op: str, a: Column, b: Column) -> Column:
+    def _compare(self, op: str, of_rows: bool, a: Column, b: Column) -> Column:
         found = operators.compare(op, a, b)
         for column, other in ((a, b), (b, a)):
             if type(other.labels) is tuple and len(other.labels) == 1 and other.labels[0] in self.mentioned:
-                found = found.spoiled(literals.doubts(column, str(other.labels[0]), self.mentioned, self.may_be_absent))
+                text = str(other.labels[0])
+                doubts = literals.doubts(
+                    column, text, self.mentioned, may_be_absent=self.may_be_absent, of_rows=of_rows
+                )
+                found = found.spoiled(doubts)
         return found
 
-    def _among(self, op: str, x: Column, *items: Column) -> Column:
+    def _among(self, op: str, of_rows: bool, x: Column, *items: Column) -> Column:
         nowhere = operators.compare("!=", x, x)
-        found = operators.logical("or", [nowhere, *(self._compare("==", x, item) for item in items)])
+        found = operators.logical("or", [nowhere, *(self._compare("==", of_rows, x, item) for item in items)])
         return found if op == "in" else operators.negate(found)
 
     def combine(self, node: Node, operands: Sequence[Series], operation: Callable[..., Column]) -> Series:
@@ -187,8 +193,7 @@ class Scope:
         for name, argument in selected:
             levels = fixed_value(argument, self.constants)
             key = keys[name] if isinstance(levels, list) else keys.pop(name)
-            listed = levels if isinstance(levels, list) else [levels]
-            equal = [operators.has_level(key, level).data[0] == 1 for level in listed]
+            equal = [operators.has_level(key, level).data[0] == 1 for level in as_list(levels)]
             chosen &= np.any(equal, axis=0)
             hits += equal
             places[name] = np.argmax(equal, axis=0)

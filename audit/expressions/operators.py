@@ -7,6 +7,7 @@ import numpy as np
 
 from audit.corrections.marks import mark
 from audit.expressions.kinds import seconds
+from audit.expressions.literals import labels_of_choice
 from audit.protocol.base import Level
 from audit.tables.arrays import Array
 from audit.tables.columns import Column, Faults, alike, close, column_of, decoded, merged, numeric
@@ -110,14 +111,15 @@ def logical(op: str, operands: Sequence[Column]) -> Column:
 
 
 def choose(test: Column, yes: Column, no: Column) -> Column:
-    yes, no = alike([yes, no])
+    branches = yes, no
+    yes, no = alike(branches)
     data = np.where(test.data == 1, yes.data, np.where(test.data == 0, no.data, np.nan))
     taken = [
         {cause: mask & (test.data == answer) for cause, mask in branch.faults.items()}
         for answer, branch in ((1, yes), (0, no))
     ]
     faults = _inherited(data, "", [Column(data, faults=merged([test.faults, *taken]))]).faults
-    return Column(data, yes.kind if yes.kind == no.kind else "number", yes.labels, faults)
+    return Column(data, yes.kind if yes.kind == no.kind else "number", labels_of_choice(yes.labels, branches), faults)
 
 
 def within(x: Column, target: Column, tolerance: Column, text: str) -> Column:

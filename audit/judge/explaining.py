@@ -30,7 +30,8 @@ Keys = Mapping[str, Any]
 
 
 def outcome_of(rule: str, scope: Scope) -> Outcome:
-    explainer, node = _Explainer(scope), parse(rule)
+    node = parse(rule)
+    explainer = _Explainer(scope.for_parts_of(node))
     truth = explainer.value(node, {})
     result: Result = "undetermined" if truth is None else "pass" if truth else "fail"
     used = [name for name in references(rule) if name.value[0] not in scope.constants]

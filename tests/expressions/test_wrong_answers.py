@@ -87,3 +87,37 @@ def test_a_slope_in_tiny_units_is_not_taken_for_rounding():
     rows = [{"x": k * 1e17, "y": k + k % 2 / 10} for k in range(10)]
     fit = {"method": "ols", "of": "y", "terms": {"x": "x"}}
     assert results(rows, {"fit": fit}, "fit.x > 0", columns={"x": "float", "y": "float"}) == ["pass"]
+
+
+@pytest.mark.parametrize("tidied", ['coalesce(status, "none")', '("none" if missing(status) else status)'])
+@pytest.mark.parametrize(("text", "result"), [("eror", "undetermined"), ("error", "fail"), ("none", "pass")])
+def test_free_text_stays_free_through_a_choice(tidied, text, result):
+    assert share_is_low(["error", "OK"], f'tidy == "{text}"', derive={"tidy": tidied}) == result
+
+
+@pytest.mark.parametrize(
+    ("rule", "result"),
+    [
+        ('best.model != "lareg"', "undetermined"),
+        ('best.model not in ["Large"]', "undetermined"),
+        ('best.model != "large"', "fail"),
+        ('best.model != "small"', "pass"),
+    ],
+)
+def test_a_winner_is_compared_with_text_that_some_record_has(rule, result):
+    rows = [{"model": "small", "y": 1.0}, {"model": "large", "y": 2.0}]
+    endpoints = {
+        "each": {"method": "mean", "of": "y", "by": ["model"]},
+        "best": {"method": "select", "from": "each", "pick": "max"},
+        "again": {"method": "mean", "of": rule},
+    }
+    assert results(rows, endpoints, rule, "again == 1") == [result] * 2
+
+
+def test_a_near_miss_does_not_repeat_what_a_record_holds():
+    rows = [{"email": "tess@example.org", "y": 1.0}]
+    found = judged(
+        rows, {"m": {"method": "mean", "of": "y"}}, ["m > 0"], exclude={"own": 'email == "test@example.org"'}
+    )
+    assert found.predictions["claim"].verdict == "inconclusive"
+    assert "tess" not in repr(found)
