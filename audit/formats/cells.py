@@ -100,6 +100,7 @@ def as_text(value: object) -> str | None:
 # Quicker for a list of one type.
 _AS_TEXT: dict[frozenset[type], Callable[[Any], str | None]] = {
     frozenset([int]): str,
+    frozenset([float]): lambda value: repr(value).removesuffix(".0") if value == value else None,
     frozenset([bool]): {True: "true", False: "false"}.get,
 }
 
