@@ -1,0 +1,40 @@
+"""The built-in methods, from their models, and the functions of expressions."""
+
+import inspect
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+
+from audit import registry
+from audit.expressions.functions import FUNCTIONS
+from audit.methods.contract import Method, Reducing
+from audit.methods.regression.short import Short
+from audit.methods.regression.specification import TERM_RESULTS
+
+from .markdown import quoted, table
+from .schemas import key_table
+
+
+def sections() -> Iterator[str]:
+    shared = Reducing.model_json_schema()
+    everywhere = Method.model_json_schema()["properties"]
+    yield "## Shared keys"
+    yield "Every method takes these, except that `of` and `reduce` belong only to those that say so."
+    yield key_table(shared, shared["properties"], shared.get("$defs", {}), {})
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    for name in project["entry-points"]["audit.methods"]:
+        model = registry.load("method", name)
+        schema = model.model_json_schema()
+        keys = {key: value for key, value in schema["properties"].items() if key != "method"}
+        own = [key for key, value in keys.items() if value != shared["properties"].get(key)]
+        terms = f"{quoted(TERM_RESULTS)} for each term and contrast; " if issubclass(model, Short) else ""
+        facts = [f"Results: {terms}{quoted(model.gives)}."] if model.gives else []
+        if also := [key for key in keys if key not in own and key not in everywhere]:
+            facts.append(f"Takes {quoted(also)}.")
+        yield from (f"## `{name}`", inspect.getdoc(model), " ".join(facts))
+        yield key_table(schema, own, schema.get("$defs", {}), {})
+
+
+def functions() -> Iterator[str]:
+    rows = ((f"`{f.usage}`", f.meaning + (f" `{f.formula}`" if f.formula else "")) for f in FUNCTIONS.values())
+    yield table(("Function", "Gives"), rows)
