@@ -29,7 +29,9 @@ def sections() -> Iterator[str]:
         if common:
             yield f"It also takes [{quoted(common)}](#sources-that-run-code)."
     yield "## Sources that run code"
-    yield key_table(next(models[name] for name in sources if shared[0] in models[name]["properties"]), shared, models, {})
+    yield key_table(
+        next(models[name] for name in sources if shared[0] in models[name]["properties"]), shared, models, {}
+    )
 
 
 def _name_models(path: str, model: Schema, models: Schema, headings: dict[str, str]) -> None:
