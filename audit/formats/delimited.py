@@ -102,9 +102,12 @@ class _TextGrid(Grid):
     def _rows(self, text: str, before: int, *, last: bool) -> tuple[list[Row], int]:
         """The rows, and how many lines they take. Unless the text is the last, it may end inside a cell."""
         reader, rows, lines = _reader(text, self.separator, strict=True), [], 0
+        # The reader gives a line of spaces as it gives `""`, which in a table of one column is a missing answer.
+        numbered = enumerate(_lines(text), 1) if " \n" in f"{text}\n" else ()
+        spaces = {at for at, line in numbered if not line.strip(" \n")}
         try:
             for row in reader:
-                rows.append(row)
+                rows.append([] if reader.line_num in spaces else row)
                 lines = reader.line_num
         except csv.Error as error:
             if last or "end of data" not in str(error):

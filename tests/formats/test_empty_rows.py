@@ -60,6 +60,13 @@ def test_a_missing_answer_can_be_written(tmp_path, text):
     assert reader(tmp_path, "3", "{x: int}", "x").rows(text) == [(1,), (None,), (3,)]
 
 
+def test_a_line_of_spaces_is_an_empty_row_and_no_missing_answer(tmp_path):
+    one = reader(tmp_path, columns="{x: int}", of="x")
+    assert one.refusal("x\n1\n   \n3\n").code == "ambiguous-row"
+    assert one.rows("x\n1\n3\n  \n ") == [(1,), (3,)]
+    assert reader(tmp_path, columns="{x: str}", of="missing(x)").rows('x\n"a\n \nb"\nc\n') == [("a\n \nb",), ("c",)]
+
+
 def test_lines_without_cells_and_rows_under_the_table_are_spacing(tmp_path):
     intake = reader(tmp_path).intake("x,y\n1,2\n\n3,4\n,\n")
     assert (intake.records.rows(), intake.left_out) == ([(1, 2), (3, 4)], {"empty row": 2})
