@@ -72,7 +72,7 @@ def item_findings(protocol: Protocol) -> Iterator[Finding]:
             yield Finding(HERE, "name-taken", problem, "Rename the factor or constant, or do not keep the field.")
     if protocol.stopping.sequential:
         problem = "A sequential rule adds replicates, and the units here are the items."
-        yield Finding(("stopping",), "bad-stopping", problem, "Fix the number of items, with `sample`.")
+        yield Finding(("stopping",), "bad-stopping-rule", problem, "Fix the number of items, with `sample`.")
 
 
 def privacy_findings(root: Path, protocol: Protocol) -> Iterator[Finding]:

@@ -58,38 +58,47 @@ class Prediction(Model):
 
 
 class Amends(Model):
-    id: ProtocolId = Field(description="A filed protocol.")
+    id: ProtocolId = Field(description="The id of the filed protocol.")
     reason: Text = Field(description="What changed, and why.")
 
 
 class Environment(Model):
-    packages: dict[Text, Text] = Field({}, description="Versions that `run` insists on, such as `numpy: 2.1`.")
+    packages: dict[Text, Text] = Field(
+        {}, description="Versions of packages, or of `python`, that `run` insists on. `numpy: 2.1` admits 2.1.3."
+    )
 
 
 class Protocol(Model):
-    format: Literal[1, 2] = Field(description="The version of this format. Both are read alike.")
-    id: ProtocolId = Field(description="The protocol's name, and its first run's.")
-    title: Text = Field(description="One line.")
+    format: Literal[1, 2] = Field(description="The version of the protocol's format. Both mean the same.")
+    id: ProtocolId = Field(description="Names the protocol and its first run: up to 64 letters, digits, `-` and `_`.")
+    title: Text = Field(description="What the protocol is about, in one line.")
     foreknowledge: Literal["none", "related", "unseen", "seen"] = Field(
-        description="`none`; `related`: pilots are known; `unseen`: the data exist, unread; `seen`."
+        description="What you know at filing: `none`; the results of `related` studies or pilots; that the data "
+        "exist, still `unseen`; or data that you have `seen`."
     )
-    design: Design = Field(default_factory=lambda: Design.model_validate({}), description="Cells and replicates.")
+    design: Design = Field(default_factory=lambda: Design.model_validate({}), description="The trials to run.")
     acquire: Annotated[SourceKeys, PlainValidator(_source)] = Field(description="Where the records come from.")
     columns: dict[
         ColumnPattern,
         Literal["float", "int", "bool", "str", "datetime", "id"] | Annotated[list[Scalar], Field(min_length=1)],
-    ] = Field({}, description="What a record holds besides its factors: a type, or a list of allowed values.")
+    ] = Field(
+        {},
+        description="What a record holds besides its factors, `replicate` and `seed`. Each is `float`, `int`, `bool`, "
+        "`str`, `datetime`, `id`, or a list of allowed values.",
+    )
     records: Literal["stored", "hashed"] = Field("stored", description="`hashed` keeps the records out of git.")
     derive: dict[Name, Expression] = Field({}, description="New columns, computed from the others.")
     exclude: dict[Label, Expression] = Field({}, description="Rules that leave records out of every endpoint.")
-    unit: Names = Field([], description="The `unit` of every endpoint on the records, or `record`.")
-    cluster: Names = Field([], description="The `cluster` of every endpoint on the records.")
+    unit: Names = Field([], description="The columns that name an independent unit, or `record` for each row.")
+    cluster: Names = Field([], description="The columns within whose groups units may depend on each other.")
     missing: Missing = Field(
         "undetermined",
         description="`drop` leaves out missing values, unless they are many or fall unevenly. `{drop: 0.4}` files the "
         "share that any group may lose.",
     )
-    stopping: Stopping = Field(default_factory=lambda: Stopping.model_validate({}), description="When the run ends.")
+    stopping: Stopping = Field(
+        default_factory=lambda: Stopping.model_validate({}), description="The size, caps and sequential rules."
+    )
     endpoints: dict[Name, Annotated[Method, PlainValidator(Method.read)]] = Field(
         min_length=1, description="Tables computed from the records."
     )
@@ -98,13 +107,13 @@ class Protocol(Model):
     )
     rehearsal: Rehearsal | None = Field(None, description="Scenarios for `audit rehearse`.")
     amends: Amends | None = Field(None, description="The filed protocol that this one follows from.")
-    pins: list[Pin] = Field([], description="More files or folders to freeze.")
+    pins: list[Pin] = Field([], description="More files to freeze, or folders without their hidden files.")
     inputs: list[StudyPath] = Field([], description="Large files or folders that trials read: hashed, not stored.")
     environment: Environment | None = Field(None, description="Installed packages that the run needs.")
     labels: dict[Text, Text] = Field(
         {}, description="Words and units for readers, such as `rt: Time (ms)`, `arm=B: Binned` or `fit.dose: Dose`."
     )
-    notes: Text | None = Field(None, description="Free text.")
+    notes: Text | None = Field(None, description="Free text for readers.")
     sections: SkipJsonSchema[Annotated[dict[str, SectionKeys], PlainValidator(_sections)]] = Field(
         {}, alias="(sections)"
     )

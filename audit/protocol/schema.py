@@ -39,6 +39,7 @@ def protocol_schema() -> dict[str, Any]:
     }
     fields = _fields(sections)
     for key, kind in types.items():
-        fields[key] = kind, Field(description=Protocol.model_fields[key].description)
+        own = Protocol.model_fields[key]
+        fields[key] = kind, Field(own.default, description=own.description)
     whole = create_model("Protocol", __base__=Protocol, **fields)
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **whole.model_json_schema()}

@@ -107,7 +107,8 @@ def _rerun_findings(protocol: Protocol) -> Iterator[Finding]:
                 yield Finding((*at, *place), "unknown-column", problem, suggest(column, known))
         if redrawn and protocol.acquirer.stopping.watch:
             problem = f"`{name}` redraws the records, which cannot allow for a sequential rule."
-            yield Finding(at, "bad-stopping", problem, "Fix the sample size, or use `adjust: holm` and no imputation.")
+            remedy = "Fix the sample size, or use `adjust: holm` and no imputation."
+            yield Finding(at, "bad-stopping-rule", problem, remedy)
 
 
 def _cluster_findings(protocol: Protocol) -> Iterator[Finding]:

@@ -14,7 +14,7 @@ def pyfixest() -> Any:
     try:
         import pyfixest
     except ImportError:
-        raise InputError("no-extra", NEEDS_EXTRA, INSTALL) from None
+        raise InputError("missing-extra", NEEDS_EXTRA, INSTALL) from None
     return pyfixest
 
 

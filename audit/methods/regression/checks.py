@@ -119,7 +119,7 @@ def model_findings(
             yield Finding(at, "no-unit", problem, "Keep a random intercept, or name the `unit`.")
         heavy = (formula.absorbed[1:] and family != "cox") or (formula.absorbed and family == "poisson")
         if heavy and not find_spec("pyfixest"):
-            yield Finding(at, "no-extra", NEEDS_EXTRA, INSTALL, warning=True)
+            yield Finding(at, "missing-extra", NEEDS_EXTRA, INSTALL, warning=True)
 
 
 _USE_R = "Fit it with `method: r`."
