@@ -82,16 +82,15 @@ BUILT_IN = [
 ]
 
 
+# Runs for what is slow, by a method's name or by one of its keys.
+FEWER_RUNS = {"shuffle": 5, "mixed": 10, "imputed": 200} | dict.fromkeys(
+    ("d_interval", "permutation", "correlation", "chi-square", "anova", "ratio", "mantel", "meta-analysis"), 300
+)
+
+
 @pytest.mark.parametrize(("name", "keys"), BUILT_IN)
 def test_built_in_methods_keep_the_contract(name, keys):
-    slow = dict.fromkeys(("permutation", "correlation", "chi-square", "anova", "ratio", "mantel", "meta-analysis"), 300)
-    runs = (
-        5
-        if "shuffle" in keys
-        else 300
-        if "d_interval" in keys
-        else ({"mixed": 10, "imputed": 200} | slow).get(name, 1000)
-    )
+    runs = min(FEWER_RUNS.get(word, 1000) for word in (name, *keys))
     check_method(name, keys, earlier=GAPS if "from" in keys else None, runs=runs, context=CONTEXT)
 
 

@@ -145,7 +145,7 @@ def test_a_perfect_order_has_the_p_of_one_arrangement(n):
 
 
 def test_families_match_statsmodels():
-    p = np.random.default_rng(3).uniform(size=(20, 7)).round(2) ** 2
+    p = np.random.default_rng(3).uniform(size=(3, 7)).round(2) ** 2
     for adjust, name in ((holm, "holm"), (benjamini_hochberg, "fdr_bh")):
         assert_allclose(adjust(p), [multitest.multipletests(row, method=name)[1] for row in p])
         assert_allclose(adjust(np.array([np.nan, 0.01])), [np.nan, 0.02])

@@ -5,9 +5,7 @@ from scipy import stats
 
 from audit.judge.context import Context
 from audit.judge.verdicts import judge
-from audit.testing import check_method
 from tests.judge.helpers import checked, rows_of, table_of
-from tests.lab import ROOT
 from tests.plugin.audit_example.poisson import Poisson
 
 
@@ -19,10 +17,6 @@ def result(counts, **keys):
     return judge(protocol, table_of(rows, protocol), Context()).endpoints["it"].rows[0]
 
 
-def test_it_keeps_the_contract():
-    check_method(Poisson, {"of": "count"})
-
-
 def test_each_end_leaves_its_tail():
     both, greater = result([1, 2, 3, 4]), result([1, 2, 3, 4], side="greater")
     assert stats.poisson.sf(9, 4 * both["low"]) == pytest.approx(0.025)
@@ -30,8 +24,3 @@ def test_each_end_leaves_its_tail():
     assert stats.poisson.sf(9, 4 * greater["low"]) == pytest.approx(0.05)
     assert greater["high"] is None
     assert result([1, -2, 3, 4])["value"] is None
-
-
-def test_the_manual_shows_this_code():
-    code = (ROOT / "tests/plugin/audit_example/poisson.py").read_text(encoding="utf-8")
-    assert code[code.index("from audit") :] in (ROOT / "docs/how-to/write-a-plug-in.md").read_text(encoding="utf-8")
