@@ -8,10 +8,11 @@ from typing import BinaryIO
 
 from audit.display.table import Tabular
 from audit.errors import InputError, RefusalError
+from audit.privacy.key import as_recorded, sources_of
 from audit.seals.looks import reading
 from audit.seals.splitting import Parts, split
 from audit.store import layout
-from audit.store.entries import Holdout, Seal
+from audit.store.entries import Holdout, Seal, Tryout
 from audit.store.git import Repository, require_identity
 from audit.store.ledger import Ledger
 from audit.store.writer import Writer, writing
@@ -49,7 +50,7 @@ def seal(root: Path, name: str, file: Path, *, looks: int, holdout: float | None
     with writing(root, repository=repository) as writer:
         digest = _sealed_before(writer.ledger, entry)
         if not digest:
-            _require_unread(writer.ledger, entry)
+            _require_unread(writer, entry)
         files = _write_parts(writer, name, parts, again=bool(digest)) if parts else (None, str(file))
         if not digest:
             digest = writer.append(entry)
@@ -105,11 +106,16 @@ def _sealed_before(ledger: Ledger, new: Seal) -> str | None:
     return None
 
 
-def _require_unread(ledger: Ledger, new: Seal) -> None:
+def _require_unread(writer: Writer, new: Seal) -> None:
+    """A blind tryout has shown no outcome, and so has read nothing."""
+    ledger = writer.ledger
+    # A hashed import knows a file only by its keyed digest.
+    forms = {*new.digests, *as_recorded(writer.repository, new.digests, sources_of(ledger))}
     for digest, entry in ledger.entries.items():
-        if not set(new.digests).isdisjoint(reading(ledger.entries, entry)[1]):
+        tried = [*entry.inputs.values(), *entry.pins.values()] if isinstance(entry, Tryout) and entry.trials else []
+        if not forms.isdisjoint(tried or reading(ledger.entries, entry)[1]):
             problem = f"{ledger.name_of(digest)} has read these bytes, so a seal would claim too much."
-            raise RefusalError("already-read", problem, "Seal data that no protocol has read.")
+            raise RefusalError("already-read", problem, "Seal data that no run or tryout has read.")
 
 
 def _write_parts(writer: Writer, name: str, parts: Parts, *, again: bool) -> tuple[str, str]:
@@ -118,7 +124,10 @@ def _write_parts(writer: Writer, name: str, parts: Parts, *, again: bool) -> tup
     for path, content in zip(paths, (parts.development, parts.sealed), strict=True):
         if layout.read_file(writer.root, path) not in (None, content):
             raise InputError("file-exists", f"{path} exists already.", "Move it away, or choose another name.")
-        (writer.root / path).write_bytes(content) if again else writer.put(path, content, private=True)
+        if again:
+            (writer.root / path).write_bytes(content)
+        else:
+            writer.put(path, content, private=True)
     _ignore(writer, paths[1])
     return paths
 

@@ -38,7 +38,8 @@ def close_breaches(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -
         yield from _standing(ledger, run, close, protocol)
         yield from _only_appended(ledger, run, close)
     if origin := ledger.started.get(run.filed.entry.reuses or ""):
-        yield from _reused(run, close, protocol, origin)
+        # One that was abandoned before it took any record claims nothing.
+        yield from _reused(run, close, protocol, origin) if close.records or close.ending != "abandoned" else ()
         return
     if run.erasures:
         return  # the other checks need every record

@@ -107,6 +107,38 @@ def test_24_sealing_again_wins_no_look(sealed):
     assert refused(sealed, sealed.study.seal, "other", other) == "already-read"
 
 
+def test_a_file_that_a_hashed_import_has_read_cannot_be_sealed(lab):
+    lab.study.file(lab.coin(*EXTERNAL, ("columns:", "records: hashed\ncolumns:")))
+    lab.study.import_("coin", lab.write("test.csv", TOSSES))
+    assert refused(lab, lab.study.seal, "test", "test.csv") == "already-read"
+    assert lab.study.seal("test", lab.write("new.csv", TOSSES + "true\n")).looks == 1
+
+
+def test_a_file_that_trials_were_tried_on_cannot_be_sealed_and_one_tried_blind_can(lab):
+    lab.write("test.csv", TOSSES)
+    lab.study.try_(lab.coin(INPUT))
+    assert refused(lab, lab.study.seal, "test", "test.csv") == "already-read"
+    lab.study.try_(lab.coin(*EXTERNAL), lab.write("blind.csv", TOSSES.replace("false", "true")))
+    assert lab.study.seal("blind", "blind.csv").looks == 1
+
+
+def test_a_reuse_that_took_its_look_and_broke_off_can_be_abandoned(lab):
+    lab.study.seal("test", lab.write("test.csv", "heads,age\n" + "true,old\n" * 18 + "false,3\n" * 2), looks=2)
+    take(lab, "one")
+    reuse = ("{python: coin.py:toss}", "{reuse: one}"), ("design: {replicates: 200}\n", ""), ("heads: bool", "age: int")
+    lab.study.file(lab.coin(named("two"), *reuse))
+    assert lab.json("run", "two", status=2)["error"]["code"] == "wrong-type"
+    lab.study.abandon("two", "The ages are words.")
+    assert_sound(lab)
+
+
+def test_a_seals_name_does_not_set_its_run_apart(lab):
+    lab.study.seal("avoidance", lab.write("test.csv", TOSSES))
+    take(lab, "one")
+    lab.study.adjudicate("one")
+    assert [row[0] for row in lab.study.table("scoreboard").rows] == ["declared"]
+
+
 def test_24_a_draft_cannot_read_or_pin_sealed_bytes(sealed):
     assert refused(sealed, sealed.study.check, sealed.coin(INPUT), prompts=1) == "sealed"
     with pytest.raises(InputError) as error:
