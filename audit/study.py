@@ -6,12 +6,14 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from audit.options import require_choice
 from audit.store.layout import find_study
 
 if TYPE_CHECKING:
     from audit.corrections.listing import Errata
     from audit.demo import Demo
     from audit.display.table import Format, Table
+    from audit.formats.cells import Notation
     from audit.formats.frames import Frame
     from audit.privacy.erasing import Erased
     from audit.rehearsal.summary import RehearsalSummary
@@ -45,6 +47,16 @@ if TYPE_CHECKING:
     from audit.verify.witnessing import Checkpoint, Witnessed
 
 File = str | Path
+DecimalMark = Literal[".", ","]
+DateOrder = Literal["day-first", "month-first"]
+
+
+def _notation(**options: Any) -> Notation:
+    from audit.formats.cells import Notation
+
+    require_choice("decimal", options.get("decimal"), DecimalMark)
+    require_choice("dates", options.get("dates"), DateOrder)
+    return Notation(**options)
 
 
 class Study:
@@ -100,10 +112,9 @@ class Study:
         self, file: File, *data: File, limit: int | None = None, observer: Observer | None = None, **notation: Any
     ) -> TryoutResult:
         """Test a draft on `limit` trials, or blind on data files, which take the options of `import_`."""
-        from audit.formats.cells import Notation
         from audit.tryouts.trying import try_draft
 
-        return try_draft(self.root, self._path(file), [*map(self._path, data)], limit, Notation(**notation), observer)
+        return try_draft(self.root, self._path(file), [*map(self._path, data)], limit, _notation(**notation), observer)
 
     def rehearse(
         self,
@@ -196,17 +207,16 @@ class Study:
         again: str | None = None,
         encoding: str = "utf-8",
         sheet: str | None = None,
-        decimal: Literal[".", ","] | None = None,
-        dates: Literal["day-first", "month-first"] | None = None,
+        decimal: DecimalMark | None = None,
+        dates: DateOrder | None = None,
         observer: Observer | None = None,
     ) -> Imported:
         """Take in data gathered elsewhere: files, folders, or data frames of pandas or polars."""
-        from audit.formats.cells import Notation
         from audit.formats.frames import is_frame
         from audit.steps.importing import import_files
 
         inputs = [file if is_frame(file) else self._path(file) for file in files]
-        notation = Notation(encoding, sheet, decimal, dates)
+        notation = _notation(encoding=encoding, sheet=sheet, decimal=decimal, dates=dates)
         return import_files(self.root, protocol, inputs, notation, deviation=deviation, again=again, observer=observer)
 
     def abandon(self, run: str, reason: str) -> RunStatus:

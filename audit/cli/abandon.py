@@ -1,13 +1,12 @@
 import click
 
-from audit.cli import common
 from audit.cli.common import json_option, print_json, say_next, study
 from audit.cli.run import say_closed
 
 
 @click.command()
 @click.argument("run")
-@click.argument("reason", callback=common.reason)
+@click.argument("reason")
 @json_option
 def command(run: str, reason: str, as_json: bool) -> None:
     """Close an unfinished run. Its records stay, and it enters the failure ledger.

@@ -35,12 +35,6 @@ def _remember_json(ctx: click.Context, param: click.Parameter, value: bool) -> b
 json_option = click.option("--json", "as_json", is_flag=True, callback=_remember_json, help="Print one JSON document.")
 
 
-def reason(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
-    if value is not None and not value.strip():
-        raise click.BadParameter("give a reason in words.")
-    return value
-
-
 def study(draft: Path | None = None) -> "Study":
     """The study here; or, if there is none, the one that the draft lies in."""
     from audit.store.layout import find_study, is_study

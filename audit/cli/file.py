@@ -4,13 +4,13 @@ import click
 
 from audit.beacon.chain import beacon_labels, published
 from audit.cli.check import say_contents
-from audit.cli.common import existing_file, json_option, print_json, reason, say, say_next, study
+from audit.cli.common import existing_file, json_option, print_json, say, say_next, study
 from audit.tryouts.listing import in_words
 
 
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path))
-@click.option("--amend", metavar="REASON", callback=reason, help="File a new revision, if nothing has been recorded.")
+@click.option("--amend", metavar="REASON", help="File a new revision, if nothing has been recorded.")
 @click.option("--rationale", type=existing_file, help="A rehearsal's summary, to file as the sample size's reason.")
 @json_option
 def command(file: Path, amend: str | None, rationale: Path | None, as_json: bool) -> None:

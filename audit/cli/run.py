@@ -2,7 +2,7 @@ from contextlib import closing
 
 import click
 
-from audit.cli.common import json_option, print_json, reason, say, say_next, study
+from audit.cli.common import json_option, print_json, say, say_next, study
 from audit.cli.progress import ProgressBar
 from audit.display.text import counted
 from audit.steps.status import RunStatus
@@ -22,7 +22,7 @@ def say_closed(run: RunStatus) -> None:
 @click.option("--workers", type=click.IntRange(1, 1024), metavar="N", help="Processes to use. Default: as many as pay.")
 @click.option("--devices", metavar="0,1", default="", help="A worker for each, as its CUDA_VISIBLE_DEVICES.")
 @click.option("--as-filed", is_flag=True, help="Run the frozen code, though the working copy has changed.")
-@click.option("--again", metavar="REASON", callback=reason, help="Repeat with new seeds. The first run still counts.")
+@click.option("--again", metavar="REASON", help="Repeat with new seeds. The first run still counts.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run the trials on this dask.distributed scheduler.")
 @json_option
 def command(

@@ -3,13 +3,11 @@
 Only then is the run judged again, once: the review is kept beside git's own files. `verify` never reads that.
 """
 
-from contextlib import suppress
 from functools import reduce
 from typing import Any
 
 import msgspec
 
-from audit import __version__
 from audit.caveats import Caveat
 from audit.corrections import errata
 from audit.corrections.review import Review
@@ -17,7 +15,7 @@ from audit.errors import AuditError
 from audit.privacy.erased import erasure_caveats
 from audit.standing.attempts import attempt_caveats, attempt_mark
 from audit.standing.today import standing_caveats
-from audit.store import layout
+from audit.store.cache import Cached
 from audit.store.judgement import WORST_FIRST, Judgement, PredictionVerdict, Verdict, verdict_in_force
 from audit.store.ledger import Run
 
@@ -70,13 +68,9 @@ def current_review(run: Run) -> Review:
 
 def _kept_or_made(run: Run) -> Review:
     known = (erratum.id for erratum in errata.known_for(run.filed.entry))
-    key = layout.sha256(
-        " ".join([__version__, run.name, str(run.last_judged_digest), str(len(run.erasures)), *known]).encode()
-    )
-    file = layout.cache_file(run.ledger.root, f"review-{key}")
-    with suppress(OSError, msgspec.DecodeError):
-        if file:
-            return msgspec.msgpack.decode(file.read_bytes(), type=Review)
+    cached = Cached(run.root, f"review-{run.digest}", run.name, run.last_judged_digest, len(run.erasures), *known)
+    if review := cached.recall(Review):
+        return review
     try:
         review = _made(run)
     except AuditError as error:
@@ -84,9 +78,7 @@ def _kept_or_made(run: Run) -> Review:
             return Review()
         caveat = Caveat.of("unreviewed", errata=[each.id for each in pending_errata(run)], why=error.problem)
         return Review(caveats={name: [caveat] for name in run.filed.entry.predictions})
-    with suppress(OSError):
-        if file:
-            file.write_bytes(msgspec.msgpack.encode(review))
+    cached.keep(review)
     return review
 
 

@@ -122,7 +122,7 @@ class Table(Struct, omit_defaults=True):
         texts = [[shown(cell) for cell in row] for row in (self.columns, *self.rows)]
         widths = [min(45, max(len(row[column]) for row in texts)) + 2 for column in range(len(self.columns))]
         wrapped = sum(widths) > 80
-        gap = min(0.035, 0.3 / len(widths))
+        gap = min(0.035, 0.3 / max(len(widths), 1))
         room = 1 - gap * (len(widths) - 1)
         kinds = [
             f"p{{{room * width / sum(widths):.4f}\\linewidth}}" if wrapped else "r" if self.is_numeric(column) else "l"

@@ -13,6 +13,7 @@ from msgspec import Struct
 from audit.corrections import components
 from audit.display.table import Tabular
 from audit.errors import InputError, RefusalError
+from audit.options import require_reason
 from audit.privacy import custom_results
 from audit.privacy.choosing import Choice
 from audit.privacy.rows import numbered, rows_digest
@@ -46,8 +47,7 @@ class Erased(Tabular, kw_only=True):
 
 
 def erase(root: Path, name: str, where: str, reason: str) -> Erased:
-    if not reason.strip():
-        raise InputError("no-reason", "An erasure needs a reason.", "Give one that names nobody.")
+    require_reason("An erasure", reason)
     with writing(root) as writer, tempfile.TemporaryDirectory() as scratch:
         ledger = writer.ledger
         origin = ledger.run(name).acquired

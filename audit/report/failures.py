@@ -10,7 +10,7 @@ from audit.caveats import Caveat
 from audit.corrections.in_force import predictions_in_force
 from audit.display.table import Table, Tabular
 from audit.protocol.weak import WEAK_RULES
-from audit.standing.today import labels_of
+from audit.standing.today import labels_of, standing_today
 from audit.store.entries import Filing, Note, Standing
 from audit.store.judgement import PredictionVerdict, Verdict
 from audit.store.ledger import Filed, Ledger, Run
@@ -94,7 +94,9 @@ def _state(run: Run | None) -> str:
     if not run or not run.adjudication or not run.close:
         return "abandoned" if run and run.close and run.close.ending == "abandoned" else "no verdict yet"
     verdicts = dict.fromkeys([each.qualified for each in predictions_in_force(run).values()] or ["exploratory"])
-    return ", ".join([*verdicts, *([run.close.standing] if run.close.standing != "prospective" else [])])
+    standing = standing_today(run) or run.close.standing
+    marks = {standing: standing != "prospective", "scripted": "scripted" in run.labels, "void": run.void}
+    return ", ".join([*verdicts, *(mark for mark, applies in marks.items() if applies)])
 
 
 def _unrun(filed: Filed, notes: list[Note]) -> Iterator[Failure]:
@@ -137,7 +139,8 @@ def _of_run(run: Run, notes: list[Note]) -> Iterator[Failure]:
             yield found
         if weak := [caveat for caveat in prediction.caveats if caveat.code in WEAK_RULES]:
             yield replace(failure("weak", list(map(str, weak)), name), caveats=weak)
-    for found in _noted(failure("", []), notes):
+    inherited = [run.void] if run.void and run.void not in notes else []
+    for found in _noted(failure("", []), [*notes, *inherited]):
         judged = predictions.get(found.prediction or "")
         if judged and (outcome := judged.criteria.get(found.criterion or "")):
             found.claim = judged.claim.strip()

@@ -8,6 +8,7 @@ from msgspec import Struct
 from audit.display.table import Table, Tabular, markdown_text
 from audit.display.text import shown
 from audit.errors import InputError, suggest
+from audit.options import require_choice
 from audit.protocol.model import Protocol
 from audit.report import prose
 from audit.report.words import analysis, in_full
@@ -54,6 +55,7 @@ class Form(Tabular, kw_only=True):
 
 
 def fill_in(ledger: Ledger, name: str, path: Path, form: FormName) -> Form:
+    require_choice("form", form, FormName)
     filed = ledger.filings.get(name)
     if filed:
         protocol, digest = load_protocol(ledger, filed), filed.entry.document

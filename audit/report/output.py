@@ -7,6 +7,7 @@ from pathlib import Path
 
 from audit.errors import InputError
 from audit.store import disk, layout
+from audit.store.cache import cache_file
 
 
 def require_outside_ledger(study: Path, target: Path) -> None:
@@ -35,7 +36,7 @@ def save(study: Path, target: Path, content: bytes) -> None:
     """For files that have no room for a mark of their own, their digests are kept beside git's files."""
 
     def receipt(data: bytes) -> Path | None:
-        return layout.cache_file(study, f"written-{layout.sha256(data)}")
+        return cache_file(study, f"written-{layout.sha256(data)}")
 
     def is_ours(file: Path) -> bool:
         known = receipt(old := file.read_bytes())

@@ -5,6 +5,7 @@ from typing import Literal
 
 from audit.display.table import Format, Table, latex_text, markdown_text
 from audit.errors import InputError
+from audit.options import require_choice
 from audit.report import paragraph, tables
 from audit.report.deviations import deviations
 from audit.report.failures import failure_ledger
@@ -30,6 +31,8 @@ Style = Literal["plain", "apa"]
 
 
 def table(ledger: Ledger, kind: TableKind, run: str | None, endpoint: str | None, style: Style = "plain") -> Table:
+    require_choice("kind", kind, TableKind)
+    require_choice("style", style, Style)
     if kind in ("endpoint", "composition", "flow"):
         if len(runs := tables.adjudicated(ledger, run)) != 1:
             raise InputError("bad-option", f"The `{kind}` table is of one run.", "Name it with `--run`.")
@@ -67,6 +70,8 @@ def _latex_prose(text: str) -> str:
 
 def methods(ledger: Ledger, run: str | None, format: Format | None, style: Style = "plain") -> str:
     """A paragraph per run, as plain text unless a format is given. In APA style its results follow it."""
+    require_choice("format", format, Format)
+    require_choice("style", style, Style)
     escape = {"latex": _latex_prose, "markdown": markdown_text}.get(format or "", str)
     paragraphs = []
     for verdicts in tables.adjudicated(ledger, run):

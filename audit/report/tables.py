@@ -12,13 +12,15 @@ from audit.protocol.labels import Labels
 from audit.protocol.model import Protocol
 from audit.report import apa
 from audit.scale.keys import audit_of
+from audit.standing.today import standing_today
 from audit.steps.describing import description_of
 from audit.steps.loading import load_protocol
 from audit.steps.verdicts import Verdicts, conditions, read_verdicts
 from audit.store.judgement import WORST_FIRST
-from audit.store.ledger import Filed, Ledger
+from audit.store.ledger import Filed, Ledger, Run
 
-_SET_APART = ("scripted", "another model", "void")
+# How the labels start that say that a run's answers are not those of the model that its protocol is about.
+_SET_APART = {"scripted": ("scripted", "uses a value from the scripted run"), "another model": ("another model",)}
 
 
 def adjudicated(ledger: Ledger, name: str | None = None) -> list[Verdicts]:
@@ -35,17 +37,22 @@ def qualified(verdicts: Verdicts) -> str:
     return verdicts.run if plain else f"{verdicts.run} ({', '.join(verdicts.qualifiers)})"
 
 
+def _kind_of_run(run: Run, verdicts: Verdicts) -> str:
+    marks = {mark: any(label.startswith(starts) for label in run.labels) for mark, starts in _SET_APART.items()}
+    marks["void"] = bool(run.void)
+    if today := standing_today(run):
+        marks[f"{today} by today's rule"] = True
+    marks["later attempt"] = verdicts.attempt > 1
+    return ", ".join([verdicts.standing, *(mark for mark, applies in marks.items() if applies)])
+
+
 def scoreboard(ledger: Ledger, runs: list[Verdicts]) -> Table:
     """Each filed prediction once, by its first run. Runs that are not what they seem are kept apart."""
     judged = {verdicts.protocol: verdicts for verdicts in runs if verdicts.counts}
     counts: dict[tuple[str, str], Counter[str]] = {}
     for name, filed in ledger.filings.items():
         verdicts = judged.get(name)
-        standing = "no verdict"
-        if verdicts:
-            marks = [mark for mark in _SET_APART if any(mark in each for each in verdicts.qualifiers)]
-            marks += [label for label in verdicts.labels if label.endswith("by today's rule")]
-            standing = ", ".join([verdicts.standing, *marks, *["later attempt"] * (verdicts.attempt > 1)])
+        standing = _kind_of_run(ledger.runs[name], verdicts) if verdicts else "no verdict"
         predictions = verdicts.predictions if verdicts else filed.entry.predictions
         given_up = ledger.runs[name].void if name in ledger.runs else ledger.disowned(filed.digest)
         unjudged = "withdrawn" if given_up else "open"

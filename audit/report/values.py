@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from audit.display.table import latex_text, markdown_text
 from audit.display.text import shown
+from audit.options import require_choice
 from audit.report import apa, tables
 from audit.report.flow import flow_if_here
 from audit.steps.verdicts import Verdicts
@@ -52,6 +53,7 @@ def named_values(ledger: Ledger, verdicts: Verdicts) -> Iterator[tuple[Name, Any
 
 
 def macros(ledger: Ledger, run: str | None, language: Language) -> str:
+    require_choice("format", language, Language)
     runs = tables.adjudicated(ledger, run)
     values = {name: value for verdicts in runs for name, value in named_values(ledger, verdicts)}
     comment, write = {"latex": ("%", _latex), "quarto": ("#", _quarto), "rmarkdown": ("#", _r)}[language]

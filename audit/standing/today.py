@@ -3,11 +3,11 @@
 from contextlib import suppress
 from typing import get_args
 
-from audit import __version__
 from audit.caveats import Caveat
 from audit.corrections import errata
 from audit.errors import AuditError
 from audit.store import layout
+from audit.store.cache import Cached
 from audit.store.entries import Standing
 from audit.store.ledger import Run
 
@@ -25,13 +25,11 @@ def standing_today(run: Run) -> Standing | None:
     if not (run.close and (newer := newer_rules(run))):
         return None
     if not run.standing_today:
-        key = layout.sha256(" ".join([__version__, str(run.close_digest), *newer]).encode())
-        file = layout.cache_file(run.ledger.root, f"standing-{key}")
-        kept = file.read_bytes().decode(errors="replace") if file and file.is_file() else None
+        cached = Cached(run.root, f"standing-{run.digest}", run.close_digest, *newer)
+        kept = cached.recall(str)
         run.standing_today = next((each for each in get_args(Standing) if each == kept), None) or _derived(run)
-        with suppress(OSError):
-            if file and run.standing_today and run.standing_today != kept:
-                file.write_text(run.standing_today, encoding="utf-8")
+        if run.standing_today != kept:
+            cached.keep(run.standing_today)
     return run.standing_today if run.standing_today != run.close.standing else None
 
 

@@ -7,6 +7,7 @@ import msgspec
 
 from audit.corrections import components
 from audit.errors import RefusalError
+from audit.options import require_reason
 from audit.privacy.key import as_recorded, sources_of
 from audit.privacy.rows import is_salted, rows_digest
 from audit.protocol.model import Protocol
@@ -83,6 +84,7 @@ def abandon_run(writer: Writer, run: Run, reason: str) -> None:
 
 
 def abandon(root: Path, name: str, reason: str) -> RunStatus:
+    require_reason("Abandoning a run", reason)
     with writing(root) as writer:
         run = writer.ledger.run(name)
         if run.close and run.close_digest not in writer.recovered:

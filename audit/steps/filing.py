@@ -8,6 +8,7 @@ from audit.beacon.drawing import fix_round
 from audit.corrections import components
 from audit.display.table import Tabular
 from audit.errors import InputError, Problem, RefusalError
+from audit.options import require_reason
 from audit.protocol.base import written_out
 from audit.protocol.model import Protocol
 from audit.protocol.parsing import parse
@@ -79,6 +80,7 @@ def check_draft(root: Path, path: Path, prompts: int) -> Checked:
 
 
 def file_protocol(root: Path, path: Path, amend: str | None = None, rationale: Path | None = None) -> Receipt:
+    require_reason("An amendment", amend)
     repository = Repository.find(root)
     if not repository:
         # A mistake must leave nothing behind, not even a repository.
@@ -150,8 +152,6 @@ def _same(ledger: Ledger, earlier: Filing, filing: Filing, draft: Draft) -> bool
 def _require_room(writer: Writer, path: Path, draft: Draft, amend: str | None) -> None:
     name, filings = draft.protocol.id, writer.ledger.filings
     folded = name.casefold()
-    if writer.manifest.strip() and not writer.ledger.entries:
-        raise InputError("file-exists", "This folder has a HASHES.txt, and no ledger.", "Rename it, to keep it.")
     if twin := next((other for other in filings if other.casefold() == folded and other != name), None):
         remedy = "Choose another: Windows and macOS would store both in one file."
         raise RefusalError("id-taken", f"`{name}` differs from the filed `{twin}` only in letter case.", remedy)

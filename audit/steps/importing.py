@@ -13,6 +13,7 @@ from audit.corrections.recording import correct_stages
 from audit.errors import InputError
 from audit.formats.cells import Notation
 from audit.items.completeness import item_problem
+from audit.options import require_reason
 from audit.privacy.intake import protect, salted
 from audit.privacy.key import key_file
 from audit.privacy.rows import unsalted
@@ -67,8 +68,8 @@ def import_files(
     """`files` are paths of files or folders, or data frames."""
     if not files:
         raise InputError("no-files", "No file was given.", f"Use `audit import {name} FILE`.")
-    if deviation is not None and not deviation.strip():
-        raise InputError("no-reason", "`--deviation` needs a reason.", "Say how the data depart from the plan.")
+    require_reason("A deviation", deviation)
+    require_reason("A repeat", again)
     with writing(root) as writer, tempfile.TemporaryDirectory() as folder:
         admission = admit(writer, name)
         if admission.filed.entry.reuses and (run := _add_columns(writer, admission, files, notation)):

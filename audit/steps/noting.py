@@ -5,6 +5,7 @@ from pathlib import Path
 
 from audit.display.table import Tabular
 from audit.errors import InputError, suggest
+from audit.options import require_choice
 from audit.runner.worklog import has_recorded
 from audit.store.entries import Note, NoteKind
 from audit.store.ledger import Filed, Ledger, Run
@@ -40,6 +41,7 @@ def add_note(
     codes: Sequence[str] = (),
     fields: Mapping[str, str] | None = None,
 ) -> Noted:
+    require_choice("kind", kind, NoteKind)
     if not text.strip() or len(text) > LONGEST_NOTE:
         raise InputError("bad-note", f"A note takes 1 to {LONGEST_NOTE:,} characters.", "Say what happened.")
     with writing(root) as writer:

@@ -11,6 +11,7 @@ import msgspec
 
 from audit.display.table import Tabular
 from audit.errors import BrokenOffError
+from audit.options import require_count
 from audit.privacy.custom_results import recorded_results
 from audit.protocol.design import Trials
 from audit.runner.custom_endpoints import CustomEndpoints
@@ -42,6 +43,8 @@ class Replayed(Tabular, kw_only=True):
 
 
 def replay(root: Path, name: str, *, sample: int | None, workers: int | None, observer: Observer | None) -> Replayed:
+    require_count("sample", sample)
+    require_count("workers", workers)
     ledger = Ledger.read(root).sound()
     run = ledger.run(name)
     gate.require_closed(run)

@@ -5,18 +5,18 @@ from pathlib import Path
 
 from audit.errors import InputError, RefusalError
 from audit.store import layout
+from audit.store.cache import Cached, git_folder
 from audit.store.graph import entry_names
 
 
 def require_nothing_reverted(root: Path) -> None:
-    if not any((folder / ".git").exists() for folder in (root, *root.parents)):
+    if not (git_dir := git_folder(root)):
         return
     # Asking git takes longer than the rest of `audit status`, so a clean answer is kept until something changes.
-    cache = layout.cache_file(root, "whole")
-    key = _state(root, cache.parents[1]) if cache else None
-    with suppress(OSError):
-        if cache and key == cache.read_bytes():
-            return
+    state = _state(root, git_dir)
+    cached = Cached(root, "whole", root, *state)
+    if state and cached.recall(bool) is not None:
+        return
     if lost := _lost(root):
         raise RefusalError(
             "entry-deleted",
@@ -24,18 +24,16 @@ def require_nothing_reverted(root: Path) -> None:
             "out what they record.",
             "Bring them back with `audit repair`. To disown a run, then use `audit note RUN REASON --kind void`.",
         )
-    if cache and key and lost is not None and key == _state(root, cache.parents[1]):
-        with suppress(OSError):
-            cache.write_bytes(key)
+    if state and lost is not None and state == _state(root, git_dir):
+        cached.keep(True)
 
 
-def _state(root: Path, git_dir: Path) -> bytes | None:
-    """A digest of HEAD and the entries' names, if git's files give HEAD directly."""
+def _state(root: Path, git_dir: Path) -> list[object]:
+    """HEAD and the entries' names. Empty unless git's files give HEAD directly."""
     head = layout.read_file(git_dir, "HEAD") or b""
     if head.startswith(b"ref: "):
         head = layout.read_file(git_dir, head[5:].strip().decode(errors="replace")) or b""
-    facts = [str(root), head.hex(), str((git_dir / "shallow").exists()), *entry_names(root)]
-    return layout.sha256(" ".join(facts).encode(errors="replace")).encode() if head else None
+    return [head.hex(), (git_dir / "shallow").exists(), *entry_names(root)] if head else []
 
 
 def _lost(root: Path) -> list[str] | None:

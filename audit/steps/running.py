@@ -7,6 +7,7 @@ from pathlib import Path
 from audit.beacon.waiting import with_round
 from audit.corrections.recording import correct_stages
 from audit.errors import AuditError, BrokenOffError, InputError
+from audit.options import require_count, require_reason
 from audit.protocol.design import Trials
 from audit.protocol.model import Protocol
 from audit.runner.custom_endpoints import CustomEndpoints
@@ -39,8 +40,8 @@ def run_protocol(
     devices: Sequence[str] = (),
     observer: Observer | None = None,
 ) -> RunStatus:
-    if workers is not None and workers < 1:
-        raise InputError("bad-option", f"There cannot be {workers} workers.", "Give 1 or more.")
+    require_count("workers", workers)
+    require_reason("A repeat", again)
     if devices and scheduler:
         raise InputError("bad-option", "A cluster's workers come with their own devices.", "Leave out `--devices`.")
     observer = observer or Observer()

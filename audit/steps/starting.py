@@ -5,6 +5,7 @@ from typing import Literal
 
 from audit.display.table import Tabular
 from audit.errors import InputError, suggest
+from audit.options import require_choice
 from audit.steps.examples import example_files, examples
 from audit.store import layout, scaffold
 from audit.store.entries import to_json
@@ -50,6 +51,7 @@ def new_protocol(root: Path, name: str, template: Template, like: Path | None = 
 
     from audit.protocol.base import ProtocolId
 
+    require_choice("template", template, Template)
     try:
         TypeAdapter(ProtocolId).validate_python(name)
     except ValidationError:

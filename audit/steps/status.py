@@ -1,21 +1,18 @@
 """Where each protocol of a study stands. This reads only the entries, so it stays quick."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-import msgspec
 from msgspec import Struct
 
-from audit import __version__
 from audit.corrections import errata
-from audit.corrections.in_force import predictions_in_force
+from audit.corrections.in_force import pending_errata, predictions_in_force
 from audit.display.table import Table, Tabular
 from audit.seals.looks import SealStatus
 from audit.standing.today import labels_of
 from audit.steps.reverted import require_nothing_reverted
-from audit.store import layout
+from audit.store.cache import Cached
 from audit.store.entries import Standing
 from audit.store.graph import entry_names
 from audit.store.judgement import Verdict
@@ -56,7 +53,9 @@ class ProtocolStatus(Struct, kw_only=True):
     tryouts: list[TryoutStatus] = []
 
 
-_FromEntries = tuple[list[ProtocolStatus], list[SealStatus]]
+class _FromEntries(NamedTuple):
+    protocols: list[ProtocolStatus]
+    seals: list[SealStatus]
 
 
 class Status(Tabular, kw_only=True):
@@ -110,27 +109,32 @@ def next_command(ledger: Ledger, protocol: str) -> str | None:
 def status(root: Path) -> Status:
     require_nothing_reverted(root)
     names = entry_names(root)
-    # Reading many thousands of entries takes longer than starting does. Their names fix their content.
-    cache = layout.cache_file(root, "status") if len(names) > _CACHED_ABOVE else None
-    key = layout.sha256(
-        " ".join([__version__, *(each.id for each in errata.built_in()), *names]).encode(errors="replace")
-    )
-    found = _cached(cache, key) if cache else None
-    if found is None:
-        ledger = Ledger.read(root).sound()
-        found = _protocols(ledger), list(map(ledger.looks.status, ledger.looks.seals))
-        if cache and names == entry_names(root):
-            with suppress(OSError):
-                cache.write_bytes(msgspec.msgpack.encode((key, found)))
-    protocols, seals = found
+    protocols, seals = _kept_or_read(root, names) if len(names) > _CACHED_ABOVE else _read(Ledger.read(root).sound())
     filed = {f"{protocol.id}.yaml" for protocol in protocols}
     files = os.listdir(root / "protocols") if (root / "protocols").is_dir() else []
     drafts = sorted(f"protocols/{name}" for name in files if name.endswith(".yaml") and name not in filed)
     return Status(protocols=protocols, drafts=drafts, entries=len(names), seals=seals)
 
 
-def _protocols(ledger: Ledger) -> list[ProtocolStatus]:
-    return [
+def _kept_or_read(root: Path, names: list[str]) -> _FromEntries:
+    """Reading many thousands of entries takes longer than starting does. Their names fix their content."""
+    cached = Cached(root, "status", *(erratum.id for erratum in errata.built_in()), *names)
+    if found := cached.recall(_FromEntries):
+        return found
+    found = _read(ledger := Ledger.read(root).sound())
+    if names == entry_names(root) and all(map(_rests_on_entries_alone, ledger.runs.values())):
+        cached.keep(found)
+    return found
+
+
+def _rests_on_entries_alone(run: Run) -> bool:
+    """A run that is judged again needs its records to be here, and a plug-in may gain an erratum at any time."""
+    plugged_in = any(used.distribution for used in run.filed.entry.components.values())
+    return not (plugged_in or run.erasures or pending_errata(run))
+
+
+def _read(ledger: Ledger) -> _FromEntries:
+    protocols = [
         ProtocolStatus(
             id=name,
             title=filed.entry.title,
@@ -141,11 +145,4 @@ def _protocols(ledger: Ledger) -> list[ProtocolStatus]:
         )
         for name, filed in ledger.filings.items()
     ]
-
-
-def _cached(file: Path, key: str) -> _FromEntries | None:
-    try:
-        stored_key, found = msgspec.msgpack.decode(file.read_bytes(), type=tuple[str, _FromEntries])
-    except (OSError, msgspec.DecodeError):
-        return None
-    return found if stored_key == key else None
+    return _FromEntries(protocols, list(map(ledger.looks.status, ledger.looks.seals)))

@@ -100,15 +100,3 @@ def find_study(start: Path) -> Path:
         if (folder / ".git").exists():
             break
     return start
-
-
-def cache_file(root: Path, name: str) -> Path | None:
-    """A place beside git's own files for what can be computed again, if there is one."""
-    folder = next((folder / ".git" for folder in (root, *root.parents) if (folder / ".git").exists()), None)
-    if not folder or (file := folder / "audit" / name).resolve() != file:
-        return None
-    try:
-        file.parent.mkdir(exist_ok=True)
-    except OSError:
-        return None
-    return file

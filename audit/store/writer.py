@@ -68,6 +68,8 @@ class Writer:
 
     def append(self, entry: Entry) -> str:
         self.repository.require_branch()
+        if self.manifest.strip() and not self.ledger.entries:
+            raise InputError("file-exists", "This folder has a HASHES.txt, and no ledger.", "Rename it, to keep it.")
         entry.format = FORMAT
         entry.time = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         entry.parents = self.ledger.heads

@@ -70,6 +70,17 @@ def test_a_wrong_held_is_withdrawn_in_every_output(lab, release):
     assert kinds == ["Filing", "Start", "Close", "Adjudication", "Correction"]
 
 
+def test_the_kept_status_of_a_large_ledger_hides_no_correction(lab, release, monkeypatch, tmp_path):
+    monkeypatch.setattr("audit.steps.status._CACHED_ABOVE", 0)
+    assert judged_with_a_fault(lab, TAILS, ("columns:", "records: hashed\ncolumns:")) == "held"
+    release()
+    folder = lab.ledger.run("coin").folder
+    folder.rename(tmp_path / "away")
+    assert "unreviewed" in lab.study.status().protocols[0].runs[0].marks["biased"]
+    (tmp_path / "away").rename(folder)
+    assert lab.study.status().protocols[0].runs[0].verdicts == {"biased": "failed"}
+
+
 def test_a_correction_after_an_erasure_records_verdicts_and_no_figures(lab, release):
     lab.judge(lab.coin(("columns:", "records: hashed\ncolumns:")))
     lab.study.erase("coin", where="replicate == 0", reason="Withdrew")

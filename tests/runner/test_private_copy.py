@@ -118,11 +118,6 @@ def test_reuse_keeps_the_runs_design_and_its_void(lab):
     assert not lab.judge(lab.coin(*reuse)).held
 
 
-def test_a_researchers_own_hashes_file_is_kept(lab):
-    lab.write("HASHES.txt", "# locked in 2020\n")
-    assert lab.json("file", lab.coin(), status=2)["error"]["code"] == "file-exists"
-
-
 def test_an_edit_of_the_draft_is_pointed_out(lab):
     lab.study.file(lab.coin())
     lab.edit("coin.yaml", "0.5", "0.9")

@@ -265,3 +265,12 @@ def test_16_refiled_with_looser_criteria(failed, change, standing):
 def test_17_no_answer_is_never_held(lab, change, code):
     assert verdict(lab.judge(lab.coin(change, code=code))) == "inconclusive"
     assert_sound(lab)
+
+
+@pytest.mark.parametrize("command", ["file coin.yaml", "try coin.yaml", "seal test coin.py", "describe --title Coins"])
+def test_a_researchers_own_hashes_file_is_kept(lab, command):
+    lab.write("HASHES.txt", "# locked in 2020\n")
+    lab.coin()
+    before = lab.snapshot()
+    assert lab.json(*command.split(), status=2)["error"]["code"] == "file-exists"
+    assert lab.snapshot() == before

@@ -13,6 +13,7 @@ from audit import __version__
 from audit.display.table import Table, Tabular
 from audit.display.text import counted, printable
 from audit.errors import InputError
+from audit.options import require_choice
 from audit.report import prose, tables
 from audit.report.deviations import deviations_in, is_unregistered
 from audit.report.failures import failure_ledger
@@ -55,6 +56,7 @@ def write_report(
     folder: Path | None,
     format: ImageFormat,
 ) -> Reported:
+    require_choice("plot_format", format, ImageFormat)
     if folder:
         require_outside_ledger(ledger.root, folder)
     with replacing(ledger.root, target, _is_report) as draft:
