@@ -55,6 +55,11 @@ class BrokenOffError(AuditError):
     status = 5
 
 
+def install(extra: str) -> str:
+    """The remedy for an absent extra."""
+    return f'Install the `{extra}` extra: pip install "prereg-audit[{extra}]"'
+
+
 def suggest(word: object, known: Iterable[object]) -> str:
     """A sentence that names the nearest known word, or lists them all."""
     from difflib import get_close_matches

@@ -3,7 +3,7 @@
 import hashlib
 from datetime import UTC, datetime
 
-from audit.errors import InputError
+from audit.errors import InputError, install
 from audit.store.entries import Chain, Draw, Filing
 
 QUICKNET = Chain(
@@ -35,7 +35,7 @@ def is_signed(chain: Chain, number: int, signature: str) -> bool:
         from py_arkworks_bls12381 import GT, G1Point, G2Point
     except ImportError:
         problem = "A beacon's signature cannot be checked without the `beacon` extra."
-        raise InputError("missing-extra", problem, "Run `pip install 'prereg-audit[beacon]'`.") from None
+        raise InputError("missing-extra", problem, install("beacon")) from None
     try:
         point = G1Point.from_compressed_bytes(bytes.fromhex(signature))
         key = G2Point.from_compressed_bytes(bytes.fromhex(chain.key))

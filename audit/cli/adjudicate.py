@@ -5,19 +5,24 @@ from audit.cli.verdict_view import say_verdicts
 
 
 @click.command()
-@click.option("--run", required=True, metavar="RUN", help="The run: a protocol's id, or ID.2 for its first repeat.")
+@click.argument("run", required=False)
+@click.option("--run", "by_option", metavar="RUN", help="The run: a protocol's id, or ID.2 for its first repeat.")
 @click.option("--check", is_flag=True, help="Exit with status 4 unless every prediction held.")
 @click.option("-v", "--verbose", is_flag=True, help="Also say how the endpoints were computed.")
 @json_option
 @click.pass_context
-def command(ctx: click.Context, run: str, check: bool, verbose: bool, as_json: bool) -> None:
+def command(
+    ctx: click.Context, run: str | None, by_option: str | None, check: bool, verbose: bool, as_json: bool
+) -> None:
     """Compute a run's endpoints and record its verdicts. A second call only shows them.
 
     \b
     Example:
       audit adjudicate --run coin
     """
-    verdicts = study().adjudicate(run)
+    if bool(run) == bool(by_option):
+        raise click.UsageError("Name one run, as in `audit adjudicate --run ID`. `audit status` lists them.")
+    verdicts = study().adjudicate(run := run or by_option or "")
     if as_json:
         print_json(verdicts)
     else:

@@ -1,5 +1,6 @@
 """Finds an expression's type, or its mistake, from what its names can refer to."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,6 +23,11 @@ from audit.expressions.kinds import (
 )
 from audit.expressions.row_types import check_options, prepared_type
 from audit.expressions.syntax import Node, TermName
+
+_FOREIGN_WORDS = {
+    **dict.fromkeys(("None", "null", "NULL", "NA", "NaN"), "Test for a missing value with `missing(x)`."),
+    **dict.fromkeys(("TRUE", "FALSE"), "Write `true` or `false`."),
+}
 
 
 @dataclass
@@ -103,6 +109,10 @@ class Names:
             return type_of_levels([value])
         if first in self.factors and not rest and not node.keys:
             return self.factors[first]._replace(keys=(first,))
+        if any(node.text in (column.levels or ()) for column in [*self.columns.values(), *self.factors.values()]):
+            raise node.error(
+                "unknown-name", f"`{node.text}` is a level, and no name.", f'Text goes in quotes: `"{node.text}"`.'
+            )
         if first in self.elsewhere:
             raise node.error("unknown-name", f"`{first}` cannot be used here.", self.elsewhere[first])
         known = [*self.columns, *self.shapes, *self.constants, *self.factors]
@@ -110,9 +120,7 @@ class Names:
             raise node.error("unknown-name", f"`{first}` is not an endpoint.", f"Write `{first}` by itself.")
         name = ".".join(node.value) if self.over_rows else first
         what = "column, constant or earlier endpoint" if self.over_rows else "endpoint or constant"
-        remedy = "Test for a missing value with `missing(x)`." if name in ("None", "null") else suggest(name, known)
-        if any(name in (column.levels or ()) for column in [*self.columns.values(), *self.factors.values()]):
-            remedy = f'Text goes in quotes: `"{name}"`.'
+        remedy = _FOREIGN_WORDS.get(name) or suggest(name, known)
         raise node.error("unknown-name", f"There is no {what} named `{name}`.", remedy)
 
     def _selection(self, node: Node, shape: Shape | None, path: Sequence[str]) -> Type:
@@ -122,10 +130,7 @@ class Names:
         path = path[1:] if term and "term" in shape.keys else [str(part) for part in path]
         if (result := result_name(path, shape.results)) is None:
             wanted = ".".join(path) or "value"
-            remedy = shape.withheld.get(wanted) or suggest(wanted, shape.results)
-            if terms := [name.removesuffix(f".{wanted}") for name in shape.results if name.endswith(f".{wanted}")]:
-                example = f'{owner}(term="{terms[-1]}").{wanted}'
-                remedy = shape.withheld.get(wanted) or f"Name a term, as in `{example}`. There are: {', '.join(terms)}."
+            remedy = shape.withheld.get(wanted) or _nearest_result(owner, wanted, list(shape.results))
             raise node.error("unknown-result", f"`{owner}` has no result `{wanted}`.", remedy)
         keys = list(shape.keys)
         for key, argument in node.selected(keys):
@@ -174,6 +179,17 @@ class Names:
         for argument, item in zip(arguments, types, strict=True):
             expect(argument, item, {"number": NUMERIC, "truth": ("truth",)}.get(function.takes))
         return Type(function.gives, keys=keys)
+
+
+def _nearest_result(owner: str, wanted: str, results: Sequence[str]) -> str:
+    """A factor has a term for each level, so `arm.low` means one of those, however like `age.low` it is spelt."""
+    factor, _, result = wanted.rpartition(".")
+    terms = [name.removesuffix(f".{result}") for name in results if name.endswith(f".{result}")]
+    if factor:
+        terms = [term for term in terms if re.sub(r"\[.*?\]", "", term) == factor]
+    if not terms:
+        return suggest(wanted, results)
+    return f'Name a term, as in `{owner}(term="{terms[-1]}").{result}`. There are: {", ".join(terms)}.'
 
 
 def _lists(node: Node, key: str) -> bool:

@@ -5,6 +5,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
+from audit.errors import install
 from audit.formats.cells import Cells, Column, TableError
 from audit.formats.files import DataFile
 
@@ -57,4 +58,4 @@ def library(module: str, extra: str) -> ModuleType:
         return import_module(module)
     except ImportError:
         problem = f"Reading this file needs the package `{module}`."
-        raise TableError("missing-extra", problem, f"Install it: pip install 'prereg-audit[{extra}]'") from None
+        raise TableError("missing-extra", problem, install(extra)) from None

@@ -162,10 +162,14 @@ class Difference(Comparing, Reducing):
         if self.margin and (self.test == "sign" or (self.test == "sign-flip" and _is_binary(setup))):
             problem = f"A margin is about the mean, and `{self.test}` cannot test one on these values."
             yield Finding(("test",), "wrong-test", problem, "Leave out `test`.")
+        if self.margin and self.margin >= 1 and _is_binary(setup) and self.reduce != "sum":
+            problem = f"Two shares never differ by more than 1, so a margin of {self.margin:g} rules nothing out."
+            yield Finding(("margin",), "bad-value", problem, f"For {self.margin:g}%, write {self.margin / 100:g}.")
         for name in self.sides:
             unnamed = self.unit in ([], ["record"], ["trial"]) and not set(self.unit) & set(setup.columns)
             if self.paired and (name in self.unit or (unnamed and not self._has_pairs(name, setup))):
-                remedy = f"Set `unit` to the column that both levels of `{name}` share, such as `replicate`."
+                example = "replicate" if "replicate" in setup.columns else "participant"
+                remedy = f"Set `unit` to the column that both levels of `{name}` share, such as `{example}`."
                 yield Finding(("test",), "no-pairs", f"`{self.test}` needs to know the pairs.", remedy)
 
     def attainable(self, result: str, plan: Plan) -> Range:

@@ -107,11 +107,19 @@ def _how_to_add(field: FieldInfo | None) -> str:
     return f"Add it. {field.description}" if field and field.description else "Add it."
 
 
-def _how_to_write(kinds: list[str], keys: dict[str, FieldInfo]) -> str:
+def _meaning(model: type[BaseModel], data: Any, at: Place) -> str:
+    """The description of the key at this place, if it has one."""
+    field = _known_keys(model, data, at[:-1]).get(str(at[-1])) if at else None
+    return (field and field.description) or ""
+
+
+def _how_to_write(kinds: list[str], keys: dict[str, FieldInfo], meaning: str) -> str:
     remedy = f"Give {' or '.join(dict.fromkeys(kinds))}."
     if _EXPECTED["dict_type"] not in kinds:
-        return remedy
-    return f"{remedy} Its keys are: {', '.join(keys)}." if keys else f"{remedy} Name each entry, as in `NAME: VALUE`."
+        return f"{remedy} {meaning}".strip()
+    if keys:
+        return f"{remedy} Its keys are: {', '.join(keys)}."
+    return f"{remedy} {meaning if '{' in meaning else 'Name each entry, as in `NAME: VALUE`.'}"
 
 
 def _mend_key(model: type[BaseModel], document: Document, error: ErrorDetails) -> bool:
@@ -141,16 +149,22 @@ def _problems(model: type[BaseModel], document: Document, errors: list[ErrorDeta
             yield document.locate(finding, at_key=True)
         specific = [error for error in found if error["type"] not in (*_EXPECTED, "missing")]
         deeper = any(other[: len(at)] == at != other for other in by_place)
-        if specific and not (deeper and specific[0]["loc"][-1] != "[key]" and len(specific[0]["loc"]) > len(at) + 1):
-            finding = _finding(at, name, specific[0])
+        meaning = _meaning(model, document.data, at)
+        if specific and not (deeper and _of_another_form(specific[0], at)):
+            finding = _finding(at, name, specific[0], meaning)
             yield document.locate(finding, at_key=specific[0]["loc"][-1:] == ("[key]",))
         elif not deeper and (kinds := [_EXPECTED[error["type"]] for error in found if error["type"] in _EXPECTED]):
             given = "is empty" if found[0]["input"] is None else f"is {reprlib.repr(found[0]['input'])}"
-            remedy = _how_to_write(kinds, _known_keys(model, document.data, at))
+            remedy = _how_to_write(kinds, _known_keys(model, document.data, at), meaning)
             yield document.locate(Finding(at, "wrong-type", f"{name} {given}.", remedy))
 
 
-def _finding(at: Place, name: str, error: ErrorDetails) -> Finding:
+def _of_another_form(error: ErrorDetails, at: Place) -> bool:
+    """Whether it only says that a value which may be written in several forms is not in one of the others."""
+    return error["loc"][-1] != "[key]" and (len(error["loc"]) > len(at) + 1 or error["type"] == "literal_error")
+
+
+def _finding(at: Place, name: str, error: ErrorDetails, meaning: str) -> Finding:
     context, kind = error.get("ctx", {}), error["type"]
     if isinstance(choice := context.get("error"), ChoiceError):
         return Finding((*at, *choice.at), choice.code, choice.problem, choice.remedy)
@@ -166,4 +180,6 @@ def _finding(at: Place, name: str, error: ErrorDetails) -> Finding:
         return Finding(at, "bad-value", f"{name} cannot be `{given!s:.40}`.", suggest(given, choices))
     if kind == "too_short":
         return Finding(at, "bad-value", f"{name} needs at least {context['min_length']}.", "Add to it.")
-    return Finding(at, "bad-value", f"{name}: {error['msg'].replace('Input', 'the value')}.", _REFERENCE)
+    if context.get("lt", context.get("le")) == 1 and 1 < error["input"] < 100:
+        meaning = f"For {error['input']:g}%, write {error['input'] / 100:g}."
+    return Finding(at, "bad-value", f"{name}: {error['msg'].replace('Input', 'the value')}.", meaning or _REFERENCE)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
 
-from audit.errors import InputError
+from audit.errors import InputError, install
 from audit.protocol.base import Command, Count, Finding, Flag, Function, Positive, Text, as_list
 from audit.protocol.model import Protocol
 from audit.runner.executor import Executor, Job, TrialCode
@@ -47,12 +47,13 @@ class PinnedTrials(Source):
 
         extra, modules = self.needs
         if not job.scheduler and (absent := [module for module in modules if not find_spec(module)]):
-            raise InputError("missing-extra", f"This needs {absent[0]}.", f"pip install 'prereg-audit[{extra}]'")
+            raise InputError("missing-extra", f"This needs {absent[0]}.", install(extra))
         if not job.scheduler:
             return PoolExecutor(job, self.code(job.protocol))
         if not find_spec("distributed"):
-            remedy = "Install this package with its `cluster` extra, here and on the workers."
-            raise InputError("missing-extra", "`--scheduler` needs dask.distributed.", remedy)
+            raise InputError(
+                "missing-extra", "`--scheduler` needs dask.distributed, here and on the workers.", install("cluster")
+            )
         from audit.runner.cluster import ClusterExecutor
 
         return ClusterExecutor(job, self.code(job.protocol), job.scheduler)

@@ -44,9 +44,7 @@ class Draft(NamedTuple):
 def read_draft(root: Path, path: Path, ledger: Ledger | None = None, *, filing: bool = False) -> Draft:
     """Raises InputError with every problem, each with its line and column."""
     if not path.is_file():
-        meant = layout.protocol_path(path.stem)
-        remedy = f"Did you mean {meant}?" if (root / meant).is_file() else "Give the path of a protocol's YAML file."
-        raise InputError("missing-file", f"There is no file {path}.", remedy)
+        raise InputError("missing-file", f"There is no file {path}.", _meant(root, path))
     with path.open("rb") as stream:
         content = stream.read(LARGEST_DOCUMENT + 1)
     shown = path.relative_to(root) if path.is_absolute() and path.is_relative_to(root) else path
@@ -97,6 +95,17 @@ def read_draft(root: Path, path: Path, ledger: Ledger | None = None, *, filing: 
     warnings += checked(list(seed_findings(protocol, pins.files)))
     warnings += map(document.locate, foreseen(ledger, protocol, pins.files, pins.inputs))
     return Draft(content, protocol, pins.files, pins.inputs, checklist, links, reused, warnings)
+
+
+def _meant(root: Path, path: Path) -> str:
+    """The draft whose name is nearest, whatever their suffix or folder."""
+    from difflib import get_close_matches
+
+    drafts = {file.stem: file for folder in (root / "protocols", path.parent) for file in folder.glob("*.y*ml")}
+    if not (near := get_close_matches(path.stem, drafts, n=1)):
+        return "Give the path of a protocol's YAML file. `audit new ID` writes one."
+    file = drafts[near[0]]
+    return f"Did you mean {(file.relative_to(root) if file.is_relative_to(root) else file).as_posix()}?"
 
 
 def _relations(ledger: Ledger, written: Protocol, protocol: Protocol, filing: bool) -> list[Finding]:

@@ -1,5 +1,6 @@
 """The ledger as read from disk: its entries, gathered into filings and runs."""
 
+import re
 from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
@@ -266,7 +267,7 @@ class Ledger(Graph):
         raise self.unfiled(name)
 
     def unfiled(self, name: str) -> RefusalError:
-        if name.endswith((".yaml", ".yml")) and self.filings:
+        if re.search(r"[/\\]|\.[A-Za-z]", name) and self.filings:
             remedy = f"Give the `id` that it was filed under. {suggest(name.rpartition('.')[0], self.filings)}"
             return RefusalError("unfiled", f"`{name}` names a file, where an id is needed.", remedy)
         draft = layout.protocol_path(name) if layout.plain_file(self.root, layout.protocol_path(name)) else "FILE"

@@ -31,6 +31,9 @@ SCENARIO = "{records: 60}\nrehearsal: {scenarios: {null: {columns: {rt: 1, corre
         ("rt < 0.1", "rt < 0.1 || rt > 3", "Write `and`, `or` and `not`"),
         ("< 0.6", "< 60%", "as a share"),
         ("by=participant", "participant", "`by=participant`"),
+        ("{units: {participant: 60}}", "{units: 60}", "such as `{subject: 40}`"),
+        ("rt < 0.1", "correct == FALSE", "Write `true` or `false`"),
+        ("rt < 0.1", "rt == NA", "`missing(x)`"),
     ],
     ids=lambda text: text[:20],
 )
@@ -43,3 +46,79 @@ def test_the_message_leads_to_the_fix(lab, old, new, advice):
 def test_a_file_is_given_where_an_id_is_wanted(lab):
     lab.study.file(lab.coin())
     assert "filed under. Did you mean `coin`?" in lab.audit("run", "coin.yaml", status=3).stderr
+    lab.write("a.csv", "heads\n1\n")
+    assert "where an id is needed" in lab.audit("import", "a.csv", "a.csv", status=3).stderr
+
+
+@pytest.mark.parametrize("typed", ["coin", "coin.yml", "con.yaml", "protocols/coin.yaml"])
+def test_a_mistyped_draft_is_found(lab, typed):
+    draft = lab.coin()
+    if "/" in typed:
+        lab.write(typed, draft.read_text())
+        draft.unlink()
+    meant = typed if "/" in typed else "coin.yaml"
+    assert f"Did you mean {meant}?" in lab.audit("check", typed.removeprefix("protocols/"), status=2).stderr
+
+
+def test_a_run_is_named_with_or_without_its_option(lab):
+    lab.judge(lab.coin())
+    assert lab.json("adjudicate", "coin") == lab.json("adjudicate", "--run", "coin")
+    assert "Name one run" in lab.audit("adjudicate", status=2).stderr
+    assert "Name one run" in lab.audit("adjudicate", "coin", "--run", "other", status=2).stderr
+
+
+ARMS = """\
+format: 1
+id: arms
+title: Two arms
+foreknowledge: none
+design: {factors: {arm: [new, old]}, replicates: 2}
+acquire: external
+columns: {cured: bool, subject: int}
+unit: record
+missing: {drop: 0.2}
+endpoints:
+  old: {method: rate, of: cured, where: arm == "old"}
+  gap: {method: difference, of: cured, between: {arm: [new, old]}, margin: 0.05}
+predictions:
+  alike: {claim: The arms are alike., criteria: {close: gap.margin_p < 0.05}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "advice"),
+    [
+        ("drop: 0.2", "drop: 20", "For 20%, write 0.2."),
+        ("margin: 0.05", "margin: 5", "For 5%, write 0.05."),
+        ("{arm: [new, old]}, margin", "arm, margin", "`{column: [a, b]}`"),
+        ('== "old"', "== old", 'Text goes in quotes: `"old"`'),
+    ],
+)
+def test_one_mistake_gives_one_message(lab, old, new, advice):
+    lab.study.check(lab.write("arms.yaml", ARMS))
+    lab.write("arms.yaml", ARMS.replace(old, new))
+    (problem,) = lab.json("check", "arms.yaml", status=2)["error"]["problems"]
+    assert advice in problem["remedy"]
+
+
+def test_a_column_that_only_the_names_of_files_hold(lab):
+    lab.study.file(lab.write("arms.yaml", ARMS))
+    for subject in 1, 2:
+        lab.write(f"data/{subject}.csv", f"arm,cured\nnew,1\nold,{subject - 1}\n")
+    assert "`from_path`" in lab.audit("import", "arms", "data", status=2).stderr
+
+
+def test_an_item_s_field_is_named_bare_in_a_prompt(lab):
+    lab.study.new("sums", template="evaluation")
+    lab.edit(next(lab.root.rglob("*.jinja")), "item.question", "question")
+    assert "Write `item.question`." in lab.audit("check", "protocols/sums.yaml", status=2).stderr
+
+
+def test_a_factor_is_not_taken_for_a_slope_that_is_spelt_like_it(lab):
+    fits = """endpoints:
+  seen: {method: regression, formula: cured ~ arm + age, family: binomial}
+  fit: {method: imputed, from: seen, impute: [age], using: [arm, cured]}
+"""
+    plan = ARMS.replace("subject: int", "age: float").replace("endpoints:\n", fits)
+    lab.write("arms.yaml", plan.replace("gap.margin_p < 0.05", "fit.arm.high < 0"))
+    assert '`fit(term="arm[old]").high`' in lab.audit("check", "arms.yaml", status=2).stderr

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from audit.errors import install
 from audit.lazy import np
 from audit.methods.numerics.inference import Estimate
 from audit.methods.samples import Group
@@ -15,7 +16,7 @@ Errors = Literal["skew-robust", "robust", "classical", "satterthwaite", "hc0", "
 
 MOST_COLUMNS = 1000
 NEEDS_EXTRA = "Absorbing several effects, or any in a Poisson model, needs pyfixest."
-INSTALL = "Install this package with its `fixed-effects` extra."
+INSTALL = install("fixed-effects")
 
 ROBUST: tuple[Errors, ...] = ("robust", "skew-robust")
 # How often each textbook error inflates a residual by its leverage.

@@ -141,7 +141,9 @@ class Rows:
         source, theirs = sources[0], [self.names[name] for name in names]
         taken = {self.names[name] for name in source.columns}
         others = [shown(cell) for cell in source.header if cell.strip() and cell not in taken]
-        remedy = "Map a different name with `rename` under `external`."
+        remedy = 'Map a different name with `rename: {"THEIRS": ours}` under `external`.'
+        if len(sources) > 1 and not self._options.from_path:
+            remedy += " If only the files' names hold it, use `from_path`."
         if others:
             remedy = f"{suggest(theirs[0], others)} {remedy}"
         problem = (

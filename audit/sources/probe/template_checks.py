@@ -41,11 +41,13 @@ def template_problems(protocol: Protocol, pinned: Mapping[str, bytes]) -> Iterat
     """`pinned` holds the files to be frozen, by path."""
     probe = probe_of(protocol)
     given = {*protocol.design.crossed, *protocol.constants, "draw"}
-    problems = [each for wording in _wordings(probe) for each in _problems(wording, {*given, "seed"}, (), pinned)]
+    fields = items.found.fields if (items := protocol.design.items) and items.found else []
+    known = {*given, "seed"}
+    problems = [each for wording in _wordings(probe) for each in _problems(wording, known, (), pinned, fields)]
     yield from problems
-    if not problems and (items := protocol.design.items) and items.found:
+    if fields and not problems:
         for wording in _wordings(probe):
-            yield from _field_problems(wording, items.found.fields, pinned)
+            yield from _field_problems(wording, fields, pinned)
     if isinstance(probe.examples, ExampleFile):
         yield from _problems(probe.examples.reply, {*given, "seed", "item"}, (), pinned)
         yield from _example_problems(probe.examples, pinned)
@@ -81,9 +83,10 @@ def _rubric_problems(
 ) -> Iterator[Problem]:
     rubric, replies = str(score.prompt), {"a", "b"} if score.pairwise else {"reply"}
     assert score.prompt is not None
-    problems = list(_problems(score.prompt, ({*given, "prompt"} - hidden) | replies, hidden, pinned))
-    if not problems and items and items.found:
-        problems += _field_problems(score.prompt, items.found.fields, pinned)
+    fields = items.found.fields if items and items.found else []
+    problems = list(_problems(score.prompt, ({*given, "prompt"} - hidden) | replies, hidden, pinned, fields))
+    if fields and not problems:
+        problems += _field_problems(score.prompt, fields, pinned)
     yield from problems
     for name in () if problems else sorted(replies):
         if not _may_use(score.prompt, {name}, pinned):
@@ -91,7 +94,9 @@ def _rubric_problems(
             yield Problem("bad-template", "The judge is never shown a reply.", f"Add `{{{{ {name} }}}}`.", place)
 
 
-def _problems(wording: str, known: set[str], hidden: Collection[str], pinned: Mapping[str, bytes]) -> Iterator[Problem]:
+def _problems(
+    wording: str, known: set[str], hidden: Collection[str], pinned: Mapping[str, bytes], fields: Collection[str] = ()
+) -> Iterator[Problem]:
     if isinstance(wording, PinnedFunction):
         return
     place = _INLINE if isinstance(wording, InlineTemplate) else wording
@@ -112,7 +117,8 @@ def _problems(wording: str, known: set[str], hidden: Collection[str], pinned: Ma
             problem = f"`{name}` could tell the judge which model wrote the reply."
             yield Problem("judge-not-blind", problem, "Leave it out. The item's fields may be shown.", place, line)
         elif name in unknown:
-            yield Problem("unknown-name", f"`{name}` is no factor or constant.", suggest(name, known), place, line)
+            remedy = f"Write `item.{name}`." if name in fields else suggest(name, sorted(known))
+            yield Problem("unknown-name", f"`{name}` is no factor or constant.", remedy, place, line)
     for other in meta.find_referenced_templates(tree):
         if other and other not in pinned:
             remedy = "Give its path from the study's folder, and list it under `pins`."

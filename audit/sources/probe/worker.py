@@ -15,7 +15,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from audit.errors import AuditError, BrokenOffError, InputError, RefusalError
+from audit.errors import AuditError, BrokenOffError, InputError, RefusalError, install
 from audit.protocol.base import PinnedFunction, walk
 from audit.runner.child import Parent, connect
 from audit.runner.executor import CapReachedError, Finished, Job
@@ -118,7 +118,7 @@ class Worker:
             return Served(model, schema, self._probe.timeout, self.redactor)
         except ImportError as error:
             problem = f"Provider `{model.provider}` needs {error.name}."
-            raise InputError("no-sdk", problem, "Install this package with its `models` extra.") from None
+            raise InputError("no-sdk", problem, install("models")) from None
 
     def _sit(self, script: Script, caller: Caller, journal: Journal, indexes: Sequence[int]) -> None:
         finished: deque[Finished] = deque()
