@@ -40,7 +40,9 @@ class Design(Model):
     constants: dict[Name, Scalar | list[Scalar] | Link] = Field(
         {}, description="Values that every trial gets and that expressions can use."
     )
-    replicates: Count | None = Field(None, description="Trials per cell; the most, under a sequential rule.")
+    replicates: Count | None = Field(
+        None, description="Trials per cell: 1 by default, and the most under a sequential rule."
+    )
     seed: (
         Annotated[int | str, PlainValidator(_seed, json_schema_input_type=NonNegativeInt | Literal["beacon"])] | None
     ) = Field(None, description="The root of all seeds, or `beacon`. The default comes from the protocol's hash.")

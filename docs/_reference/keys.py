@@ -8,6 +8,9 @@ from audit.protocol.schema import protocol_schema
 from .markdown import plain, quoted
 from .schemas import Schema, key_table, members
 
+# A path would not say what these are.
+_NAMED = {"Link": "A linked value", "InspectModel": "An Inspect model"}
+
 
 def sections() -> Iterator[str]:
     schema = protocol_schema()
@@ -23,7 +26,7 @@ def sections() -> Iterator[str]:
     for name, heading in headings.items():
         model = models[name]
         common = [key for key in model["properties"] if name in sources and key in shared]
-        yield f"## `{heading}`"
+        yield f"## {heading if name in _NAMED else f'`{heading}`'}"
         yield plain(model.get("description", ""))
         yield key_table(model, [key for key in model["properties"] if key not in common], models, headings)
         if common:
@@ -44,7 +47,7 @@ def _name_models(path: str, model: Schema, models: Schema, headings: dict[str, s
             first = next(iter(models[name].get("required") or models[name]["properties"]))
             if place == "acquire" or place in headings.values():
                 heading = f"{place}: {first}"
-            headings[name] = heading
+            headings[name] = _NAMED.get(name, heading)
             _name_models(place, models[name], models, headings)
 
 

@@ -30,9 +30,11 @@ class Probe(Model):
     prompt: Wording | None = Field(None, description="One call per trial: a Jinja template, or `path.py:function`.")
     messages: Turns = Field([], description="Instead of `prompt`: turns, each with a `role` and its `content`.")
     trial: Function | None = Field(None, description="A closed loop: a trial function that is also given `model`.")
-    system: Wording | None = Field(None, description="The system prompt: a template or a function.")
+    system: Wording | None = Field(None, description="The system prompt, written once for each trial.")
     examples: list[Example] | ExampleFile = Field([], description="Questions and answers that come before the prompt.")
-    reply: Literal["json", "text"] = Field("json", description="The default is `json` if there is an `answer`.")
+    reply: Literal["json", "text"] = Field(
+        "json", description="What a reply is. Without `answer`, the default is `text`."
+    )
     answer: Name | Annotated[list[Name], Field(min_length=1)] | None = Field(
         None, description="The key or keys of the reply's JSON object. With one call per trial, also their columns."
     )
@@ -40,10 +42,11 @@ class Probe(Model):
         None, description="With `trial`: the legal answers. The default is the type of the column named by `answer`."
     )
     range: Bounds | dict[Name, Bounds] | None = Field(
-        None, description="The least and the greatest legal number; or these for each key."
+        None, description="`[least, greatest]` for a number, or a mapping from keys to these."
     )
     rescue: Literal["apart", "anywhere"] = Field(
-        "apart", description="`apart` reads an object that opens the reply or has lines of its own."
+        "apart",
+        description="`apart` reads an object that opens the reply or has lines of its own, and `anywhere` any other too.",
     )
     score: dict[Name, Score] = Field({}, description="Columns that are computed from the reply, or judged.")
     attempts: Count = Field(3, description="How many replies to read before an answer is missing. 1 with `score`.")
@@ -52,7 +55,7 @@ class Probe(Model):
         6, description="How often to resend after rate limits and server faults, before the run breaks off."
     )
     concurrency: Annotated[int, Field(ge=1, le=1000)] = Field(
-        8, description="Calls in flight at once. A judge has as many again."
+        8, description="Calls in flight, over all models. Another model that judges has as many again."
     )
     interleave: Flag = Field(True, description="Closed-loop trials take turns while they wait for replies.")
     timeout: Positive = Field(120, description="Seconds that one call may take.")

@@ -51,9 +51,9 @@ Amount = Annotated[float, Field(ge=0)]
 
 
 class Prices(Model):
-    input: Amount = Field(0, description="Per million tokens of prompt.")
-    output: Amount = Field(0, description="Per million tokens of reply, reasoning included.")
-    call: Amount = Field(0, description="Per call.")
+    input: Amount = Field(0, description="The price of a million tokens of prompt.")
+    output: Amount = Field(0, description="The price of a million tokens of reply, reasoning included.")
+    call: Amount = Field(0, description="The price of each call.")
 
 
 class LanguageModel(Model):
@@ -69,7 +69,9 @@ class LanguageModel(Model):
     )
     run: Command | None = Field(None, description="For `command`: gets the prompt on standard input, prints the reply.")
     function: Function | None = Field(None, description="For `scripted`: called as `f(prompt, seed, **options)`.")
-    temperature: Amount | Name | None = Field(None, description="A number, or the factor or constant that holds one.")
+    temperature: Amount | Name | None = Field(
+        None, description="A number, or the factor or constant that holds one. The default is the provider's."
+    )
     max_tokens: Count | None = Field(None, description="The longest reply, reasoning included.")
     send_seed: Flag = Field(False, description="Sends each attempt's seed. Not every server accepts one.")
     structured: Flag = Field(False, description="Asks the server to keep to the reply's JSON schema.")

@@ -26,7 +26,7 @@ class Score(Model):
     )
     target: Text | None = Field(None, description="The item's field, factor or constant that holds the right answer.")
     of: Name | None = Field(None, description="With a JSON reply: the field to score. The default is the first.")
-    ignore_case: Flag = Field(False, description="For `exact`; and for `includes`, where it is the default.")
+    ignore_case: Flag = Field(False, description="Ignores letter case. Under `includes` it is on by default.")
     tolerance: Amount = Field(0, description="For `number`: how far from the target is still right.")
     choices: Annotated[list[Scalar], Field(min_length=2)] = Field(
         list("ABCDEFGHIJ"), description="For `choice`: the options' labels."
