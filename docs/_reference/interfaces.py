@@ -42,4 +42,4 @@ def _declaration(name: str, parameters: list[inspect.Parameter], signature: insp
     """With bare types, and a parameter on each line if it is long."""
     text = f"{name}{signature.replace(parameters=parameters)}"
     text = re.sub(r"(?<=: |> )'([^']*)'", r"\1", text)
-    return text if len(text) <= 80 else re.sub(r"(\(|, )(?=\*|\w+:)", r"\1\n    ", text).replace(") ->", "\n) ->")
+    return text if len(text) <= 80 else re.sub(r"(\(|,) ?(?=\*|\w+:)", r"\1\n    ", text).replace(") ->", "\n) ->")

@@ -9,7 +9,7 @@ from .markdown import plain, quoted
 from .schemas import Schema, key_table, members
 
 # A path would not say what these are.
-_NAMED = {"Link": "A linked value", "InspectModel": "An Inspect model"}
+_NAMED = {"Link": "Linked values", "InspectModel": "Inspect models"}
 
 
 def sections() -> Iterator[str]:

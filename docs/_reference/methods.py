@@ -30,11 +30,10 @@ def sections() -> Iterator[str]:
         own = {key: value for key, value in keys.items() if value != shared["properties"].get(key)}
         terms = f"{quoted(TERM_RESULTS)} for each term and contrast; " if issubclass(model, Short) else ""
         facts = [f"Results: {terms}{quoted(model.gives)}."] if model.gives else []
-        if also := [key for key in keys if key not in own and key not in everywhere]:
-            facts.append(f"Takes {quoted(also)}.")
+        also = quoted(key for key in keys if key not in own and key not in everywhere)
         other, same = _most_alike(own, listed)
-        if same:
-            facts.append(f"Takes {quoted(same)} as [`{other}`](#{other}) does.")
+        if takes := ", and ".join(filter(None, [also, same and f"{quoted(same)} as [`{other}`](#{other}) does"])):
+            facts.append(f"Takes {takes}.")
         listed[name] = {key: value for key, value in own.items() if key not in same}
         yield from (f"## `{name}`", inspect.getdoc(model), " ".join(facts))
         yield key_table(schema, listed[name], schema.get("$defs", {}), {})

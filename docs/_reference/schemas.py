@@ -38,7 +38,7 @@ def _takes(value: Schema, models: Schema, headings: Mapping[str, str]) -> list[s
     if name := value.get("$ref", "").rpartition("/")[2]:
         if name not in headings:
             return _takes(models[name], models, headings)
-        return [f"[{re.split('[.:] ?', headings[name])[-1].lower()}](#{anchor(headings[name])})"]
+        return [f"[{re.split('[.:] ?', headings[name])[-1]}](#{anchor(headings[name])})"]
     if "enum" in value or "const" in value:
         return [f"`{choice}`" for choice in value.get("enum") or [value["const"]]]
     if options := value.get("anyOf") or value.get("oneOf"):

@@ -46,7 +46,7 @@ class Probe(Model):
     )
     rescue: Literal["apart", "anywhere"] = Field(
         "apart",
-        description="`apart` reads an object that opens the reply or has lines of its own, and `anywhere` any other too.",
+        description="`apart` reads an object that opens the reply or has lines of its own. `anywhere` reads any.",
     )
     score: dict[Name, Score] = Field({}, description="Columns that are computed from the reply, or judged.")
     attempts: Count = Field(3, description="How many replies to read before an answer is missing. 1 with `score`.")
