@@ -18,7 +18,7 @@ def command(file: Path, methods: Path | None, as_json: bool) -> None:
     Example:
       audit brief case.yaml > brief.md
     """
-    brief = study().brief(file, methods=methods)
+    brief = study(file).brief(file, methods=methods)
     if as_json:
         return print_json(brief)
     write(brief.text)

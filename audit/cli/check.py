@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from audit.cli.common import json_option, print_json, say, say_next, say_problems, study, write
-from audit.display.text import counted
+from audit.display.text import counted, first_few
 from audit.steps.filing import Checked
 
 
@@ -14,12 +14,7 @@ def say_contents(checked: Checked) -> None:
         say(f"{checked.trials:,}", indent=2, mark="trials", width=8)
     for mark, paths in (("pins", checked.pins), ("inputs", checked.inputs)):
         if paths:
-            say(
-                ", ".join(paths[:12]) + (f" and {len(paths) - 12} more" if paths[12:] else ""),
-                indent=2,
-                mark=mark,
-                width=8,
-            )
+            say(first_few(paths, 12), indent=2, mark=mark, width=8)
 
 
 @click.command()

@@ -5,7 +5,9 @@ import click
 
 from audit.cli.common import json_option, print_json, say, say_next
 from audit.cli.failures import say_failures
+from audit.cli.run import say_closed
 from audit.cli.verdict_view import say_verdicts
+from audit.cli.verify import say_verification
 from audit.report.failures import FailureLedger
 from audit.steps.filing import Receipt
 from audit.steps.status import RunStatus
@@ -14,8 +16,6 @@ from audit.study import Study
 
 
 def _show(step: str, result: Any) -> None:
-    from audit.cli.run import say_closed
-
     say()
     say(step, mark="$")
     if isinstance(result, Exception):
@@ -29,9 +29,7 @@ def _show(step: str, result: Any) -> None:
     elif isinstance(result, FailureLedger):
         say_failures(result)
     else:
-        from audit.cli.verify import show
-
-        show(result)
+        say_verification(result)
 
 
 @click.command()

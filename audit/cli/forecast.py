@@ -32,7 +32,7 @@ def command(file: Path, plot: Path | None, at: float | None, sizes: list[float],
     Example:
       audit forecast protocols/R3prime.yaml --plot forecast.png
     """
-    forecast = study().forecast(file, at=at, sizes=sizes, plot=plot)
+    forecast = study(file).forecast(file, at=at, sizes=sizes, plot=plot and plot.absolute())
     if as_json:
         return print_json(forecast)
     say(f"{forecast.id}: {forecast.title}")

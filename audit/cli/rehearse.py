@@ -40,7 +40,7 @@ def command(
     if out and out.exists() and any(out.samefile(given) for given in (file, scenarios) if given):
         raise click.BadParameter("that would overwrite what is being rehearsed.", param_hint="--out")
     with closing(ProgressBar(file.stem, "simulated runs")) as bar:
-        summary = study().rehearse(file.absolute(), scenarios and scenarios.absolute(), runs, power, seed, bar)
+        summary = study(file).rehearse(file.absolute(), scenarios and scenarios.absolute(), runs, power, seed, bar)
     if out:
         out.write_bytes(to_json(summary))
     if as_json:

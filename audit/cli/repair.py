@@ -1,6 +1,7 @@
 import click
 
 from audit.cli.common import json_option, print_json, say, say_next, study
+from audit.display.text import first_few
 
 
 @click.command()
@@ -15,8 +16,7 @@ def command(as_json: bool) -> None:
     repaired = study().repair()
     if as_json:
         return print_json(repaired)
-    shown = ", ".join(repaired.rewritten[:10]) + (" and more" if repaired.rewritten[10:] else "")
-    say(f"Repaired {shown}" if shown else "Nothing needed rebuilding.")
+    say(f"Repaired {first_few(repaired.rewritten, 10)}" if repaired.rewritten else "Nothing needed rebuilding.")
     for draft in repaired.drafts:
         say(f"Kept your edited copy as {draft}")
     for path in repaired.damaged:

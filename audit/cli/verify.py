@@ -27,7 +27,7 @@ def _say_faults(faults: list[Problem], indent: int) -> None:
         say(f"And {len(faults) - len(shown):,} more; --json lists them all.", indent=indent)
 
 
-def show(found: "Verification") -> None:
+def say_verification(found: "Verification") -> None:
     for name, section in found.sections.items():
         say(f"{name}: {section.summary}".removesuffix(": "), mark=section.status, width=13)
         _say_faults(section.faults, 2)
@@ -49,7 +49,7 @@ def show(found: "Verification") -> None:
         )
 
 
-def _show_manifest(found: "ManifestCheck") -> None:
+def _say_manifest(found: "ManifestCheck") -> None:
     _say_faults(found.faults, 0)
     faults = f", with {counted(len(found.faults), 'fault')}" if found.faults else ""
     say(f"{found.matched:,} of {counted(found.listed, 'file')} match{faults}.", mark="passed" if found.ok else "failed")
@@ -110,7 +110,7 @@ def command(
 
         found = check_bag(target) if is_bag else check_manifest(target, base=base, extra=extra)
         found.ok = found.ok and not (strict and found.unchecked)
-        print_json(found) if as_json else _show_manifest(found)
+        print_json(found) if as_json else _say_manifest(found)
     else:
         if base or extra:
             raise click.UsageError("--base and --extra need a checksum file.")
@@ -118,7 +118,7 @@ def command(
             raise click.UsageError("--run picks the verdicts to recompute, and --hashes-only recomputes none.")
         witnesses = {"checkpoint": checkpoint and checkpoint.absolute(), "roots": [root.absolute() for root in roots]}
         found = _verify_study(target, {**witnesses, "run": run, "hashes_only": hashes_only, "strict": strict})
-        print_json(found) if as_json else show(found)
+        print_json(found) if as_json else say_verification(found)
         if found.ok and not as_json:
             say_next("audit report to read the study, or audit replay RUN to execute a run again")
     if not found.ok:

@@ -13,10 +13,8 @@ from audit.expressions.syntax import names_in
 from audit.protocol.base import written_out
 from audit.protocol.model import Protocol
 from audit.stopping.inference_checks import sources
-from audit.store.judgement import PROSE, EndpointTable, Judgement, PredictionVerdict
+from audit.store.judgement import GROUPS, PROSE, EndpointTable, Judgement, PredictionVerdict
 from audit.verify.agreement import RELATIVE, differences
-
-_OUTCOMES = ("criteria", "requires", "inconclusive_if", "alternatives", "diagnostics")
 
 
 class Difference(NamedTuple):
@@ -36,23 +34,25 @@ class Comparison:
         protocol, then, now = self._protocol, self._recorded, self._today
         for name in {**now.predictions, **then.predictions}:
             old, new = (_of_prediction(each.predictions.get(name)) for each in (then, now))
-            yield from self._compared(old, new, f"{at}, predictions, {name}", self._behind(name), name)
+            yield from self._compared(old, new, f"{at}, predictions, {name}", self._behind(name), [name], name)
         for name in {**now.endpoints, **then.endpoints}:
             old, new = _of_endpoints(then.endpoints.get(name), now.endpoints.get(name))
             chain = sources(protocol, name) if name in protocol.endpoints else set()
             yield from self._compared(old, new, f"{at}, endpoints, {name}", chain)
         old, new = ({key: getattr(j, key) for key in ("levels", "excluded", "scale", "sections")} for j in (then, now))
-        yield from self._compared(old, new, at, set(protocol.endpoints), *protocol.predictions)
+        yield from self._compared(old, new, at, set(protocol.endpoints), list(protocol.predictions))
 
-    def _compared(self, old: Any, new: Any, at: str, chain: set[str], *predictions: str) -> Iterator[Difference]:
-        """`chain` has the endpoints on which the values rest."""
+    def _compared(
+        self, old: Any, new: Any, at: str, chain: set[str], predictions: Sequence[str] = (), about: str | None = None
+    ) -> Iterator[Difference]:
+        """The values rest on the endpoints in `chain`, and on these `predictions`. They may be those `about` one."""
         tolerance = max((self._protocol.endpoints[name].tolerance for name in chain), default=0)
         old, new = (msgspec.json.decode(msgspec.json.encode(each)) for each in (old, new))
         if found := differences(old, new, at, PROSE, max(tolerance, RELATIVE)):
             caveats = [caveat for name in chain for caveat in self._today.endpoints[name].caveats]
             caveats += self._caveats_of(predictions)
             covering = [each.id for each in self._errata if self._covers(each, chain, caveats, bool(predictions))]
-            yield Difference(predictions[0] if ", predictions, " in at else None, found, covering)
+            yield Difference(about, found, covering)
 
     def _caveats_of(self, predictions: Sequence[str]) -> list[Caveat]:
         known = [name for name in predictions if name in self._protocol.predictions]
@@ -109,7 +109,7 @@ def _of_prediction(prediction: PredictionVerdict | None) -> dict[str, Any] | Non
     if prediction is None:
         return None
     found = {key: getattr(prediction, key) for key in ("claim", "verdict", "level", "alternative", "audit_failures")}
-    for group in _OUTCOMES:
+    for group in GROUPS:
         outcomes = getattr(prediction, group).items()
         found[group] = {label: {"result": o.result, "rule": o.rule, "observed": o.observed} for label, o in outcomes}
     return found

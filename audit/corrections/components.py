@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from typing import cast
 
 from audit import registry
-from audit.corrections.errata import core_revision
+from audit.corrections.errata import STANDING, core_revision
 from audit.errors import InputError
 from audit.protocol.model import Protocol
 from audit.store.entries import Used
 
 # Parts of the tool itself that have revisions. Those of the first kind make verdicts.
 JUDGING = ("core/expressions", "core/judge", "core/stopping")
-FILING, STANDING = "core/filing", "core/standing"
+FILING = "core/filing"
 
 
 class UnavailableError(InputError):

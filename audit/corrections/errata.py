@@ -11,6 +11,7 @@ from audit import registry
 from audit.errors import InputError
 from audit.store.entries import Filing, Used
 
+STANDING = "core/standing"  # the rule of standing, as a component
 _FILE = "errata.toml"
 
 

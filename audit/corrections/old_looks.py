@@ -8,7 +8,6 @@ from audit.corrections.marks import collecting_marks
 from audit.protocol.base import written_out
 from audit.protocol.model import Protocol
 from audit.steps.judging import context_for
-from audit.store import layout
 from audit.store.entries import Close
 from audit.store.ledger import Run
 from audit.verify.agreement import differences
@@ -34,7 +33,7 @@ def departure(run: Run, close: Close, protocol: Protocol) -> Departure | None:
 
     if not protocol.stopping.sequential or close.ending == "abandoned":
         return None
-    records = read_records(run.records if layout.RECORDS in close.files else b"", protocol)
+    records = read_records(run.closed_records or b"", protocol)
     with collecting_marks() as marks:
         again = replay(protocol, records, context_for(run, refuse))
     document = written_out(protocol)

@@ -1,7 +1,7 @@
 """Values as people read them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -32,3 +32,9 @@ def listed(items: Iterable[Any], most: int = 12) -> str:
     if len(words) > most:
         return f"{len(words):,} values from {words[0]} to {words[-1]}"
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def first_few(words: Sequence[str], most: int, count: int = 0) -> str:
+    """`count` is how many there are, if `words` does not hold them all."""
+    more = (count or len(words)) - most
+    return ", ".join(words[:most]) + (f" and {more:,} more" if more > 0 else "")

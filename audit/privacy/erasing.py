@@ -17,13 +17,12 @@ from audit.options import require_reason
 from audit.privacy import custom_results
 from audit.privacy.choosing import Choice
 from audit.privacy.rows import numbered, rows_digest
-from audit.protocol.design import Trials
 from audit.protocol.model import Protocol
 from audit.runner.custom_endpoints import CustomEndpoints
 from audit.sources.contract import source_of
 from audit.steps.admission import require_intact
 from audit.steps.judging import judge_run
-from audit.steps.loading import load_protocol
+from audit.steps.loading import load_protocol, trials_of
 from audit.steps.status import RunStatus, run_status
 from audit.store import gate, layout
 from audit.store.entries import Erasure, RunFile
@@ -125,7 +124,7 @@ def _erase_trials(run: Run, protocol: Protocol, lines: list[bytes], scratch: Pat
     """Has the source write its own files, such as a journal of model calls, without these records' trials."""
     assert run.close is not None
     if others := sorted(run.close.files.keys() - {layout.RECORDS}):
-        trials = Trials(protocol.design, run.start.seed, run.start.attempt)
+        trials = trials_of(run, protocol)
         indexes = {index for line in lines if (index := trials.index_of(msgspec.json.decode(line))) is not None}
         source_of(protocol).without_trials(run.readable, indexes, scratch)
     for name in (name for name in others if not (scratch / name).is_file()):

@@ -5,9 +5,8 @@ import re
 from msgspec.structs import replace
 
 from audit.caveats import Caveat
-from audit.store.judgement import Judgement, Outcome, PredictionVerdict
+from audit.store.judgement import GROUPS, Judgement, Outcome, PredictionVerdict
 
-_GROUPS = ("criteria", "requires", "inconclusive_if", "alternatives", "diagnostics")
 _WORDS = "its figures are withheld, as they tell of single people or items"
 
 
@@ -35,5 +34,5 @@ def _prediction(prediction: PredictionVerdict, mention: re.Pattern[str]) -> Pred
         observed = {text: value for text, value in own.observed.items() if not mention.search(text)}
         return replace(own, observed=observed, explanation=_WORDS)
 
-    groups = {group: {label: outcome(own) for label, own in getattr(prediction, group).items()} for group in _GROUPS}
+    groups = {group: {label: outcome(own) for label, own in getattr(prediction, group).items()} for group in GROUPS}
     return replace(prediction, **groups)

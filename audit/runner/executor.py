@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from audit.errors import Problem
+from audit.errors import BrokenOffError, Problem
 from audit.items.keys import ITEM
 from audit.items.shelf import Shelf
 from audit.protocol.design import Trials
@@ -87,6 +87,10 @@ class Finished(NamedTuple):
 
 class CapReachedError(Exception):
     """A filed cap ends the run early, and so outside its rule. The message names the cap."""
+
+
+def interrupted() -> BrokenOffError:
+    return BrokenOffError("interrupted", "The run was interrupted.", "")
 
 
 class Executor:

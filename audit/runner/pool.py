@@ -13,7 +13,7 @@ import msgspec
 from audit.errors import AuditError, BrokenOffError, InputError, RefusalError
 from audit.runner.child import Child, Inbox
 from audit.runner.clock import awake
-from audit.runner.executor import Executor, Finished, Job, TrialCode
+from audit.runner.executor import Executor, Finished, Job, TrialCode, interrupted
 from audit.runner.program import was_told_to_stop
 from audit.runner.record import RecordEncoder
 from audit.scripts.keeper import Keeper, Left
@@ -159,7 +159,7 @@ class PoolExecutor(Executor):
             return
         if not lines and not stopping:
             if was_told_to_stop(status := child.stop()):
-                raise BrokenOffError("interrupted", "The run was interrupted.", "")
+                raise interrupted()
             self._replace(child, f"Its process ended with status {status}.")
         now = awake()
         self._busy += now - slot.heard if slot.ready else 0
@@ -175,7 +175,8 @@ class PoolExecutor(Executor):
                 self._keep(msgspec.convert(answer["left"], Left))
             elif stopping:
                 # It may have failed only because the run was stopped.
-                slot.trials.popleft() if slot.trials else None
+                if slot.trials:
+                    slot.trials.popleft()
             else:
                 self._failed(slot, answer["code"], answer["problem"])
 
@@ -198,7 +199,7 @@ class PoolExecutor(Executor):
         if code == "unpinned-code":
             raise unpinned_code(problem)
         if code == "interrupted":
-            raise BrokenOffError(code, "The run was interrupted.", "")
+            raise interrupted()
         if not slot.trials:
             raise BrokenOffError(code, f"The trial code could not be loaded.\n{problem}", "Resume once that is mended.")
         index = slot.trials.popleft()

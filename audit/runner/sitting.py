@@ -5,9 +5,8 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
-from audit.errors import BrokenOffError
 from audit.runner.clock import awake
-from audit.runner.executor import CapReachedError, Executor, Finished
+from audit.runner.executor import CapReachedError, Executor, Finished, interrupted
 from audit.runner.worklog import Worklog
 
 
@@ -66,7 +65,7 @@ def sit(executor: Executor, log: Worklog, decide: Callable[[], None], observer: 
 
     if not log.stopped and (plan := executor.plan(sorted({*log.waiting, *range(log.until, total)}))):
         observer.message(plan)
-    with _interruptions() as interrupted:
+    with _interruptions() as asked_to_stop:
         while not log.stopped:
             if not (waiting := log.waiting):
                 decide()
@@ -76,10 +75,10 @@ def sit(executor: Executor, log: Worklog, decide: Callable[[], None], observer: 
                     for finished in results:
                         keep(finished)
                         out_of_time = limit and awake() - began > limit
-                        if (interrupted.is_set() or out_of_time) and log.finished < total:
+                        if (asked_to_stop.is_set() or out_of_time) and log.finished < total:
                             keep(executor.drain())
                             if out_of_time:
                                 raise CapReachedError(f"It reached `max_seconds` ({limit:g}).")
-                            raise BrokenOffError("interrupted", "The run was interrupted.", "")
+                            raise interrupted()
             except CapReachedError as cap:
                 log.stop(outside=str(cap))

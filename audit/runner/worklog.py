@@ -46,6 +46,10 @@ def has_recorded(run: Run, repository: Repository) -> bool:
     return _begun_marker(run, repository).exists() or (run.records.is_file() and run.records.stat().st_size > 0)
 
 
+def any_has_recorded(runs: Iterable[Run], repository: Repository) -> bool:
+    return any(has_recorded(run, repository) for run in runs)
+
+
 class Worklog:
     def __init__(self, run: Run, repository: Repository) -> None:
         """Read the log and check the records against it. Nothing is written yet."""

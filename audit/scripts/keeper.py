@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from audit.display.text import first_few
 from audit.errors import Problem
 from audit.runner.executor import Job
 from audit.scripts.manifest import FOLDER, MANIFEST, Kept
@@ -48,8 +49,7 @@ class Keeper:
         self._told += 1
         self._seen.update(discarded, unmatched)
         if discarded:
-            names = ", ".join(discarded[:8]) + " and more" * (len(discarded) > 8)
-            problem = f"A trial wrote {names}, which will be discarded."
+            problem = f"A trial wrote {first_few(discarded, 8)}, which will be discarded."
             self._warnings.append(Problem("output-discarded", problem, "To keep a file, list it under `artefacts`."))
         for pattern in unmatched:
             problem = f"A trial wrote no file that matches `{pattern}`."

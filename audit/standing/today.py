@@ -11,13 +11,11 @@ from audit.store.cache import Cached
 from audit.store.entries import Standing
 from audit.store.ledger import Run
 
-COMPONENT = "core/standing"
-
 
 def newer_rules(run: Run) -> list[str]:
     """The errata on standing since the run closed."""
     since = errata.since(run.filed.entry, run.close.components) if run.close else []
-    return [erratum.id for erratum in since if erratum.component == COMPONENT]
+    return [erratum.id for erratum in since if erratum.component == errata.STANDING]
 
 
 def standing_today(run: Run) -> Standing | None:

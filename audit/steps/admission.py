@@ -38,10 +38,9 @@ def admit(writer: Writer, protocol: str) -> gate.Admission:
 
 def how_to_change(writer: Writer, protocol: str) -> str:
     """The one way to change a filed protocol that filing would now accept."""
-    from audit.runner.worklog import has_recorded
+    from audit.runner.worklog import any_has_recorded
 
-    recorded = any(has_recorded(run, writer.repository) for run in writer.ledger.runs_of(protocol))
-    return gate.how_to_change(protocol, recorded)
+    return gate.how_to_change(protocol, any_has_recorded(writer.ledger.runs_of(protocol), writer.repository))
 
 
 def run_lock(repository: Repository, protocol: str) -> AbstractContextManager[None]:

@@ -17,7 +17,7 @@ from audit.sources.contract import source_of
 from audit.standing.rule import derive_standing, files_handed_back
 from audit.steps.admission import run_lock
 from audit.steps.loading import load_protocol
-from audit.steps.sealing import keep_out_of_git, seal_files, unpack
+from audit.steps.run_files import keep_out_of_git, seal_files, unpack
 from audit.steps.status import RunStatus, run_status
 from audit.store import layout
 from audit.store.entries import Close, Ending, Progress

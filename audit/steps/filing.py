@@ -12,7 +12,7 @@ from audit.options import require_reason
 from audit.protocol.base import written_out
 from audit.protocol.model import Protocol
 from audit.protocol.parsing import parse
-from audit.runner.worklog import has_recorded
+from audit.runner.worklog import any_has_recorded
 from audit.sources.contract import source_of
 from audit.steps.admission import remember_draft, require_whole_history, run_lock
 from audit.steps.closing import abandon_run
@@ -170,7 +170,7 @@ def _require_room(writer: Writer, path: Path, draft: Draft, amend: str | None) -
 def _revise(writer: Writer, earlier: Filed, filing: Filing, reason: str | None) -> None:
     require_whole_history(writer)
     runs = writer.ledger.runs_of(filing.protocol)
-    gate.require_revisable(filing.protocol, reason, any(has_recorded(run, writer.repository) for run in runs))
+    gate.require_revisable(filing.protocol, reason, any_has_recorded(runs, writer.repository))
     for run in runs:
         if not run.close:
             abandon_run(writer, run, f"Amended before anything was recorded: {reason}")

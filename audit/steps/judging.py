@@ -15,7 +15,6 @@ from audit.privacy.withholding import public
 from audit.protocol.model import Protocol
 from audit.runner.environment import environment
 from audit.sources.contract import source_of
-from audit.store import layout
 from audit.store.judgement import Judgement
 from audit.store.ledger import Run
 from audit.store.writer import Writer
@@ -40,7 +39,7 @@ def judge_run(
     from audit.tables.records import read_records
 
     assert run.close is not None
-    records = read_records(other or (run.records if layout.RECORDS in run.close.files else b""), protocol)
+    records = read_records(other or run.closed_records or b"", protocol)
     caveats = source_of(protocol).caveats(protocol, run.close)
     return judge(protocol, records, replace(context_for(run, call), caveats=caveats), firmly=firmly)
 

@@ -8,11 +8,12 @@ import msgspec
 from audit.corrections.components import require_installed
 from audit.errors import InputError
 from audit.protocol.base import written_out
+from audit.protocol.design import Trials
 from audit.protocol.model import Protocol
 from audit.protocol.patterns import with_patterns_written_out
 from audit.store import layout
 from audit.store.entries import Filing, LinkedValue
-from audit.store.ledger import Filed, Ledger
+from audit.store.ledger import Filed, Ledger, Run
 
 _loaded: WeakKeyDictionary[Ledger, dict[str, tuple[int, Protocol]]] = WeakKeyDictionary()
 
@@ -23,6 +24,11 @@ def load_protocol(ledger: Ledger, filed: Filed) -> Protocol:
     if filed.digest not in known or known[filed.digest][0] != len(ledger.entries):
         known[filed.digest] = len(ledger.entries), _read_protocol(ledger, filed.entry)
     return known[filed.digest][1]
+
+
+def trials_of(run: Run, protocol: Protocol) -> Trials:
+    """With the seeds of this run."""
+    return Trials(protocol.design, run.start.seed, run.start.attempt)
 
 
 def _read_protocol(ledger: Ledger, filing: Filing) -> Protocol:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from audit.display.table import Tabular
 from audit.errors import RefusalError
-from audit.steps.sealing import unpack
+from audit.steps.run_files import unpack
 from audit.store import hashes, layout
 from audit.store.disk import write_durably
 from audit.store.git import run_git

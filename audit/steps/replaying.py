@@ -22,7 +22,7 @@ from audit.runner.sitting import Observer
 from audit.sources.contract import source_of
 from audit.steps.admission import require_intact
 from audit.steps.judging import judge_run
-from audit.steps.loading import load_protocol
+from audit.steps.loading import load_protocol, trials_of
 from audit.store import gate
 from audit.store.ledger import Ledger, Run
 from audit.verify.agreement import differences
@@ -51,7 +51,7 @@ def replay(root: Path, name: str, *, sample: int | None, workers: int | None, ob
     assert run.close is not None
     require_intact(root, run, run.close)
     protocol = load_protocol(ledger, run.filed)
-    trials = Trials(protocol.design, run.start.seed, run.start.attempt)
+    trials = trials_of(run, protocol)
     found: list[str] = []
     recorded = _by_trial(run, trials, found) if run.close.records and source_of(protocol).runs_trials else {}
     # Unseeded, so that nobody can know which trials will be checked.

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from audit.protocol.design import Trials
 from audit.protocol.model import Protocol
 from audit.runner.executor import Job
 from audit.runner.private_copy import private_copy
@@ -16,6 +15,7 @@ from audit.seals.gate import take_looks
 from audit.sources.reuse import added_from_files, scores_anew
 from audit.steps.admission import how_to_change, require_intact
 from audit.steps.closing import close_run
+from audit.steps.loading import trials_of
 from audit.store import layout
 from audit.store.entries import Progress
 from audit.store.ledger import Run
@@ -29,7 +29,8 @@ def reuse_records(
     writer: Writer, run: Run, protocol: Protocol, files: Sequence[Path] = (), notation: "Notation | None" = None
 ) -> None:
     """`files` are for columns that the earlier run did not declare."""
-    origin = writer.ledger.started[run.filed.entry.reuses or ""]
+    origin = run.origin
+    assert origin is not None
     assert origin.close is not None
     require_intact(writer.root, origin, origin.close)
     kept = {name: getattr(origin.close, name) for name in ("records", "hashed", "failed_trials", "labels", "calls")}
@@ -45,8 +46,10 @@ def reuse_records(
 
             take_looks(writer, run.filed, files := files or imported_files(writer.repository, run))
             copy.write_bytes(widened(writer.repository, run, protocol, origin, files, notation))
+        elif origin.close.records:
+            shutil.copyfile(origin.records, copy)
         else:
-            shutil.copyfile(origin.records, copy) if origin.close.records else copy.touch()
+            copy.touch()
         close_run(writer, run, protocol, state, "outside-rule" if state.reason else "complete", copy)
         writer.commit(f"reuse the records of {origin.protocol} for {run.name}")
 
@@ -58,7 +61,7 @@ def _rescore(writer: Writer, run: Run, protocol: Protocol, origin: Run, target: 
     assert asked.close is not None
     assert origin.close is not None
     require_intact(writer.root, asked, asked.close)
-    trials, change = Trials(protocol.design, asked.start.seed, asked.start.attempt), how_to_change(writer, run.protocol)
+    trials, change = trials_of(asked, protocol), how_to_change(writer, run.protocol)
     with private_copy(writer.ledger, run.filed) as copy:
         job = Job(protocol, trials, copy, writer.root, asked.readable, how_to_change=change)
         return rescore(job, origin.records, target, origin.close.calls)

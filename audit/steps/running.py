@@ -8,20 +8,19 @@ from audit.beacon.waiting import with_round
 from audit.corrections.recording import correct_stages
 from audit.errors import AuditError, BrokenOffError, InputError
 from audit.options import require_count, require_reason
-from audit.protocol.design import Trials
 from audit.protocol.model import Protocol
 from audit.runner.custom_endpoints import CustomEndpoints
 from audit.runner.environment import require_packages
-from audit.runner.executor import Job
+from audit.runner.executor import Job, interrupted
 from audit.runner.private_copy import frozen_files, private_copy
 from audit.runner.sitting import Observer, sit
-from audit.runner.worklog import Worklog, has_recorded
+from audit.runner.worklog import Worklog, any_has_recorded
 from audit.sources.contract import source_of
 from audit.steps.admission import admit, edited_draft, how_to_change, require_intact, run_lock, start_run
 from audit.steps.closing import close_run, logged_state, pause_run
 from audit.steps.judging import context_for
-from audit.steps.loading import load_protocol
-from audit.steps.sealing import keep_out_of_git, unpack, untrack
+from audit.steps.loading import load_protocol, trials_of
+from audit.steps.run_files import keep_out_of_git, unpack, untrack
 from audit.steps.status import RunStatus, run_status
 from audit.store import gate, layout
 from audit.store.git import Repository
@@ -97,7 +96,7 @@ def _run(
                 unpack(run)
                 require_intact(root, run, run.latest)
             log = stack.enter_context(closing(Worklog(run, repository)))
-            trials = Trials(protocol.design, run.start.seed, run.start.attempt)
+            trials = trials_of(run, protocol)
             copy = stack.enter_context(private_copy(ledger, filed))
             job = Job(
                 protocol, trials, copy, root, run.folder, workers, scheduler, how_to_change=change, devices=devices
@@ -179,20 +178,16 @@ def _still_here(writer: Writer, run: Run) -> Run:
     return found
 
 
-def _has_recorded(run: Run, repository: Repository) -> bool:
-    """This run, or an earlier one of its protocol."""
-    return any(has_recorded(each, repository) for each in (run, *run.ledger.runs_of(run.protocol)))
-
-
 def _broken_off(error: BaseException, run: Run, repository: Repository) -> AuditError:
     if isinstance(error, AuditError) and error.code in ("unpinned-code", "records-changed"):
         return error
     if isinstance(error, OSError):
         error = BrokenOffError("write-failed", f"A file could not be written: {error.strerror}.", "Make room for it.")
     elif not isinstance(error, AuditError):
-        error = BrokenOffError("interrupted", "The run was interrupted.", "")
+        error = interrupted()
     remedy = f"{error.remedy} What finished is kept. Resume with `audit run {run.protocol}`"
-    mendable, recorded = error.code in ("trial-failed", "record-mismatch"), _has_recorded(run, repository)
+    mendable = error.code in ("trial-failed", "record-mismatch")
+    recorded = any_has_recorded(run.ledger.runs_of(run.protocol), repository)
     if recorded or not mendable:
         remedy += f", or give up with `audit abandon {run.name} REASON`"
     remedy += (

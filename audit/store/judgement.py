@@ -11,6 +11,8 @@ Result = Literal["pass", "fail", "undetermined"]
 Verdict = Literal["failed", "invalid", "unidentified", "inconclusive", "held"]
 WORST_FIRST: tuple[Verdict, ...] = ("failed", "invalid", "unidentified", "inconclusive", "held")
 
+# The fields of a `PredictionVerdict` that hold its conditions.
+GROUPS = ("criteria", "requires", "inconclusive_if", "alternatives", "diagnostics")
 # Fields that only put the others into words. Verification passes over them, so that their wording can improve.
 PROSE = frozenset({"explanation", "notes"})
 

@@ -134,3 +134,8 @@ class RunState:
     @property
     def records(self) -> Path:
         return self.readable / layout.RECORDS
+
+    @property
+    def closed_records(self) -> Path | None:
+        """None unless it closed with a file of records, which one that was abandoned may lack."""
+        return self.records if self.close and layout.RECORDS in self.close.files else None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Set
 
-from audit.display.text import counted
+from audit.display.text import counted, first_few
 from audit.errors import InputError, Problem
 from audit.store import hashes, layout
 from audit.store.git import Repository
@@ -54,7 +54,7 @@ def _committed_together(ledger: Ledger, history: History) -> str:
         for name, run in ledger.runs.items()
         if run.digest in arrivals and arrivals.get(run.filed.digest, arrivals[run.digest]) >= arrivals[run.digest]
     ]
-    return ", ".join(names[:10]) + (f" and {len(names) - 10} more" if names[10:] else "")
+    return first_few(names, 10)
 
 
 def _uncommitted(

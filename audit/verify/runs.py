@@ -20,6 +20,7 @@ from audit.sources.external.keys import size_problem
 from audit.sources.reuse import added_from_files, scores_anew
 from audit.standing.rule import derive_again
 from audit.standing.today import newer_rules
+from audit.steps.loading import trials_of
 from audit.stopping.unit_checks import unit_size_problem
 from audit.store import layout
 from audit.store.entries import Close, Progress
@@ -37,16 +38,13 @@ def close_breaches(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -
     if not run.erasures:
         yield from _standing(ledger, run, close, protocol)
         yield from _only_appended(ledger, run, close)
-    if origin := ledger.started.get(run.filed.entry.reuses or ""):
+    if origin := run.origin:
         # One that was abandoned before it took any record claims nothing.
         yield from _reused(run, close, protocol, origin) if close.records or close.ending != "abandoned" else ()
         return
     if run.erasures:
         return  # the other checks need every record
-    trials, newer = (
-        Trials(protocol.design, run.start.seed, run.start.attempt),
-        errata.since(run.filed.entry, run.start.components),
-    )
+    trials, newer = trials_of(run, protocol), errata.since(run.filed.entry, run.start.components)
     # By the rule that gives the run its caveat, so that no earlier revision can be claimed without one.
     before = [each.revision - 1 for each in newer if each.component == f"source/{protocol.acquire.name}"]
     folder = run.readable
@@ -67,7 +65,7 @@ def _completeness(run: Run, close: Close, protocol: Protocol, count: int) -> Ite
     if not least <= count <= most:
         yield "outside-rule", f"Run {run.name} claims to be complete with {count:,} records, against its rule."
     elif not protocol.imported:
-        trials = Trials(protocol.design, run.start.seed, run.start.attempt)
+        trials = trials_of(run, protocol)
         indexes: Iterable[int] = range(trials.count)
         if sequential:
             # The looks say how far each cell had to go. Up to there, none of its trials may be lacking.
@@ -75,15 +73,15 @@ def _completeness(run: Run, close: Close, protocol: Protocol, count: int) -> Ite
             reach = [last.get(tuple(cell.values()), -1) for cell in trials.cells]
             indexes = (index for index in indexes if index // len(reach) <= reach[index % len(reach)])
         yield from _trials(run, close, trials, indexes)
-    elif (not sequential and (problem := size_problem(protocol, count, Counter(_labels(run, close, factors))))) or (
-        not sequential and (problem := unit_size_problem(protocol, run.records if count else b""))
-    ):
-        yield "outside-rule", f"Run {run.name} claims to be complete. {problem}"
+    elif not sequential:
+        problem = size_problem(protocol, count, Counter(_labels(run, close, factors)))
+        if problem := problem or unit_size_problem(protocol, run.records if count else b""):
+            yield "outside-rule", f"Run {run.name} claims to be complete. {problem}"
 
 
 def _lines(run: Run, close: Close) -> Iterator[bytes]:
-    if layout.RECORDS in close.files:
-        with run.records.open("rb") as stream:
+    if records := run.closed_records:
+        with records.open("rb") as stream:
             yield from (line for line in stream if line.endswith(b"\n") or close.ending != "abandoned")
 
 
@@ -106,11 +104,11 @@ def _trials(run: Run, close: Close, trials: Trials, indexes: Iterable[int]) -> I
 
 
 def _standing(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -> Iterator[Breach]:
-    records = run.records if layout.RECORDS in close.files else None
-    standing, repeats = derive_again(run, protocol, close, records)
+    standing, repeats = derive_again(run, protocol, close, run.closed_records)
     if newer_rules(run):
         run.standing_today = standing
-    if standing == close.standing or newer_rules(run):
+        return
+    if standing == close.standing:
         return
     # The other run's records must be here as they were when this one closed.
     other = ledger.started.get(repeats or close.repeats or "")
@@ -159,6 +157,6 @@ def _rescored(run: Run, close: Close, protocol: Protocol, origin: Run) -> Iterat
     if not (origin.file(layout.RECORDS) and origin.acquired.file(layout.RECORDS)):
         raise UnavailableError("not-here", f"The scores of run {run.name} rest on files that are not here.", "")
     calls = origin.close.calls, close.calls
-    trials = Trials(protocol.design, origin.acquired.start.seed, origin.acquired.start.attempt)
+    trials = trials_of(origin.acquired, protocol)
     if fault := rescoring_fault(protocol, trials, origin.records, origin.acquired.readable, run.records, calls):
         yield "reuse-differs", f"Run {run.name} is not run {origin.name} scored anew. {fault}"

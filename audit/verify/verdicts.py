@@ -91,10 +91,8 @@ class _Recomputation:
             self._add(run.digest, self._start_breaches(run, protocol))
         if not (run.close and run.close_digest):
             return
-        origin = self._ledger.started.get(run.filed.entry.reuses or "")
-        if run.close.hashed and not (
-            protocol.hashed or run.too_large or (origin and origin.close and origin.close.hashed)
-        ):
+        inherited = run.origin and run.origin.close and run.origin.close.hashed
+        if run.close.hashed and not (protocol.hashed or run.too_large or inherited):
             problem = f"Run {run.name} keeps its records out of git, and its filing does not say so."
             self._add(run.close_digest, [("records-withheld", problem)])
         files = [f"{run.path}/{name}" for name in run.close.files]

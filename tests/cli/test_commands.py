@@ -197,3 +197,10 @@ def test_after_a_merge_a_repeat_keeps_to_the_filing_that_ran(lab):
     assert not lab.study.adjudicate("coin.2").held
     assert "another branch" in lab.study.failures().failures[0].figures[0]
     assert lab.study.verify().ok
+
+
+def test_a_draft_is_rehearsed_in_its_own_study_from_another_folder(lab):
+    world = "rehearsal: {scenarios: {fair: {columns: {heads: {bernoulli: 0.5}}}}}\ncolumns:"
+    lab.write("protocols/coin.yaml", lab.coin(("columns:", world)).read_text(encoding="utf-8"))
+    outside = Lab(lab.root.parent / "elsewhere", None)
+    assert outside.json("rehearse", "../study/protocols/coin.yaml", "--runs", 20)["runs"] == 20

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from audit.display.text import first_few
 from audit.errors import Problem
 from audit.formats.cells import UNREADABLE, refusal
 
@@ -78,8 +79,7 @@ class Faults:
 
 
 def listed(texts: Sequence[str], count: int = 0) -> str:
-    more = (count or len(texts)) - _LISTED
-    return ", ".join(f"`{shown(text)}`" for text in texts[:_LISTED]) + (f" and {more:,} more" if more > 0 else "")
+    return first_few([f"`{shown(text)}`" for text in texts[:_LISTED]], _LISTED, count or len(texts))
 
 
 def shown(text: str) -> str:

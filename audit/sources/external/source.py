@@ -8,7 +8,8 @@ from pydantic import Field
 from audit.protocol.base import Finding
 from audit.protocol.model import Protocol
 from audit.sources.contract import Source
-from audit.sources.external.keys import External, external_findings
+from audit.sources.external.checks import external_findings
+from audit.sources.external.keys import External
 
 
 class ExternalSource(Source):

@@ -76,12 +76,8 @@ class Judging:
 
 class Evaluation:
     def __init__(self, job: Job, script: Script, caller: Caller) -> None:
-        self._probe, self._columns, self._script, self._caller = (
-            probe_of(job.protocol),
-            job.protocol.columns,
-            script,
-            caller,
-        )
+        self._probe, self._columns = probe_of(job.protocol), job.protocol.columns
+        self._script, self._caller = script, caller
         self._judging = Judging(job, script) if self._probe.judges else None
 
     async def carry_out(self, indexes: list[int]) -> list[tuple[Trial, dict[str, Any]]]:

@@ -21,22 +21,22 @@ _ERRORS = {error.__name__: error for error in (BrokenOffError, CapReachedError, 
 
 
 class ProbeExecutor(Executor):
-    """When `replaying`, every answer comes from the journal in `job.folder`: nothing is asked and nothing written."""
+    """In a replay, every answer comes from the journal in `job.folder`: nothing is asked and nothing written."""
 
-    def __init__(self, job: Job, replaying: bool = False) -> None:
+    def __init__(self, job: Job) -> None:
         super().__init__(job)
-        self._replaying = replaying
+        self._order = "replay" if job.replaying else "acquire"
         self._process: _Process | None = None
 
     def prepare(self) -> None:
-        self._process = _Process("replay" if self._replaying else "acquire", self.job)
+        self._process = _Process(self._order, self.job)
         try:
             self._process.await_ready()
         except BrokenOffError as error:
             raise InputError(error.code, error.problem, f"Correct it, and {self.job.how_to_change}.") from None
 
     def plan(self, waiting: Sequence[int]) -> str | None:
-        if self._replaying or not waiting:
+        if self.job.replaying or not waiting:
             return None
         probe, stopping = probe_of(self.job.protocol), self.job.protocol.stopping
         models = ("a scripted model" if m.provider == "scripted" else str(m.name) for m in probe.roster.values())
@@ -70,7 +70,7 @@ class ProbeExecutor(Executor):
         return f"{told}, so `max_cost` {'will' if certain else 'may'} end this run early."
 
     def run(self, indexes: Sequence[int]) -> Generator[list[Finished], None, None]:
-        process = self._process = self._process or _Process("replay" if self._replaying else "acquire", self.job)
+        process = self._process = self._process or _Process(self._order, self.job)
         try:
             for reports in process.reports(indexes):
                 self.cost = process.cost or None

@@ -20,7 +20,7 @@ _POLL = 0.01
 def play(job: Job, script: Script, trial: Trial, exchange: Exchange) -> Any:
     assert script.loop is not None
     model = ModelHandle(probe_of(job.protocol), script, trial, exchange)
-    return script.call(trial.index, script.loop, {**script.arguments(trial.index), "model": model})
+    return script.call(trial.index, script.loop, {**job.arguments(trial.index), "model": model})
 
 
 class _Player:

@@ -1,4 +1,4 @@
-"""What a model at temperature 0 will say again, and a tryout's view of a journal."""
+"""What a model at temperature 0 will say again."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,7 +9,7 @@ import msgspec
 from audit.protocol.base import written_out
 from audit.protocol.model import Protocol
 from audit.sources.chance_in_code import may_vary
-from audit.sources.probe.journal_file import Fault, Journal, Reply
+from audit.sources.probe.journal_file import Journal, Reply
 from audit.sources.probe.keys import Probe, probe_of
 from audit.sources.probe.model_keys import LanguageModel
 from audit.store import layout
@@ -46,15 +46,3 @@ def settled_questions(protocol: Protocol, folder: Path) -> set[str]:
         for sent, outcome in Journal(folder).attempts()
         if sent.temperature == 0 and sent.level in models and isinstance(outcome, Reply)
     }
-
-
-def replies(folder: Path) -> list[dict[str, Any]]:
-    found = []
-    for sent, outcome in sorted(Journal(folder).attempts(), key=lambda each: (each[0].trial, each[0].call)):
-        shown: dict[str, Any] = {"trial": sent.trial, "prompt": sent.as_one_text}
-        if isinstance(outcome, Reply):
-            shown |= {"reply": outcome.text, "stop": outcome.stop, "read": outcome.read and outcome.read.stage}
-        elif isinstance(outcome, Fault):
-            shown["error"] = outcome.error
-        found.append(shown)
-    return found

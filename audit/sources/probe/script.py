@@ -71,11 +71,8 @@ class Script:
             if self._has_code:
                 self.check_guard()
 
-    def arguments(self, index: int) -> dict[str, Any]:
-        return self._job.arguments(index)
-
     def begin(self, index: int) -> Trial:
-        arguments = self.arguments(index)
+        arguments = self._job.arguments(index)
         system, turns = self.call(index, lambda **_: self._conversation.write(arguments), arguments)
         return Trial(index, arguments, self._probe.level(arguments), system, turns)
 

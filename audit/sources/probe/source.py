@@ -57,7 +57,7 @@ class ProbeSource(Source):
         from audit.sources.probe.executor import ProbeExecutor
 
         require_no_scheduler(job)
-        return ProbeExecutor(job, job.replaying)
+        return ProbeExecutor(job)
 
     @classmethod
     def has_recorded(cls, folder: Path) -> bool:
@@ -101,9 +101,9 @@ class ProbeSource(Source):
         Journal(folder).copy_without(trials, target)
 
     def replies(self, protocol: Protocol, folder: Path) -> list[dict[str, Any]]:
-        from audit.sources.probe.repeating import replies
+        from audit.sources.probe.summary import replies_in
 
-        return replies(folder)
+        return replies_in(folder)
 
     def describe(self, protocol: Protocol) -> str:
         from audit.sources.probe.describing import describe

@@ -36,6 +36,19 @@ def has_replies(folder: Path) -> bool:
     return any(isinstance(outcome, Reply) for _, outcome in Journal(folder).attempts())
 
 
+def replies_in(folder: Path) -> list[dict[str, Any]]:
+    """For a tryout to show."""
+    found = []
+    for sent, outcome in sorted(Journal(folder).attempts(), key=lambda each: (each[0].trial, each[0].call)):
+        shown: dict[str, Any] = {"trial": sent.trial, "prompt": sent.as_one_text}
+        if isinstance(outcome, Reply):
+            shown |= {"reply": outcome.text, "stop": outcome.stop, "read": outcome.read and outcome.read.stage}
+        elif isinstance(outcome, Fault):
+            shown["error"] = outcome.error
+        found.append(shown)
+    return found
+
+
 def summarise(folder: Path, protocol: Protocol) -> Summary:
     """Raises RefusalError if the journal was edited."""
     probe, budget = probe_of(protocol), Budget(protocol.stopping)
