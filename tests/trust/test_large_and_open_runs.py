@@ -6,7 +6,7 @@ import time
 import pytest
 
 from audit import RefusalError
-from audit.steps import sealing
+from audit.steps import run_files
 from audit.store import layout
 from tests.format.verifier import faults
 from tests.trust.scenes import FRAGILE, assert_sound, clone_of, commit, forge, found, interrupt, named, unchecked
@@ -152,9 +152,9 @@ def test_git_cannot_replace_the_files_of_a_running_run(lab, tmp_path, paused):
 
 
 def test_a_paused_run_of_format_one_leaves_git_before_it_goes_on(filed):
-    keep = sealing._keep
+    keep = run_files._keep
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sealing, "_keep", lambda *arguments, last: keep(*arguments, last=True))
+        patch.setattr(run_files, "_keep", lambda *arguments, last: keep(*arguments, last=True))
         interrupt(filed)
     assert layout.WORKLOG in filed.git("ls-files", layout.RUNS)
     interrupt(filed)
