@@ -96,11 +96,17 @@ class Study:
 
         return start_study(self.root, example)
 
-    def new(self, protocol: str, *, template: Template = "simulation", like: File | None = None) -> Drafted:
-        """Write a draft and its code from a commented template, or a draft with the columns of the file `like`."""
+    def new(
+        self, protocol: str, *, template: Template = "simulation", like: File | None = None, **notation: Any
+    ) -> Drafted:
+        """Write a draft and its code from a commented template, or a draft with the columns of the file `like`.
+
+        That file takes the options of `import_`.
+        """
         from audit.steps.starting import new_protocol
 
-        return new_protocol(self.root, protocol, template, self._optional(like))
+        pilot = (self._path(like), _notation(**notation)) if like else None
+        return new_protocol(self.root, protocol, template, pilot)
 
     def check(self, file: File, *, prompts: int = 0) -> Checked:
         """Validate a draft, and draw `prompts` of a probe's prompts. Nothing is recorded."""

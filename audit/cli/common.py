@@ -3,10 +3,10 @@
 import os
 import sys
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 from unicodedata import east_asian_width
 
 import click
@@ -17,6 +17,8 @@ from audit.errors import AuditError, InputError, Problem
 
 if TYPE_CHECKING:
     from audit.study import Study
+
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 WIDTH = 80
 _COLOURS = {
@@ -33,6 +35,21 @@ def _remember_json(ctx: click.Context, param: click.Parameter, value: bool) -> b
 
 
 json_option = click.option("--json", "as_json", is_flag=True, callback=_remember_json, help="Print one JSON document.")
+
+
+def notation_options(command: Command) -> Command:
+    """What a data file does not say about itself."""
+    options = [
+        click.option("--encoding", default="utf-8", metavar="NAME", help="The text's encoding, if it is not UTF-8."),
+        click.option("--sheet", metavar="NAME", help="Which sheet, if several hold the columns."),
+        click.option(
+            "--decimal", type=click.Choice([".", ","]), help="The decimal mark, if a CSV file leaves it in doubt."
+        ),
+        click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2026."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
 
 
 def study(draft: Path | None = None) -> "Study":

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from audit.cli.common import json_option, print_json, say, say_next, study
+from audit.cli.common import json_option, notation_options, print_json, say, say_next, study
 from audit.cli.run import say_closed
 from audit.cli.waiting import Waiting
 from audit.display.text import counted
@@ -16,10 +16,7 @@ _COLUMNS_SHOWN = 12
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--deviation", metavar="REASON", help="Record the run as outside its stopping rule.")
 @click.option("--again", metavar="REASON", help="Add a repeat. The first run still counts.")
-@click.option("--encoding", default="utf-8", metavar="NAME", help="The text's encoding, if it is not UTF-8.")
-@click.option("--sheet", metavar="NAME", help="Which sheet, if several hold the columns.")
-@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if a CSV file leaves it in doubt.")
-@click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2026.")
+@notation_options
 @json_option
 def command(protocol: str, files: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     """Take in data gathered elsewhere: files, or folders of them.

@@ -1,9 +1,9 @@
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import click
 
-from audit.cli.common import json_option, print_json, say, say_next, study
+from audit.cli.common import json_option, notation_options, print_json, say, say_next, study
 from audit.steps.starting import Template
 
 
@@ -13,8 +13,9 @@ from audit.steps.starting import Template
 @click.option(
     "--like", metavar="FILE", type=click.Path(path_type=Path), help="Draft an import with the columns of this file."
 )
+@notation_options
 @json_option
-def command(protocol: str, template: Template, like: Path | None, as_json: bool) -> None:
+def command(protocol: str, template: Template, like: Path | None, as_json: bool, **notation: Any) -> None:
     """Start a protocol from a commented template, with code that runs as it is.
 
     \b
@@ -22,7 +23,7 @@ def command(protocol: str, template: Template, like: Path | None, as_json: bool)
       audit new pilot --template probe
       audit new survey --like pilot.csv
     """
-    drafted = study().new(protocol, template=template, like=like)
+    drafted = study().new(protocol, template=template, like=like, **notation)
     if as_json:
         return print_json(drafted)
     say(f"Wrote {', '.join(drafted.files)}")

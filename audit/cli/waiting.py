@@ -31,6 +31,9 @@ class Waiting(Observer):
     def progress(self, done: int, total: int) -> None:
         self._count = f"{done:,} of {total:,} {self._things} read, " if total > 1 else ""
 
+    def message(self, text: str) -> None:
+        say(text, err=True)
+
     def _line(self) -> str:
         return f"{self._title}: {self._count}{time.monotonic() - self._began:.0f} s"
 

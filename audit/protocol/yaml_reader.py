@@ -76,6 +76,8 @@ class Document:
         remedy = "Check the indentation and brackets. Quote a value that holds `: `, or starts with a quote or bracket."
         if "\\t" in said:
             remedy = "Indent with spaces, not tabs."
+        elif "escape" in said:
+            remedy = "Put text with a backslash in single quotes, as in '\\d+'."
         return self._fatal("bad-yaml", f"This is not valid YAML: {said}.", remedy, mark and _spot(mark))
 
     def _document(self, stream: Iterator[Any]) -> _Node:

@@ -87,7 +87,13 @@ def read_draft(root: Path, path: Path, ledger: Ledger | None = None, *, filing: 
     findings = [*pins.findings, *_relations(ledger, written, protocol, filing)]
     findings += [*seal_findings(ledger, protocol.id, pins.files, pins.inputs), *beacon_findings(protocol)]
     findings += [*item_findings(protocol), *privacy_findings(root, protocol)]
-    warnings = checked([*protocol_findings(protocol), *findings])
+    own = protocol_findings(protocol)
+    filed = ledger.filings.get(protocol.id)
+    if filed and filed.entry.document == layout.sha256(content) and not filing and not all(f.warning for f in own):
+        protocol = load_protocol(ledger, filed)
+        warnings = checked([*map(_excused, protocol_findings(protocol)), *findings])
+        return Draft(content, protocol, pins.files, pins.inputs, checklist, links, reused, warnings)
+    warnings = checked([*own, *findings])
     if (completed := with_defaults(protocol)) is not protocol:
         protocol, warnings = completed, checked([*protocol_findings(completed), *findings])
     checked(list(identifier_findings(protocol)))
@@ -95,6 +101,12 @@ def read_draft(root: Path, path: Path, ledger: Ledger | None = None, *, filing: 
     warnings += checked(list(seed_findings(protocol, pins.files)))
     warnings += map(document.locate, foreseen(ledger, protocol, pins.files, pins.inputs))
     return Draft(content, protocol, pins.files, pins.inputs, checklist, links, reused, warnings)
+
+
+def _excused(finding: Finding) -> Finding:
+    """A rule that is newer than a filing is no fault of it, and to edit the filed text would only block its run."""
+    remedy = "It was filed before this rule, so leave it as it is. It still runs, and its verdicts carry a caveat."
+    return finding if finding.warning else finding._replace(warning=True, remedy=remedy)
 
 
 def _meant(root: Path, path: Path) -> str:

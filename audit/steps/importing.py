@@ -27,7 +27,7 @@ from audit.sources.external.items import with_filed_items
 from audit.sources.external.keys import options_of, size_problem
 from audit.sources.external.records import Intake, cell_counts, read_tables, require_new, write_records
 from audit.sources.external.where import where_for
-from audit.steps.admission import admit, require_intact, start_run
+from audit.steps.admission import admit, edited_draft, how_to_change, require_intact, start_run
 from audit.steps.closing import close_run, pause_run
 from audit.steps.loading import load_protocol
 from audit.steps.status import RunStatus, run_status
@@ -86,7 +86,14 @@ def import_files(
         run = resumed or start_run(writer, admission, protocol, again, files=paths)
         if resumed:
             take_looks(writer, run.filed, paths)
-        intake = read_tables(protocol, files, notation, where_for(protocol), (observer or Observer()).progress)
+        observer = observer or Observer()
+        if draft := edited_draft(writer.repository, run.filed):
+            observer.message(f"{draft} has changed since it was filed. What counts is {layout.protocol_path(name)}.")
+        try:
+            intake = read_tables(protocol, files, notation, where_for(protocol), observer.progress)
+        except InputError as error:
+            remedy = f"{error.remedy} If it is the plan that must change, {how_to_change(writer, name)}."
+            raise InputError(error.code, error.problem, remedy, error.problems) from None
         intake = with_filed_items(intake, protocol, run)
         protocol, fitted = _settled(protocol, intake)
         intake, key, keyed = protect(writer.repository, run, protocol, intake)

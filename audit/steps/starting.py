@@ -1,7 +1,7 @@
 """Making a study, empty or from one of the examples."""
 
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from audit.display.table import Tabular
 from audit.errors import InputError, suggest
@@ -10,6 +10,9 @@ from audit.steps.examples import example_files, examples
 from audit.store import layout, scaffold
 from audit.store.entries import to_json
 from audit.store.git import Repository
+
+if TYPE_CHECKING:
+    from audit.formats.cells import Notation
 
 Template = Literal["simulation", "probe", "evaluation", "script", "import", "scale"]
 SCHEMA = "protocols/protocol.schema.json"
@@ -46,7 +49,7 @@ def start_study(root: Path, example: str | None = None) -> Started:
     return Started(study=str(root), new_repository=new_repository, protocols=protocols)
 
 
-def new_protocol(root: Path, name: str, template: Template, like: Path | None = None) -> Drafted:
+def new_protocol(root: Path, name: str, template: Template, like: "tuple[Path, Notation] | None" = None) -> Drafted:
     from pydantic import TypeAdapter, ValidationError
 
     from audit.protocol.base import ProtocolId
@@ -68,7 +71,7 @@ def new_protocol(root: Path, name: str, template: Template, like: Path | None = 
     if like:
         from audit.sources.external.like import draft_like
 
-        files = {layout.protocol_path(name): draft_like(like, name).encode()}
+        files = {layout.protocol_path(name): draft_like(name, *like).encode()}
     if taken := [path for path in files if (root / path).exists()]:
         raise InputError("file-exists", f"{taken[0]} exists already.", "Choose another id.")
     write_files(root, files)

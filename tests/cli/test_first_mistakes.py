@@ -122,3 +122,34 @@ def test_a_factor_is_not_taken_for_a_slope_that_is_spelt_like_it(lab):
     plan = ARMS.replace("subject: int", "age: float").replace("endpoints:\n", fits)
     lab.write("arms.yaml", plan.replace("gap.margin_p < 0.05", "fit.arm.high < 0"))
     assert '`fit(term="arm[old]").high`' in lab.audit("check", "arms.yaml", status=2).stderr
+
+
+def test_a_pattern_in_double_quotes(lab):
+    lab.write("plan.yaml", 'title: "#### (\\d+)"\n')
+    assert "single quotes" in lab.audit("check", "plan.yaml", status=2).stderr
+
+
+def test_a_refused_import_says_how_to_change_the_plan_and_that_an_edit_alone_does_not(lab):
+    lab.study.file(lab.write("arms.yaml", ARMS))
+    lab.write("a.csv", "arm,healed,subject\nnew,1,1\nnew,0,2\nold,0,3\nold,1,4\n")
+    said = " ".join(lab.audit("import", "arms", "a.csv", status=2).stderr.split())
+    assert "--amend REASON" in said
+    assert "has changed" not in said
+    lab.edit("arms.yaml", "acquire: external", "acquire: {external: {rename: {healed: cured}}}")
+    assert "arms.yaml has changed since it was filed" in lab.audit("import", "arms", "a.csv", status=2).stderr
+    lab.audit("file", "arms.yaml", "--amend", "The column's name")
+    assert "has changed" not in lab.audit("import", "arms", "a.csv").stderr
+
+
+def test_a_draft_like_a_file_takes_the_options_that_its_errors_ask_for(lab):
+    lab.write("pilot.csv", "Patient ID;Größe\nA1;1,234\nA2;1,567\n".encode("cp1252"))
+    assert "--encoding" in lab.audit("new", "trial", "--like", "pilot.csv", status=2).stderr
+    lab.audit("new", "trial", "--like", "pilot.csv", "--encoding", "cp1252", "--decimal", ",")
+    assert ": float" in lab.read("protocols/trial.yaml")
+    assert "unit: Patient_ID" in lab.read("protocols/trial.yaml")
+
+
+def test_a_draft_like_a_file_lists_a_level_once_whatever_its_case(lab):
+    lab.write("pilot.csv", "arm,age\nNew,1\nnew ,2\nNew,3\nOld,4\nOld,5\n")
+    lab.study.new("trial", like="pilot.csv")
+    assert 'arm: ["New", "Old"]' in lab.read("protocols/trial.yaml")

@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from audit.formats.cells import UNREADABLE, Cells, Column, TableError, as_text, rewritten, text_of
+from audit.formats.cells import UNREADABLE, Cells, Column, Notation, TableError, as_text, rewritten, text_of
 from audit.formats.files import DataFile
 from audit.formats.json_records import decode_cell
 from audit.formats.names import Wanted, fold_name, identifier
@@ -27,12 +27,12 @@ _DEEPEST = 3
 _PERSONAL = re.compile(
     r"e_?mail|ip_?address|^ip$|(first|last|full|sur|user|^)_?name$|phone|latitude|longitude|(worker|prolific)_?p?id"
 )
-_UNIT = re.compile(r"(participant|subject|respondent|response|record)(_private)?(_?id)?|run_number")
+_UNIT = re.compile(r"(participant|subject|patient|respondent|response|record)(_private)?(_?id)?|run_number")
 
 
-def draft_like(path: Path, name: str) -> str:
+def draft_like(name: str, path: Path, notation: Notation) -> str:
     with blaming(path):
-        cells = read_cells(DataFile(path))[1]
+        cells = read_cells(DataFile(path, notation=notation))[1]
         texts = dict(_texts(cells))
         if not texts:
             raise TableError("no-columns", "This file names no columns.", "Give a file with a header.")
@@ -41,7 +41,9 @@ def draft_like(path: Path, name: str) -> str:
     for theirs, text in texts.items():
         ours = _name(theirs, taken)
         personal = bool(_PERSONAL.search(fold_name(theirs))) and len(texts) > 1
-        kind, remark = ("str", "it may identify people, and so is left out") if personal else _type(text, theirs, cells)
+        kind, remark = (
+            ("str", "it may identify people, and so is left out") if personal else _type(text, theirs, cells, notation)
+        )
         if _UNIT.fullmatch(fold_name(ours)) and not personal and len(texts) > 1:
             kind, remark = "id", "kept as a pseudonym"
         off = "# " if personal else ""
@@ -90,14 +92,14 @@ def _name(theirs: str, taken: set[str]) -> str:
     return name
 
 
-def _type(column: Column, name: str, cells: Cells) -> tuple[ColumnType, str]:
+def _type(column: Column, name: str, cells: Cells, notation: Notation) -> tuple[ColumnType, str]:
     """The narrowest type that reads every cell, and a remark."""
     labels = cells.labels.get(name, {}).items()
     codes = ", ".join(f"{as_text(code)} is {' '.join(label.split())}" for code, label in labels)[:200]
     text = present(pl.Series(column, dtype=pl.String), "float", cells.missing)[0].drop_nulls()
     if text.is_empty():
         return "str", "the file has no values: give its type"
-    mark = decimal_marks({name: text}, cells.separator, None)[name] if cells.separator else Mark()
+    mark = decimal_marks({name: text}, cells.separator, notation.decimal)[name] if cells.separator else Mark()
     stamps = pl.Series(rewritten(text, cells.times[name])) if name in cells.times else text
     # 007 is a name, and a time is preferred to a number only where the tool says that it is one.
     numbers = [] if text.str.contains(r"^0\d").any() else ["int", "float"]
@@ -105,9 +107,12 @@ def _type(column: Column, name: str, cells: Cells) -> tuple[ColumnType, str]:
         faults = convert(stamps if kind == "datetime" else text, kind, Reading(mark=mark))[1]
         if all(fault.code == "ambiguous-date" for fault in faults):
             return kind, "give `--dates` when you import" if faults else codes
-    counts = text.value_counts(name="#count")["#count"]
+    # An import matches a level whatever its case, so each is listed once, in its commonest spelling.
+    spellings = text.to_frame("text").group_by(pl.col("text").str.to_lowercase().alias("folded"))
+    levels = spellings.agg(pl.col("text").mode().min(), pl.len())
+    counts = levels["len"]
     if _UNIT.fullmatch(fold_name(identifier(name))):
         return "str", ""
     if 1 < len(counts) <= _MOST_LEVELS and (counts > 1).all() and not text.str.contains("[\0\n]").any():
-        return sorted(text.unique()), "add any level that the file lacks"
+        return sorted(levels["text"]), "add any level that the file lacks"
     return "str", ""
