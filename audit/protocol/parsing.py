@@ -154,8 +154,11 @@ def _problems(model: type[BaseModel], document: Document, errors: list[ErrorDeta
             finding = _finding(at, name, specific[0], meaning)
             yield document.locate(finding, at_key=specific[0]["loc"][-1:] == ("[key]",))
         elif not deeper and (kinds := [_EXPECTED[error["type"]] for error in found if error["type"] in _EXPECTED]):
-            given = "is empty" if found[0]["input"] is None else f"is {reprlib.repr(found[0]['input'])}"
+            value = found[0]["input"]
+            given = "is empty" if value is None else f"is {reprlib.repr(value)}"
             remedy = _how_to_write(kinds, _known_keys(model, document.data, at), meaning)
+            if isinstance(value, dict) and list(value.values()) == [None] and _EXPECTED["string_type"] in kinds:
+                remedy = f'YAML reads braces as keys and values. Put them in quotes: "{{{next(iter(value))}}}".'
             yield document.locate(Finding(at, "wrong-type", f"{name} {given}.", remedy))
 
 

@@ -16,6 +16,7 @@ from typing import Any
 from audit.protocol.imports import import_roots
 from audit.runner.guard import sitecustomize as guard
 from audit.runner.guard.sitecustomize import UnpinnedCodeError as UnpinnedCodeError
+from audit.runner.program import NOT_IN_THE_COPY
 
 _TOOL = str(Path(__file__).resolve().parent.parent) + os.sep
 _LINKED_ABOVE = 1 << 20
@@ -104,5 +105,5 @@ def user_traceback(error: BaseException) -> str:
     report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith((_TOOL, "<frozen"))]
     text = "".join(report.format()).replace(os.getcwd() + os.sep, "").rstrip()
     if isinstance(error, FileNotFoundError | ModuleNotFoundError):
-        text += "\nCode runs in a copy that holds only pinned files. If this is the study's, list it under `pins`."
+        text += f"\n{NOT_IN_THE_COPY}"
     return text

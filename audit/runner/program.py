@@ -14,6 +14,7 @@ from typing import IO, Any
 
 from audit.runner.clock import awake
 
+NOT_IN_THE_COPY = "Code runs in a copy that holds only pinned files. If this is the study's, list it under `pins`."
 _STOP_SIGNALS = (1, 2, 15)
 _WINDOWS_CTRL_C = 0xC000013A
 
@@ -111,6 +112,8 @@ def execute(
     if process.returncode:
         complaint = _end_of(logs[1]) if logs else complaint
         said = complaint.decode(errors="replace").replace(os.getcwd() + os.sep, "").strip()[-4000:]
+        if "No such file or directory" in said:  # as the C library says it, in any language's program
+            said += f"\n{NOT_IN_THE_COPY}"
         name = name or f"`{' '.join(command)}`"
         raise ProgramError(f"{name} exited with status {process.returncode}.\n{said}".strip(), process.returncode)
     return output

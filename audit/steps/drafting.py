@@ -41,7 +41,9 @@ class Draft(NamedTuple):
     warnings: list[Problem]
 
 
-def read_draft(root: Path, path: Path, ledger: Ledger | None = None, *, filing: bool = False) -> Draft:
+def read_draft(
+    root: Path, path: Path, ledger: Ledger | None = None, *, filing: bool = False, amending: bool = False
+) -> Draft:
     """Raises InputError with every problem, each with its line and column."""
     if not path.is_file():
         raise InputError("missing-file", f"There is no file {path}.", _meant(root, path))
@@ -88,8 +90,8 @@ def read_draft(root: Path, path: Path, ledger: Ledger | None = None, *, filing: 
     findings += [*seal_findings(ledger, protocol.id, pins.files, pins.inputs), *beacon_findings(protocol)]
     findings += [*item_findings(protocol), *privacy_findings(root, protocol)]
     own = protocol_findings(protocol)
-    filed = ledger.filings.get(protocol.id)
-    if filed and filed.entry.document == layout.sha256(content) and not filing and not all(f.warning for f in own):
+    filed = None if amending else ledger.filings.get(protocol.id)
+    if filed and filed.entry.document == layout.sha256(content) and not all(finding.warning for finding in own):
         protocol = load_protocol(ledger, filed)
         warnings = checked([*map(_excused, protocol_findings(protocol)), *findings])
         return Draft(content, protocol, pins.files, pins.inputs, checklist, links, reused, warnings)

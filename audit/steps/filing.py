@@ -89,7 +89,7 @@ def file_protocol(root: Path, path: Path, amend: str | None = None, rationale: P
         repository = Repository.create(root)
     with writing(root, repository=repository) as writer:
         ledger = writer.ledger
-        draft = read_draft(root, path, ledger, filing=True)
+        draft = read_draft(root, path, ledger, filing=True, amending=amend is not None)
         name = draft.protocol.id
         filing = _filing(writer, draft, rationale)
         earlier = ledger.filings.get(name)

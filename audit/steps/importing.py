@@ -103,7 +103,7 @@ def import_files(
         state.known_to_git |= writer.repository.held_before(intake.paths, run.filed.digest)
         size = _size(writer.ledger, run, protocol, intake, records, state)
         if size.problem and not (deviation or size.aborted):
-            raise _wrong_size(size.problem, intake)
+            raise _wrong_size(size.problem, intake, how_to_change(writer, name))
         if size.waiting and not deviation:
             state.reason = size.waiting
             pause_run(writer, run, protocol, state, records)
@@ -188,12 +188,13 @@ def _size(ledger: Ledger, run: Run, protocol: Protocol, intake: Intake, records:
     return _Size(found.outside, found.aborted, None if found.stopped or found.outside else found.waiting)
 
 
-def _wrong_size(problem: str, intake: Intake) -> InputError:
+def _wrong_size(problem: str, intake: Intake, change: str) -> InputError:
     return InputError(
         "wrong-size",
         problem + "".join(f" Left out: {count} ({reason})." for reason, count in intake.left_out.items()),
         "Nothing was recorded. Import the planned data, or give `--deviation REASON` to record these as outside "
-        "the stopping rule, where no prediction can hold.",
+        "the stopping rule, where no prediction can hold. If there are repeated or unfinished rows, leave them out "
+        f"with `unique` or `where` under `external`, and {change}.",
     )
 
 

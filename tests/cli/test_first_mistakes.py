@@ -153,3 +153,19 @@ def test_a_draft_like_a_file_lists_a_level_once_whatever_its_case(lab):
     lab.write("pilot.csv", "arm,age\nNew,1\nnew ,2\nNew,3\nOld,4\nOld,5\n")
     lab.study.new("trial", like="pilot.csv")
     assert 'arm: ["New", "Old"]' in lab.read("protocols/trial.yaml")
+
+
+def test_a_row_too_many(lab):
+    lab.study.file(lab.write("arms.yaml", ARMS))
+    lab.write("a.csv", "arm,cured,subject\nnew,1,1\nnew,0,2\nold,0,3\nold,1,4\nold,1,4\n")
+    assert "`unique`" in lab.json("import", "arms", "a.csv", status=2)["error"]["remedy"]
+
+
+def test_a_script_s_placeholder_without_quotes_and_its_unlisted_file(lab):
+    lab.write("bias.txt", "0.7")
+    script = "print('{\"heads\": %d}' % (float(open('bias.txt').read()) > 0.5))"
+    lab.coin(("{python: coin.py:toss}", "{command: [python, coin.py, {seed}]}"), code=script)
+    assert 'in quotes: "{seed}"' in lab.audit("check", "coin.yaml", status=2).stderr
+    lab.edit("coin.yaml", "{seed}", '"{seed}"')
+    (error,) = lab.json("try", "coin.yaml", status=5)["errors"]
+    assert "list it under `pins`" in error["problem"]

@@ -67,5 +67,8 @@ def test_the_failure_ledger_has_the_papers_entries_and_what_followed(clone):
 def test_a_filing_is_not_refused_by_a_newer_rule_but_a_copy_of_it_is(clone, tmp_path):
     assert {warning["code"] for warning in clone.json("check", "protocols/R7.yaml")["warnings"]} == {"few-units"}
     clone.audit("forecast", "protocols/R7.yaml")
+    assert not clone.json("file", "protocols/R7.yaml")["new"]
+    assert clone.json("file", "protocols/R7.yaml", "--amend", "Anew", status=2)["error"]["code"] == "few-units"
+    assert clone.git("status", "--short") == ""
     (copy := tmp_path / "copy.yaml").write_text(clone.read("protocols/R7.yaml") + "# Edited.\n", encoding="utf-8")
     assert clone.json("check", copy, status=2)["error"]["code"] == "few-units"
