@@ -16,6 +16,12 @@ from audit.tables.arrays import Array
 from audit.tables.columns import Column, Table, column_of, group_ids, members, unknown_column
 
 
+def factor_columns(protocol: Protocol) -> dict[str, Column]:
+    """Each factor's level in each of the design's cells."""
+    design = protocol.design
+    return {name: column_of([cell[name] for cell in design.cells], levels) for name, levels in design.levels.items()}
+
+
 class Expectations:
     def __init__(self, protocol: Protocol, read: Read) -> None:
         self.protocol, self._read = protocol, read
@@ -24,9 +30,7 @@ class Expectations:
     @cached_property
     def cells(self) -> Table:
         """The design's cells, with the columns that follow from the factors alone. The others are unknown."""
-        design = self.protocol.design
-        factors = {name: column_of([c[name] for c in design.cells], levels) for name, levels in design.levels.items()}
-        return self.knowing_only(factors, len(design.cells))
+        return self.knowing_only(factor_columns(self.protocol), len(self.protocol.design.cells))
 
     def knowing_only(self, known: Mapping[str, Column], size: int) -> Table:
         """Records with these columns and what follows from them."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from audit.errors import InputError
 from audit.expressions.evaluation import Scope
+from audit.judge.expected import factor_columns
 from audit.lazy import special
 from audit.protocol.base import ColumnType, Level
 from audit.protocol.model import Protocol
@@ -54,8 +55,7 @@ def _frame(protocol: Protocol, scenario: Scenario) -> Table:
     if protocol.design.items:
         counters["item"], counters["replicate"] = np.divmod(replicate, protocol.design.replicates or 1)
     keys = {name: Column(floats(own)[None], "integer") for name, own in counters.items()}
-    for name, levels in protocol.design.levels.items():
-        keys[name] = column_of([cell[name] for cell in protocol.design.cells], levels).take(cells)
+    keys |= {name: column.take(cells) for name, column in factor_columns(protocol).items()}
     if not protocol.imported:
         keys["seed"] = Column(floats(trials)[None], "integer")
     if unit:

@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from audit.judge.engine import Engine
+from audit.judge.expected import factor_columns
 from audit.protocol.model import Protocol
 from audit.stopping.schedule import counted_unit, counts_records, grouping_of
 from audit.tables.arrays import Array, group_sums
-from audit.tables.columns import Table, column_of, group_ids, matches
+from audit.tables.columns import Table, group_ids, matches
 
 
 def _earlier(amounts: Array, groups: Array) -> Array:
@@ -31,9 +32,7 @@ class Layout:
     @cached_property
     def cells(self) -> Array:
         """Each record's position in the design's cells."""
-        design = self.protocol.design
-        planned = {name: column_of([c[name] for c in design.cells], levels) for name, levels in design.levels.items()}
-        rows, cells = matches(self.records.keys, planned, (self.records.size, self.cell_count))
+        rows, cells = matches(self.records.keys, factor_columns(self.protocol), (self.records.size, self.cell_count))
         found = np.zeros(self.records.size, np.intp)
         found[rows] = cells
         return found
