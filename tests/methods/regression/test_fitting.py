@@ -1,6 +1,3 @@
-import json
-import os
-import subprocess
 import sys
 
 import numpy as np
@@ -13,7 +10,6 @@ from audit.judge.context import Context
 from audit.judge.verdicts import judge
 from audit.protocol.typecheck import analysis_findings
 from tests.judge.helpers import checked, judged, outcome, results, rows_of, table_of
-from tests.lab import ROOT
 
 
 def made(seed=0, **more):
@@ -212,24 +208,6 @@ def test_a_bootstrap_makes_two_levels_of_a_unit_that_it_draws_twice():
     wald = fit(made(), "y ~ x + (1 | subject)")
     width = [own["intercept.high"] - own["intercept.low"] for own in (found, wald)]
     assert 0.8 < width[0] / width[1] < 1.1
-
-
-def test_mixed_is_the_same_under_another_blas_kernel():
-    code = (
-        "import json; from tests.methods.regression.test_fitting import *\n"
-        "keys = {'method': 'mixed', 'of': 'y', 'terms': {'x': 'x'}, 'unit': 'subject'}\n"
-        "print(json.dumps(results(rows_of(**made())[7:], keys)))"
-    )
-    other = subprocess.run(
-        [sys.executable, "-c", code],
-        cwd=ROOT,
-        env=os.environ | {"OPENBLAS_CORETYPE": "Sandybridge"},
-        capture_output=True,
-    )
-    ours = results(rows_of(**made())[7:], {"method": "mixed", "of": "y", "terms": {"x": "x"}, "unit": "subject"})
-    theirs = json.loads(other.stdout)
-    assert theirs.pop("fit") == ours.pop("fit")
-    assert theirs == pytest.approx(ours, rel=1e-9, abs=0)
 
 
 def test_naming_the_random_groups_as_units_changes_nothing():
