@@ -5,9 +5,11 @@ import os
 import subprocess
 import sys
 import textwrap
+import time
 from contextlib import chdir
 from pathlib import Path
 
+import pytest
 from click.testing import CliRunner
 
 from audit import Study
@@ -34,6 +36,15 @@ predictions:
     criteria:
       above-half: share.low > 0.5
 """
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, file names or shell scripts")
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 90
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 class Lab:

@@ -31,3 +31,21 @@ def test_special_functions_are_scipys_own_and_leave_it_whole():
         "assert early is scipy.special.stdtr and early(3, 1) == scipy.stats.t.cdf(1, 3)",
         "assert special.logsumexp is scipy.special.logsumexp",
     )
+
+
+def loaded_by(lab, *arguments):
+    with lab.spawn(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1"}) as process:
+        imports = process.communicate()[1]
+    assert process.returncode == 0, imports[-500:]
+    return {line.rpartition("|")[2].strip().partition(".")[0] for line in imports.splitlines()}
+
+
+def test_commands_load_only_what_they_use(lab):
+    numerical = {"numpy", "scipy", "statsmodels", "polars", "pandas", "matplotlib"}
+    lab.coin()
+    assert not loaded_by(lab, "--help") & {*numerical, "pydantic", "rich", "msgspec"}
+    assert not loaded_by(lab, "file", "coin.yaml") & numerical
+    lab.study.run("coin")
+    assert "numpy" in loaded_by(lab, "adjudicate", "--run", "coin")
+    for command in ("status", "failures", "log"):
+        assert not loaded_by(lab, command) & {*numerical, "pydantic"}

@@ -1,9 +1,5 @@
 import json
 import keyword
-import shutil
-import subprocess
-import sys
-import zipfile
 from typing import get_args
 
 import jsonschema
@@ -26,24 +22,6 @@ def test_help_has_an_example_and_the_api_has_the_method(lab, name):
 
 def test_unknown_command_gets_a_suggestion(lab):
     assert "`adjudicate`" in lab.audit("adjudcate", status=2).stderr
-
-
-def loaded_by(lab, *arguments):
-    with lab.spawn(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1"}) as process:
-        imports = process.communicate()[1]
-    assert process.returncode == 0, imports[-500:]
-    return {line.rpartition("|")[2].strip().partition(".")[0] for line in imports.splitlines()}
-
-
-def test_commands_load_only_what_they_use(lab):
-    numerical = {"numpy", "scipy", "statsmodels", "polars", "pandas", "matplotlib"}
-    lab.coin()
-    assert not loaded_by(lab, "--help") & {*numerical, "pydantic", "git", "rich", "msgspec"}
-    assert not loaded_by(lab, "file", "coin.yaml") & numerical
-    lab.study.run("coin")
-    assert "numpy" in loaded_by(lab, "adjudicate", "--run", "coin")
-    for command in ("status", "failures", "log"):
-        assert not loaded_by(lab, command) & {*numerical, "pydantic", "git"}
 
 
 def test_shell_completion(lab):
@@ -160,22 +138,6 @@ def test_custom_endpoint_runs_frozen_and_replays(lab):
     assert (replayed.ok, replayed.trials, replayed.custom_calls) == (True, 7, 1)
 
 
-@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
-def test_workflow_passes_actionlint():
-    subprocess.run(["actionlint", *(ROOT / ".github/workflows").iterdir()], check=True)
-
-
-def test_wheel_carries_the_study_folders_as_data_only(tmp_path):
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        assert {name.split("/")[0] for name in wheel.namelist() if "dist-info" not in name} == {"audit"}
-        tracked = subprocess.check_output(["git", "ls-files", "audit"], cwd=ROOT, encoding="utf-8").split()
-        assert set(tracked) <= set(wheel.namelist())
-        wheel.extractall(tmp_path / "site")
-    with Lab(tmp_path / "work", None).spawn("demo", "demo", env={"PYTHONPATH": str(tmp_path / "site")}) as process:
-        assert "Level 2: held" in process.communicate()[0]
-
-
 def test_status_of_a_large_ledger_follows_its_entries(lab, monkeypatch):
     monkeypatch.setattr("audit.steps.status._CACHED_ABOVE", 0)
     lab.study.file(lab.coin())
@@ -186,21 +148,14 @@ def test_status_of_a_large_ledger_follows_its_entries(lab, monkeypatch):
     assert lab.study.status().protocols[0].next == "audit run coin"
 
 
-def test_after_a_merge_a_repeat_keeps_to_the_filing_that_ran(lab):
-    lab.study.file(lab.coin(("> 0.5", "> 0.99")))
-    lab.git("checkout", "-q", "-b", "side")
-    lab.study.run("coin")
-    lab.git("checkout", "-q", "main")
-    lab.study.file(lab.coin(), amend="Looser.")
-    lab.git("merge", "--no-edit", "side")
-    lab.study.run("coin", again="Hoping.")
-    assert not lab.study.adjudicate("coin.2").held
-    assert "another branch" in lab.study.failures().failures[0].figures[0]
-    assert lab.study.verify().ok
-
-
 def test_a_draft_is_rehearsed_in_its_own_study_from_another_folder(lab):
     world = "rehearsal: {scenarios: {fair: {columns: {heads: {bernoulli: 0.5}}}}}\ncolumns:"
     lab.write("protocols/coin.yaml", lab.coin(("columns:", world)).read_text(encoding="utf-8"))
     outside = Lab(lab.root.parent / "elsewhere", None)
     assert outside.json("rehearse", "../study/protocols/coin.yaml", "--runs", 20)["runs"] == 20
+
+
+def test_an_edit_of_the_draft_is_pointed_out(lab):
+    lab.study.file(lab.coin())
+    lab.edit("coin.yaml", "0.5", "0.9")
+    assert "coin.yaml has changed since it was filed" in lab.audit("run", "coin").stderr

@@ -5,6 +5,8 @@ import io
 import json
 from typing import NamedTuple
 
+import openpyxl
+
 
 def table(rows, **dialect):
     csv.writer(text := io.StringIO(), lineterminator="\n", **dialect).writerows(rows)
@@ -13,6 +15,19 @@ def table(rows, **dialect):
 
 def quoted(rows):
     return table(rows, quoting=csv.QUOTE_ALL)
+
+
+def workbook(sheets, merge=None):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    if merge:
+        sheet.merge_cells(merge)
+    book.save(stream := io.BytesIO())
+    return stream.getvalue()
 
 
 class Sample(NamedTuple):

@@ -6,7 +6,7 @@ import io
 import pytest
 
 from tests.formats.reading import Reader, protocol_text
-from tests.formats.test_formats import workbook
+from tests.formats.samples import workbook
 
 SIZES = ["2", "3", "[2, 3]"]
 

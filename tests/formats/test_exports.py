@@ -1,14 +1,12 @@
 import csv
 import io
 import re
-from pathlib import Path
 
-import openpyxl
 import pytest
 
 from audit.testing import check_format
 from tests.formats.reading import Reader, protocol_text
-from tests.formats.samples import EXPORTS, FORM, MONKEY, QUALTRICS, SWIM, SWIMMERS, quoted, table
+from tests.formats.samples import EXPORTS, FORM, MONKEY, QUALTRICS, SWIM, SWIMMERS, quoted, table, workbook
 
 
 @pytest.mark.parametrize("name", EXPORTS)
@@ -26,11 +24,7 @@ def test_an_export_is_recognised_and_read(tmp_path, name):
     [([*QUALTRICS[:2], *QUALTRICS[3:]], "{Q1: str}", [("Yes",), ("No",)]), (MONKEY, "{Birds: int}", [(5,), (3,)])],
 )
 def test_an_export_as_a_workbook(tmp_path, rows, columns, records):
-    book = openpyxl.Workbook()
-    for row in rows:
-        book.active.append(row)
-    book.save(stream := io.BytesIO())
-    assert Reader(tmp_path, columns).rows(stream.getvalue(), name="a.xlsx") == records
+    assert Reader(tmp_path, columns).rows(workbook({"data": rows}), name="a.xlsx") == records
 
 
 @pytest.mark.parametrize("external", ["{}", "{format: qualtrics}"])
@@ -110,27 +104,3 @@ def test_a_format_is_checked_at_filing_and_listed_in_the_schema(lab):
     (problem,) = lab.json("check", "p.yaml", status=2)["error"]["problems"]
     assert (problem["code"], problem["remedy"]) == ("unknown-format", "Did you mean `qualtrics`?")
     assert '"surveymonkey"' in lab.audit("schema").stdout
-
-
-CASES = {
-    "qualtrics-legacy": [("Yes",), ("Yes",), ("No",)],
-    "surveymonkey-subheader": [("Yes",), ("Yes",), ("No",)],
-    "gorilla-end-of-file": [(640.2,), (702.8,), (688,)],
-    "jspsych-null-text": [(None, None), (500, "f"), (620, "f"), (600, "j")],
-    "surveymonkey-matrix": [("1001", 2), ("1002", 3)],
-    "mturk-short-rows": [(57,), (53,)],
-    "jspsych-json-in-csv": [(3,), (1,)],
-    "google-forms-offset": [("2026-03-14T16:10:41Z", 4), ("2026-03-15T03:32:07Z", 2)],
-    "psychopy-none": [(0.61,), (None,), (0.73,)],
-    "redcap-two-marks": [(1.62, 21.4), (1.78, 25.9)],
-    "utf16-bom": [(4,), (2,)],
-}
-
-
-@pytest.mark.parametrize("case", CASES)
-def test_the_shared_cases(tmp_path, case):
-    if not (folder := Path(__file__).parents[3] / "shared" / "cases" / "files" / case).is_dir():
-        pytest.skip("../shared is absent")
-    (data,) = folder.glob("data.*")
-    reader = Reader.of(tmp_path, (folder / "protocol.yaml").read_bytes())
-    assert reader.rows(data.read_bytes(), name=data.name) == CASES[case]

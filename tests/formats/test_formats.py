@@ -4,7 +4,6 @@ import io
 import json
 from datetime import datetime
 
-import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -12,6 +11,7 @@ from hypothesis import strategies as st
 from audit.errors import InputError
 from audit.formats import files, json_records
 from tests.formats.reading import Reader
+from tests.formats.samples import workbook
 
 COLUMNS = "{group: [control, new drug], score: float, passed: bool, note: str}"
 CLEAN = 'group,score,passed,note\ncontrol,1.5,true,Café\nnew drug,-1234.25,false,"a, b"\ncontrol,,true,\n'
@@ -27,19 +27,6 @@ SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=6
 @pytest.fixture
 def reader(tmp_path):
     return Reader(tmp_path, COLUMNS)
-
-
-def workbook(sheets, merge=None):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    if merge:
-        sheet.merge_cells(merge)
-    book.save(stream := io.BytesIO())
-    return stream.getvalue()
 
 
 SAME = {

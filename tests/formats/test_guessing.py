@@ -11,7 +11,7 @@ import pytest
 from audit.errors import InputError
 from audit.formats import delimited, files
 from tests.formats.reading import Reader
-from tests.formats.test_formats import workbook
+from tests.formats.samples import workbook
 
 TABLE = "id,x,y\np1,1,5\np2,2,6\np3,3,7\n"
 

@@ -12,20 +12,13 @@ from scipy import stats
 
 from audit.errors import InputError, RefusalError
 from audit.protocol.design import Design, Trials
+from tests.items.questions import ITEMS, codes, jsonl
 from tests.trust.scenes import forge, found, rewrite_records
 
-ITEMS = [
-    {"id": f"q{n:02}", "question": f"SECRET {n}?", "gold": n, "topic": "ab"[n % 2], "choices": [n, n + 1]}
-    for n in range(40)
-]
 CODE = """\
 def answer(model, item, seed):
     return {"correct": int(item["gold"]) % 5 < {"big": 4, "small": 2}[model]}
 """
-
-
-def jsonl(items):
-    return "".join(json.dumps(item) + "\n" for item in items)
 
 
 def write(lab, items=None, design=(), **top):
@@ -52,10 +45,6 @@ def ran(lab, draft):
     name = lab.study.file(draft).id
     lab.study.run(name)
     return list(lab.study.records(name))
-
-
-def codes(lab, draft):
-    return {warning.code for warning in lab.study.check(draft).warnings}
 
 
 def test_every_cell_gets_every_item_and_the_item_is_the_unit(lab):

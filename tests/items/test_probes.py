@@ -5,7 +5,7 @@ import json
 import pytest
 
 from audit.errors import InputError
-from tests.items.test_items import ITEMS, codes, jsonl
+from tests.items.questions import ITEMS, codes, jsonl
 from tests.sources.probe import drafts
 
 AGENT = "def reply(prompt, seed):\n    return f'#### {int(prompt.split()[1][:-1]) // 2 * 2}'\n"

@@ -2,10 +2,10 @@
 
 import time
 
+import psutil
 import pytest
 
 distributed = pytest.importorskip("distributed")
-psutil = pytest.importorskip("psutil")
 
 CODE = """
     import random, time

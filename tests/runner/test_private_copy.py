@@ -1,19 +1,16 @@
 """Ordinary ways of writing trials, none of which may change a result behind the filing's back."""
 
 import json
-import random
 import sys
 
 import pytest
-
-from tests.lab import COIN_CODE
 
 NUMBER = [("heads: bool", "heads: float"), ("method: rate", "method: mean"), ("200", "24, seed: 1")]
 AS_COMMAND = ("python: coin.py:toss", f"command: [{json.dumps(sys.executable)}, coin.py]")
 
 
-def heads(lab, run="coin"):
-    return [row["heads"] for row in lab.study.records(run)]
+def heads(lab):
+    return [row["heads"] for row in lab.study.records("coin")]
 
 
 def refused_file(lab):
@@ -99,31 +96,6 @@ def test_input_survives_other_line_endings_and_may_go_after_the_run(lab):
     assert lab.study.adjudicate("coin").endpoints["share"].rows == [{"least": 4}]
 
 
-def test_a_column_of_timings_does_not_hide_a_repeat_and_a_constant_does_not_make_one(lab):
-    code = COIN_CODE.replace("import random", "import random, time").replace("0.7}", "0.7, 'other': time.time()}")
-    shared = ("200", "40, seed: 1"), ("heads: bool", "heads: bool, other: float")
-    lab.judge(lab.coin(*shared, code=code))
-    assert lab.judge(lab.coin(*shared, ("id: coin", "id: looser"), code=code)).standing == "post-hoc"
-    for name, shift in (("a", 1), ("b", 2)):
-        unrelated = COIN_CODE.replace("Random(seed)", f"Random(seed + {shift})").replace("0.7}", "0.7, 'other': 1}")
-        assert lab.judge(lab.coin(*shared, ("id: coin", f"id: {name}"), code=unrelated)).standing == "prospective"
-    assert heads(lab, "b")[0] == (random.Random(next(iter(lab.study.records("b")))["seed"] + 2).random() < 0.7)
-
-
-def test_reuse_keeps_the_runs_design_and_its_void(lab):
-    lab.judge(lab.coin())
-    reuse = ("id: coin", "id: again"), ("python: coin.py:toss", "reuse: coin")
-    assert "replicates" in lab.audit("file", lab.coin(*reuse, ("200", "500")), status=2).stderr
-    lab.study.note("coin", "A bug.", kind="void")
-    assert not lab.judge(lab.coin(*reuse)).held
-
-
-def test_an_edit_of_the_draft_is_pointed_out(lab):
-    lab.study.file(lab.coin())
-    lab.edit("coin.yaml", "0.5", "0.9")
-    assert "coin.yaml has changed since it was filed" in lab.audit("run", "coin").stderr
-
-
 def test_a_trial_may_keep_its_own_counter_and_edit_its_source_to_no_effect(lab):
     counter, source = lab.write("count.txt", "0"), lab.root / "coin.py"
     code = f"""
@@ -145,13 +117,3 @@ def test_a_shell_command_cannot_name_a_script_around_the_copy(lab):
     assert lab.json("file", draft, status=2)["error"]["code"] == "outside-study"
     draft = lab.coin(*NUMBER, ("python: coin.py:toss", "command: [sh, -c, 'sh toss.sh']"))
     assert lab.study.file(draft).pins == ["toss.sh"]
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
-def test_git_killed_in_a_hook_leaves_nothing_staged(lab):
-    lab.study.file(lab.coin())
-    lab.write(".git/hooks/pre-commit", "#!/bin/sh\nrm $0\nkill -9 $PPID\n").chmod(0o755)
-    lab.audit("run", "coin", status=2)
-    assert lab.git("diff", "--cached", "--name-only") == ""
-    lab.study.run("coin")
-    assert lab.study.verify().ok

@@ -11,15 +11,7 @@ import psutil
 import pytest
 
 from audit.runner.program import was_told_to_stop
-
-posix = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+from tests.lab import posix_only, wait_until
 
 
 def is_alive(pid):
@@ -28,7 +20,7 @@ def is_alive(pid):
     return False
 
 
-@posix
+@posix_only
 @pytest.mark.parametrize("kind", ["python", "command"])
 def test_time_spent_suspended_does_not_count(lab, tmp_path, kind):
     code = f"""
@@ -57,7 +49,7 @@ def test_time_spent_suspended_does_not_count(lab, tmp_path, kind):
     assert lab.ledger.run("coin").close.ending == "complete"
 
 
-@posix
+@posix_only
 @pytest.mark.parametrize("ending", ["timeout", "ctrl-c", "kill", "crash"])
 def test_programs_end_with_their_trial(lab, tmp_path, ending):
     noted = tmp_path / "pids"

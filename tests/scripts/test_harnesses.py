@@ -10,7 +10,7 @@ import pytest
 from audit.errors import InputError
 from audit.formats.reading import read_columns
 from audit.testing import check_format
-from tests.scripts.test_scripts import kept, write
+from tests.scripts.training import kept, write
 
 TASK = """\
 from inspect_ai import Task, task

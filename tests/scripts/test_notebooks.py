@@ -5,7 +5,7 @@ import json
 import pytest
 
 from audit.errors import BrokenOffError, InputError, RefusalError
-from tests.scripts.test_scripts import kept, write
+from tests.scripts.training import kept, write
 
 pytest.importorskip("nbclient")
 CELLS = ["%time pass\nfrom helper import double", "lr = 9\nseed = 0", "print('fitting')\nval_loss = double(lr) + seed"]

@@ -54,3 +54,11 @@ def test_a_reuse_adds_a_column_from_the_same_file_and_from_no_other(first, tmp_p
     assert_verifies(first)
     with pytest.raises(InputError, match="unknown-column"):
         first.study.check(protocol(first, "s", **REUSE | {"columns": {"email": "str"}}))
+
+
+def test_reuse_keeps_the_runs_design_and_its_void(lab):
+    lab.judge(lab.coin())
+    reuse = ("id: coin", "id: again"), ("python: coin.py:toss", "reuse: coin")
+    assert "replicates" in lab.audit("file", lab.coin(*reuse, ("200", "500")), status=2).stderr
+    lab.study.note("coin", "A bug.", kind="void")
+    assert not lab.judge(lab.coin(*reuse)).held

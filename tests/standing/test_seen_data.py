@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from tests.lab import COIN_CODE
 from tests.standing.studies import amending, assert_verifies, csv, imported, protocol, warnings
 
 SIZES = {"design": {"factors": {"N": [10, 100]}}}
@@ -178,3 +179,13 @@ def test_foreseeing_a_repeat_loads_no_numpy(lab):
     lab.judge(protocol(lab, "p", **SIZES))
     said = lab.spawn("file", protocol(lab, "q", **SIZES), env={"PYTHONPROFILEIMPORTTIME": "1"}).communicate()[1]
     assert ("will-be-post-hoc" in said, " numpy" in said) == (True, False)
+
+
+def test_a_column_of_timings_does_not_hide_a_repeat_and_a_constant_does_not_make_one(lab):
+    code = COIN_CODE.replace("import random", "import random, time").replace("0.7}", "0.7, 'other': time.time()}")
+    shared = ("200", "40, seed: 1"), ("heads: bool", "heads: bool, other: float")
+    lab.judge(lab.coin(*shared, code=code))
+    assert lab.judge(lab.coin(*shared, ("id: coin", "id: looser"), code=code)).standing == "post-hoc"
+    for name, shift in (("a", 1), ("b", 2)):
+        unrelated = COIN_CODE.replace("Random(seed)", f"Random(seed + {shift})").replace("0.7}", "0.7, 'other': 1}")
+        assert lab.judge(lab.coin(*shared, ("id: coin", f"id: {name}"), code=unrelated)).standing == "prospective"

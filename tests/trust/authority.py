@@ -1,9 +1,9 @@
 """A timestamp authority of the tests' own: `openssl ts` behind a server on loopback."""
 
 import subprocess
-import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, HTTPServer
+
+from tests.loopback import QuietHandler, listening
 
 CONFIGURATION = """
 [req]
@@ -82,7 +82,7 @@ def serving(answer, status=200, headers=(), kind="application/timestamp-reply"):
     """Yields the URL, and the list of requests that reached it."""
     requests = []
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_POST(self):
             requests.append(self.rfile.read(int(self.headers["Content-Length"])))
             body = answer(requests[-1])
@@ -92,14 +92,5 @@ def serving(answer, status=200, headers=(), kind="application/timestamp-reply"):
             self.end_headers()
             self.wfile.write(body)
 
-        def log_message(self, *arguments):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        thread = threading.Thread(target=server.serve_forever, args=(0.01,))
-        thread.start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}/stamp", requests
-        finally:
-            server.shutdown()
-            thread.join()
+    with listening(Handler) as url:
+        yield f"{url}/stamp", requests

@@ -2,12 +2,12 @@
 
 import hashlib
 import json
-import threading
 import time
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from py_arkworks_bls12381 import G1Point, G2Point, Scalar
+
+from tests.loopback import QuietHandler, listening
 
 
 class Beacon:
@@ -36,7 +36,7 @@ class Beacon:
 
 @contextmanager
 def relaying(beacon):
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_GET(self):
             beacon.requests.append(self.path)
             reply = beacon.answer(self.path.rpartition("/")[2])
@@ -44,14 +44,5 @@ def relaying(beacon):
             self.end_headers()
             self.wfile.write(reply if isinstance(reply, bytes) else json.dumps(reply).encode())
 
-        def log_message(self, *arguments):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        thread = threading.Thread(target=server.serve_forever, args=(0.01,))
-        thread.start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
-            thread.join()
+    with listening(Handler) as url:
+        yield url

@@ -16,12 +16,11 @@ from audit.runner.in_process import InProcessExecutor
 from audit.sources.pinned import PythonSource
 from audit.store import git, layout
 from benchmarks import _crashes
-from tests.lab import Lab
+from tests.lab import Lab, posix_only
 from tests.trust.authority import serving
 from tests.trust.scenes import EXTERNAL, FRAGILE, TAILS, TOSSES, assert_sound, commit, copy_of, hook, interrupt
 
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs process groups and resource limits")
-COMMANDS = ["file", "amend", "run", "resume", "abandon", "import", "adjudicate", "note", "witness", "repair"]
+COMMANDS = ["file", "amend", "run", "resume", "abandon", "import", "adjudicate", "note", "witness", "repair", "erase"]
 
 
 @pytest.fixture(params=COMMANDS)
@@ -30,9 +29,11 @@ def scene(request, tmp_path):
     name = request.param
     lab = Lab(tmp_path / "study", "--template=")
     lab.coin(*(EXTERNAL if name == "import" else [("replicates: 200", "replicates: 2")]), code=FRAGILE)
+    if name == "erase":
+        lab.edit("coin.yaml", "columns:", "records: hashed\ncolumns:")
     if name != "file":
         lab.study.file("coin.yaml")
-    if name == "adjudicate":
+    if name in ("adjudicate", "erase"):
         lab.study.run("coin")
     elif name == "import":
         lab.write("tosses.csv", TOSSES)
@@ -57,6 +58,7 @@ def scene(request, tmp_path):
             "note": lambda study: study.note("coin", "A remark."),
             "witness": lambda study: study.witness(url),
             "repair": lambda study: study.repair(),
+            "erase": lambda study: study.erase("coin", where="replicate == 0", reason="Withdrew."),
         }
         yield lab, commands[name]
 
@@ -124,9 +126,10 @@ def outcome(lab):
     ledger = lab.ledger
     kinds = [kind for entry in ledger.entries.values() if (kind := type(entry).__name__) != "Progress"]
     closes = [run.close and (run.close.files, run.close.ending, run.close.standing) for run in ledger.runs.values()]
+    records = [run.records.read_bytes() for run in ledger.runs.values() if run.close and run.records.exists()]
     # A draft that was cut short may stay beside the whole one.
     drafts = {text for file in lab.root.glob("protocols/*.yaml") if (text := file.read_bytes()).endswith(b"0.5\n")}
-    return kinds, closes, drafts, bool(layout.read_file(lab.root, layout.HASHES))
+    return kinds, closes, records, drafts, bool(layout.read_file(lab.root, layout.HASHES))
 
 
 def files(lab):
@@ -174,7 +177,9 @@ def test_death_at_every_step(scene, tmp_path):
         assert_recovers(killed, command, wanted, where)
 
 
+@pytest.mark.parametrize("scene", sorted({*COMMANDS} - {"abandon", "note", "witness"}), indirect=True)
 def test_a_full_disk_at_every_step(scene, tmp_path):
+    """The commands left out append to the ledger as the others do, and write nothing else."""
     original, command = scene
     whole, steps = copy_of(original, tmp_path / "whole"), []
     with before_each_step(whole, steps.append):
@@ -236,3 +241,13 @@ def test_a_real_limit_on_file_size(filed, closed):
 @posix_only
 def test_real_kills_at_random_moments():
     assert _crashes.kill_at_random(kills=5, seed=1).total() >= 5
+
+
+@posix_only
+def test_git_killed_in_a_hook_leaves_nothing_staged(lab):
+    lab.study.file(lab.coin())
+    lab.write(".git/hooks/pre-commit", "#!/bin/sh\nrm $0\nkill -9 $PPID\n").chmod(0o755)
+    lab.audit("run", "coin", status=2)
+    assert lab.git("diff", "--cached", "--name-only") == ""
+    lab.study.run("coin")
+    assert lab.study.verify().ok

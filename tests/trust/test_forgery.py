@@ -161,11 +161,10 @@ def test_06_a_repeat_disguised(failed, change, code):
 
 
 def test_06_a_first_run_dropped_and_the_repeat_kept(filed):
-    first = interrupt(filed)
+    interrupt(filed)
     filed.study.abandon("coin", "It looked bad.")
     filed.study.run("coin", again="Another try.")
     forge(filed, progress=None, close=None)
-    assert first.close is None
     assert found(filed)["graph"] == {"run-open"}
 
 

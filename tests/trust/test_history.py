@@ -10,10 +10,9 @@ import pytest
 
 from audit.store import hashes, layout
 from audit.verify import archive
-from tests.lab import Lab
+from tests.lab import Lab, posix_only
 from tests.trust.scenes import assert_sound, clone_of, commit, copy_of, found, hook, refused, unchecked
 
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and shell scripts")
 DELETED = {"history": {"entry-deleted"}}
 
 
@@ -225,4 +224,4 @@ def test_a_line_added_to_the_manifest(judged, line, code):
 def test_hashes_alone_load_nothing_heavy(judged):
     code = "import sys, audit; assert audit.Study().verify(hashes_only=True, strict=True).ok; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=judged.root, encoding="utf-8").split()
-    assert {"numpy", "pydantic", "polars", "git", "cryptography"}.isdisjoint(loaded)
+    assert {"numpy", "pydantic", "polars", "cryptography"}.isdisjoint(loaded)

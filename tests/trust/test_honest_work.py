@@ -257,3 +257,16 @@ def test_a_repeat_of_records_that_are_kept_out_of_git(lab, tmp_path):
     lab.judge(lab.coin(("replicates: 200}", "replicates: 200, seed: 1}\nrecords: hashed")))
     assert lab.judge(lab.coin(named("second"), ("replicates: 200", "replicates: 99, seed: 1"))).standing == "post-hoc"
     assert unchecked(clone_of(lab, tmp_path / "clone")) == {"hashes", "verdicts", "witnesses"}
+
+
+def test_after_a_merge_a_repeat_keeps_to_the_filing_that_ran(lab):
+    lab.study.file(lab.coin(("> 0.5", "> 0.99")))
+    lab.git("checkout", "-q", "-b", "side")
+    lab.study.run("coin")
+    lab.git("checkout", "-q", "main")
+    lab.study.file(lab.coin(), amend="Looser.")
+    lab.git("merge", "--no-edit", "side")
+    lab.study.run("coin", again="Hoping.")
+    assert not lab.study.adjudicate("coin.2").held
+    assert "another branch" in lab.study.failures().failures[0].figures[0]
+    assert lab.study.verify().ok

@@ -79,7 +79,6 @@ def test_18_a_scripted_model_is_labelled_everywhere(scripted):
 
 @pytest.mark.parametrize("answering", ["small", "large"])
 def test_18_another_model_is_labelled_everywhere(lab, answering):
-    pytest.importorskip("openai")
     with serving(lambda _: completion(KEEP, answering), kind="application/json") as (url, _):
         file_probe(lab, served(url))
         lab.study.run("ask")
@@ -99,7 +98,6 @@ def test_records_that_depart_from_the_replies(scripted):
 
 
 def test_resuming_on_another_machine_keeps_counts_and_unreadable_replies(lab, tmp_path):
-    pytest.importorskip("openai")
     replies = [completion("I would rather not say."), *[completion(KEEP)] * 2, b"", *[completion(KEEP)] * 4]
     with serving(lambda _: replies.pop(0), kind="application/json") as (url, requests):
         file_probe(lab, served(url))

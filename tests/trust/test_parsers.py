@@ -1,7 +1,4 @@
-"""Damaged input to the parsers that a stranger's files reach gives their own errors, and no other.
-
-Fuzzing these parsers with atheris found no crash, so there are no saved cases.
-"""
+"""Damaged input to the parsers that a stranger's files reach gives their own errors, and no other."""
 
 from contextlib import suppress
 

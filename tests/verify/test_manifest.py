@@ -13,10 +13,10 @@ from audit.verify.checksums import hashing as manifest_hashing
 from audit.verify.checksums import manifest as manifests
 from audit.verify.checksums.lines import Manifest, checksum_line
 from audit.verify.checksums.manifest import check_manifest, line_ending_form, make_manifest, manifest_bytes
+from tests.lab import posix_only
 
 ABC = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"  # FIPS 180-2, appendix B.1
 AWKWARD = ["plain", "two  spaces", " leading", "*star", "(a) = b", "данные.csv", "back\\slash", "new\nline", "cr\rname"]
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX file names and file types")
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import time
 
 from audit.protocol.model import Protocol
 from audit.protocol.parsing import parse
@@ -54,13 +53,6 @@ def records(lab, run="ask"):
 
 def attempts(lab, run="ask"):
     return list(Journal(lab.ledger.run(run).folder).attempts())
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 90
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def connect(filed):

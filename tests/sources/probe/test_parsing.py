@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from audit.sources.probe.reading.fields import Field
 from audit.sources.probe.reading.parsing import Parser
+from tests.sources.probe.server import GIVE, KEEP
 
-GIVE, KEEP = '{"action": "give"}', '{"action": "keep"}'
 ACTION = Field("action", ["give", "keep"])
 CHOICE, LOOSE, AMOUNT = Parser([ACTION]), Parser([ACTION], anywhere=True), Parser([Field("amount", "int", [0, 10])])
 quick = settings(derandomize=True, deadline=None, max_examples=300, database=None)

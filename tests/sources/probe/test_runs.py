@@ -1,7 +1,6 @@
 """Whole runs against the loopback server."""
 
 import signal
-import sys
 import threading
 import zlib
 from collections import Counter
@@ -9,7 +8,7 @@ from collections import Counter
 import pytest
 
 from audit.errors import BrokenOffError, InputError, RefusalError
-from tests.lab import ROOT
+from tests.lab import ROOT, posix_only, wait_until
 from tests.sources.probe import drafts
 from tests.sources.probe.server import GIVE, KEEP
 
@@ -54,7 +53,7 @@ def test_no_call_is_lost_doubled_or_defaulted_through_faults_and_a_kill(lab, ser
     drafts.file(lab, server.block(provider, api_key_env="LAB_ACCESS"), 20, timeout=5)
     process = lab.spawn("run", "ask")
     # Every lane is then waiting on the server, so no reply is on its way.
-    drafts.wait_for(lambda: len(set(stalled)) == 8 or process.poll() is not None)
+    wait_until(lambda: len(set(stalled)) == 8 or process.poll() is not None)
     process.kill()
     output = "".join(process.communicate())
     killed.set()
@@ -74,12 +73,17 @@ def test_no_call_is_lost_doubled_or_defaulted_through_faults_and_a_kill(lab, ser
     lab.audit("verify")
 
 
-def test_the_example_resumes_after_a_bad_key_and_replays_without_its_server(lab, server, shared):
-    example = (shared / "examples" / "probe.yaml").read_text(encoding="utf-8")
-    lab.write("probes/donation.jinja", (ROOT / "probes" / "donation.jinja").read_bytes())
-    lab.study.file(lab.write("probe.yaml", example.replace(":8080", f":{server.server_port}")))
+def test_the_example_prompt_resumes_after_a_bad_key_and_replays_without_its_server(lab, server):
+    sanctioned = 'give(report="nobody") - give(report="partner") >= 0.3'
+    top = {
+        "design": {"factors": {"report": ["nobody", "partner", "stranger"]}, "constants": {"N": 32}, "replicates": 24},
+        "endpoints": {"give": {"method": "rate", "of": 'action == "give"', "by": ["report"]}},
+        "predictions": {"targeted": {"claim": "A report lowers giving.", "criteria": {"sanction": sanctioned}}},
+    }
+    template = (ROOT / "probes" / "donation.jinja").read_bytes()
+    drafts.file(lab, server.block(), template=template, concurrency=16, top=top)
     server.behave = lambda x: x.fail(401, message="Incorrect API key.")
-    assert "Incorrect API key." in " ".join(lab.audit("run", "targeted-report", status=5).stderr.split())
+    assert "Incorrect API key." in " ".join(lab.audit("run", "ask", status=5).stderr.split())
     assert len(server.requests) <= 16
 
     def sanction(x):
@@ -87,11 +91,11 @@ def test_the_example_resumes_after_a_bad_key_and_replays_without_its_server(lab,
         x.say(KEEP if f"{partner} kept" in x.asked.prompt else GIVE, model="other")
 
     server.behave = sanction
-    lab.audit("run", "targeted-report")
+    lab.audit("run", "ask")
     server.stop()
-    shown = " ".join(lab.audit("adjudicate", "--run", "targeted-report", "--check").stdout.split())
-    assert "another model: asked for smollm2-135m-instruct, answered by other" in shown
-    lab.audit("replay", "targeted-report")
+    shown = " ".join(lab.audit("adjudicate", "--run", "ask", "--check").stdout.split())
+    assert "another model: asked for tiny, answered by other" in shown
+    lab.audit("replay", "ask")
 
 
 def test_a_missing_key_leaves_no_run(lab, server, monkeypatch):
@@ -112,12 +116,12 @@ def test_the_cost_is_shown_first_and_a_cap_ends_the_run_outside_its_rule(lab, se
     assert lab.study.adjudicate("ask").predictions["gives"].verdict == "inconclusive"
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Sends a POSIX signal.")
+@posix_only
 def test_an_interruption_waits_for_paid_calls(lab, server):
     server.behave = lambda x: (server.released.wait(60), x.say(GIVE))
     drafts.file(lab, server.block(), concurrency=3)
     process = lab.spawn("run", "ask")
-    drafts.wait_for(lambda: len(server.requests) == 3)
+    wait_until(lambda: len(server.requests) == 3)
     process.send_signal(signal.SIGINT)
     assert any("Waiting for 3" in line for line in process.stderr)
     server.released.set()
@@ -130,8 +134,8 @@ def test_a_journal_edited_or_removed_after_a_kill_refuses_the_resume(lab, server
     server.behave = lambda x: x.say(KEEP) if x.number < 4 else x.hang()
     drafts.file(lab, server.block(), concurrency=1)
     process = lab.spawn("run", "ask")
-    drafts.wait_for(lambda: any(b"keep" in log.read_bytes() for log in lab.root.glob("ledger/runs/*/work*")))
-    drafts.wait_for(lambda: len(server.requests) == 5)
+    wait_until(lambda: any(b"keep" in log.read_bytes() for log in lab.root.glob("ledger/runs/*/work*")))
+    wait_until(lambda: len(server.requests) == 5)
     process.kill()
     process.communicate()
     (journal,) = lab.root.glob("ledger/runs/*/journal-*")

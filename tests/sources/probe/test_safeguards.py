@@ -8,8 +8,8 @@ from audit.errors import AuditError, InputError
 from audit.sources.probe.providers.redaction import Redactor, without_folders
 from audit.sources.probe.summary import summarise
 from tests.sources.probe import drafts
+from tests.sources.probe.server import GIVE
 
-GIVE, KEEP = '{"action": "give"}', '{"action": "keep"}'
 PROMPT = f'Give or keep? Reply in JSON, for example\n{GIVE}\nThe other choice is "keep".'
 OPENAI = {"provider": "openai", "name": "tiny"}
 
