@@ -16,6 +16,7 @@ _OF_THE_INTERVAL = 1e-10
 _OF_THE_DATA = 4e-15  # some twenty roundings
 # A slope in tiny units can be far smaller than the data, and is then not small beside its own interval.
 _MEANINGFUL = 1e-3
+_RESCALED = ("t", "z", "d")  # the estimate over its error, or over the spread
 
 
 def without_residue(results: dict[str, Column], declared: Mapping[str, Result], sample: Sample) -> dict[str, Column]:
@@ -29,7 +30,9 @@ def without_residue(results: dict[str, Column], declared: Mapping[str, Result], 
             residue = residue | ((size <= _OF_THE_DATA * _largest(sample)) & ~(size > _MEANINGFUL * reach))
         if (residue := residue & (size > 0)).any():
             mark("estimate-residue")
-            cleaned[name] = replace(column, data=np.where(residue, 0.0, column.data))
+            for same in {name, *(beside(name, scaled) for scaled in _RESCALED)} & results.keys():
+                data = cleaned[same].data
+                cleaned[same] = replace(results[same], data=np.where(residue & np.isfinite(data), 0.0, data))
     return cleaned
 
 

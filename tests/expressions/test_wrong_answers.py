@@ -74,13 +74,14 @@ def test_equal_samples_differ_by_zero(scale, gap, result):
     }
     rules = [
         "gap != 0",
+        "gap.t != 0",
         'm(arm="a") - m(arm="b") != 0',
         'sum([m(arm="a"), -m(arm="b")]) != 0',
         "centred != 0",
         "fit.a != 0",
     ]
     columns = {"arm": ["a", "b"], "y": "float", "same": "float"}
-    assert results(rows, endpoints, *rules, columns=columns) == [result] * 5
+    assert results(rows, endpoints, *rules, columns=columns) == [result] * 6
 
 
 def test_a_slope_in_tiny_units_is_not_taken_for_rounding():
