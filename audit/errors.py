@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
+Breach = tuple[str, str]  # a rule that an entry breaks: the code and the problem
+
 
 class Problem(Struct, frozen=True):
     """One finding about a file, with its place."""
@@ -71,3 +73,8 @@ def suggest(word: object, known: Iterable[object]) -> str:
         return "There are none yet."
     shown = list(names.values())
     return f"Choose from: {', '.join(shown[:25])}{', ...' if len(shown) > 25 else ''}."
+
+
+def newer_format(what: str, found: int | str, known: int | str) -> InputError:
+    problem = f"{what} is in format {found}, and this version of audit reads format {known}."
+    return InputError("newer-format", problem, "Install a newer version of audit.")

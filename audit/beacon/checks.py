@@ -6,11 +6,9 @@ from datetime import datetime
 from audit.beacon.chain import due, is_signed, seed_from
 from audit.beacon.drawing import earlier_draws, given_up, known_round
 from audit.corrections.components import UnavailableError
-from audit.errors import InputError
+from audit.errors import Breach, InputError
 from audit.protocol.model import Protocol
 from audit.store.ledger import Filed, Ledger, Run
-
-Breach = tuple[str, str]
 
 
 def draw_breaches(ledger: Ledger, filed: Filed, protocol: Protocol) -> Iterator[Breach]:

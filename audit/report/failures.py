@@ -73,7 +73,7 @@ def failure_ledger(ledger: Ledger) -> FailureLedger:
     failures: list[Failure] = []
     for name, filed in ledger.filings.items():
         runs = ledger.runs_of(name)
-        shared = [note for revision in ledger.revisions[name] for note in ledger.notes_about(revision.digest)]
+        shared = ledger.notes_on(name)
         if all(run.false_start for run in runs):
             failures += _followed_up(_unrun(filed, shared), shared, amendments[name])
         for rival in ledger.rivals(name):
@@ -102,7 +102,7 @@ def _state(run: Run | None) -> str:
 def _unrun(filed: Filed, notes: list[Note]) -> Iterator[Failure]:
     about = Failure(protocol=filed.entry.protocol, outcome="open", claim=filed.entry.title, figures=["Filed, not run."])
     yield from _noted(about, notes)
-    if filed.entry.predictions and not any(note.type in ("void", "withdrawal") for note in notes):
+    if filed.entry.predictions and not any(note.disowns for note in notes):
         yield about
 
 

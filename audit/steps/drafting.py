@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from audit.beacon.drawing import beacon_findings
-from audit.errors import InputError, Problem, suggest
+from audit.errors import InputError, Problem, newer_format, suggest
 from audit.items.drafts import item_findings, privacy_findings, settle_items
 from audit.privacy.findings import identifier_findings
 from audit.protocol.base import Finding, Link, walk
@@ -52,8 +52,7 @@ def read_draft(
     shown = path.relative_to(root) if path.is_absolute() and path.is_relative_to(root) else path
     document = Document(content, shown.as_posix())
     if isinstance(version := document.data.get("format"), int) and version > FORMAT:
-        problem = f"{document.file} is in format {version}, and this version of audit reads format {FORMAT}."
-        raise InputError("newer-format", problem, "Install a newer version of audit.")
+        raise newer_format(document.file, version, FORMAT)
     ledger = ledger or Ledger.read(root)
 
     def checked(findings: list[Finding]) -> list[Problem]:

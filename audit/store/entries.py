@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from audit.errors import InputError
+from audit.errors import newer_format
 from audit.store import layout
 from audit.store.judgement import PredictionVerdict, Verdict
 
@@ -201,6 +201,10 @@ class Note(Entry, kw_only=True):
     outside_checklist: bool = False
     fields: dict[str, str] = {}
 
+    @property
+    def disowns(self) -> bool:
+        return self.type in ("void", "withdrawal")
+
 
 class Recipe(Part, kw_only=True):
     """How trials are made, as digests."""
@@ -311,9 +315,5 @@ def decode_entry(data: bytes) -> Entry:
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         version = 0
     if version > FORMAT:
-        raise InputError(
-            "newer-format",
-            f"This ledger has an entry in format {version}, and this version of audit reads format {FORMAT}.",
-            "Install a newer version of audit.",
-        )
+        raise newer_format("An entry of this ledger", version, FORMAT)
     raise ValueError(problem)

@@ -221,9 +221,13 @@ class Ledger(Graph):
     def notes_about(self, digest: str) -> list[Note]:
         return self._notes_about.get(digest, [])
 
+    def notes_on(self, protocol: str) -> list[Note]:
+        """Those about any revision of the protocol, and not about one of its runs."""
+        return [note for revision in self.revisions[protocol] for note in self.notes_about(revision.digest)]
+
     def disowned(self, digest: str) -> Note | None:
         """The note that voids or withdraws this filing or start."""
-        note = next((note for note in self.notes_about(digest) if note.type in ("void", "withdrawal")), None)
+        note = next((note for note in self.notes_about(digest) if note.disowns), None)
         entry = self.entries.get(digest)
         # A new revision does not shed it.
         return note or (self.disowned(entry.revises.filing) if isinstance(entry, Filing) and entry.revises else None)

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from audit.errors import InputError
+from audit.errors import InputError, newer_format
 
 VERSION = "1"
 _OPENING = re.compile(r"auditcheckpointv([0-9]{1,4})(?=head)")
@@ -29,8 +29,7 @@ def find_checkpoints(text: str) -> list[Pasted]:
     found = []
     for opening in _OPENING.finditer(letters):
         if opening[1] != VERSION:
-            problem = f"This checkpoint is in format {opening[1]}, and this version of audit reads format {VERSION}."
-            raise InputError("newer-format", problem, "Install a newer version of audit.")
+            raise newer_format("This checkpoint", opening[1], VERSION)
         if not (body := _BODY.match(letters, opening.end())):
             problem = "A checkpoint in this file is incomplete."
             raise InputError("bad-checkpoint", problem, "Copy it again, from `audit-checkpoint` to the `check` line.")

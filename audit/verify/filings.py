@@ -5,7 +5,7 @@ from typing import Any
 
 from audit.caveats import Caveat
 from audit.corrections.components import require_installed
-from audit.errors import RefusalError
+from audit.errors import Breach, RefusalError
 from audit.items.drafts import write_found
 from audit.protocol.base import Link, PinnedFunction, Place, walk, written_out
 from audit.protocol.model import Protocol
@@ -21,7 +21,6 @@ from audit.store import layout
 from audit.store.entries import Filing
 from audit.store.ledger import Filed, Ledger
 from audit.store.upgrade import upgrade
-from audit.verify.rules import Breach
 
 
 def as_of(ledger: Ledger, digest: str) -> Ledger:

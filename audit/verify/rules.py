@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from audit.display.text import counted
-from audit.errors import Problem
+from audit.errors import Breach, Problem
 from audit.seals.checks import seal_faults
 from audit.store import layout
 from audit.store.entries import Adjudication, Close, Correction, Filing, Progress, Start
@@ -16,8 +16,6 @@ from audit.store.ledger import Ledger, Run
 from audit.verify.section import Section
 
 NOT_OURS = "No audit command writes this. Do not rely on it, and ask the authors how it came there."
-
-Breach = tuple[str, str]  # a code and a problem
 
 
 def check_graph(ledger: Ledger) -> Section:
@@ -62,7 +60,7 @@ class _Rules:
             elif isinstance(entry, Filing) and entry.revises:
                 self._revisions[entry.revises.filing].append(digest)
         for digest, note in ledger.notes.items():
-            if note.type in ("void", "withdrawal"):
+            if note.disowns:
                 self._withdrawals[note.about].append(digest)
 
     def breaches(self, digest: str) -> Iterator[Breach]:

@@ -10,6 +10,7 @@ import msgspec
 from audit.corrections import errata
 from audit.corrections.components import UnavailableError
 from audit.corrections.old_looks import departure
+from audit.errors import Breach
 from audit.items.completeness import item_problem
 from audit.privacy.checks import row_breaches
 from audit.protocol.design import Trials
@@ -26,7 +27,6 @@ from audit.store import layout
 from audit.store.entries import Close, Progress
 from audit.store.ledger import Ledger, Run
 from audit.tables.decoding import record_decoder
-from audit.verify.rules import Breach
 
 
 def close_breaches(ledger: Ledger, run: Run, close: Close, protocol: Protocol) -> Iterator[Breach]:

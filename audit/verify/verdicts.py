@@ -9,7 +9,7 @@ from audit.corrections.in_force import predictions_in_force
 from audit.corrections.old_looks import NeedsStudyCodeError
 from audit.corrections.reviewing import review
 from audit.display.text import counted
-from audit.errors import AuditError, Problem
+from audit.errors import AuditError, Breach, Problem
 from audit.privacy.checks import erasure_gaps, erasure_summary
 from audit.protocol.model import Protocol
 from audit.standing.today import standing_caveats
@@ -17,7 +17,7 @@ from audit.store import gate, hashes, layout
 from audit.store.entries import Entry
 from audit.store.ledger import Ledger, Run
 from audit.verify.filings import as_of, checked_protocol
-from audit.verify.rules import NOT_OURS, Breach
+from audit.verify.rules import NOT_OURS
 from audit.verify.runs import close_breaches
 from audit.verify.section import Section
 

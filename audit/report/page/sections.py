@@ -88,7 +88,7 @@ def sections(ledger: Ledger, verification: Verification) -> Iterator[Section]:
     for protocol in ledger.filings:
         runs = ledger.runs_of(protocol)
         unrun = [None] * all(run.false_start for run in runs)
-        shared = [note for revision in ledger.revisions[protocol] for note in ledger.notes_about(revision.digest)]
+        shared = ledger.notes_on(protocol)
         for position, run in enumerate([*runs, *unrun]):
             name, filed = (run.name, run.filed) if run else (protocol, ledger.filings[protocol])
             notes = [*shared, *(ledger.notes_about(run.digest) if run else ())]
