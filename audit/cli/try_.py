@@ -1,13 +1,15 @@
+import shlex
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import click
 
-from audit.cli.common import json_option, print_json, say, say_next, say_problems, study
+from audit.cli.common import json_option, notation_options, print_json, say, say_next, say_problems, study
 from audit.cli.progress import ProgressBar
 from audit.cli.verdict_view import say_endpoints, say_rows
 from audit.display.text import counted
+from audit.steps.verdicts import exclusions_in_words
 from audit.tryouts.outcome import TryoutResult
 
 _REPLIES_SHOWN, _LONGEST = 20, 400
@@ -18,10 +20,7 @@ _BAD_INPUT, _BROKEN_OFF = 2, 5
 @click.argument("draft", type=click.Path(path_type=Path))
 @click.argument("data", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="How many trials to run. Default: 5.")
-@click.option("--encoding", default="utf-8", metavar="NAME", help="As for `audit import`.")
-@click.option("--sheet", metavar="NAME", help="As for `audit import`.")
-@click.option("--decimal", type=click.Choice([".", ","]), help="As for `audit import`.")
-@click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="As for `audit import`.")
+@notation_options
 @json_option
 @click.pass_context
 def command(ctx: click.Context, /, draft: Path, data: tuple[Path, ...], as_json: bool, **options: Any) -> None:
@@ -39,12 +38,14 @@ def command(ctx: click.Context, /, draft: Path, data: tuple[Path, ...], as_json:
     else:
         (_say_blind if result.blind else _say_trials)(result)
         if result.excluded:
-            say(f"Records excluded: {', '.join(f'{name} {count:,}' for name, count in result.excluded.items())}.")
+            say(exclusions_in_words(result.excluded))
+        if result.uncounted:
+            say(f"Rules whose counts would tell of an outcome, and are withheld: {', '.join(result.uncounted)}.")
         say_endpoints(result.endpoints)
         say_problems(result.warnings, "warning:")
         say_problems(result.errors, "error:")
-        again = " ".join(map(str, (draft, *data)))
-        say_next(f"mend it, then audit try {again}" if result.errors else f"audit file {draft}")
+        again = shlex.join(map(str, (draft, *data)))
+        say_next(f"mend it, then audit try {again}" if result.errors else f"audit file {shlex.quote(str(draft))}")
     if result.errors:
         ctx.exit(_BAD_INPUT if result.blind else _BROKEN_OFF)
 

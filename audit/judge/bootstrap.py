@@ -1,12 +1,13 @@
 """The chained percentile bootstrap. A draw is a weight for each unit, carried through every endpoint up the chain."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from audit.caveats import Caveat
+from audit.corrections.marks import mark
 from audit.expressions import operators
 from audit.expressions.results import beside
 from audit.expressions.syntax import names_in
@@ -16,6 +17,7 @@ from audit.judge.population import Chain, Population
 from audit.methods.contract import Method
 from audit.methods.numerics.inference import expansion, percentile_interval, tail
 from audit.methods.numerics.redrawing import Redraws
+from audit.methods.numerics.skew import stretches
 from audit.methods.samples import Sample
 from audit.tables.arrays import ROUNDING, Array, floats, group_sums
 from audit.tables.columns import (
@@ -78,22 +80,25 @@ class Bootstrap(Chain):
     def _ends(self, unit: list[str] | None) -> tuple[dict[str, Column], Caveat]:
         endpoint, table = self.endpoints[self.name], self.tables[self.name]
         count = endpoint.bootstrap or 0
+        population: Population | None
         try:
             draws, faults, caveat = self._draws(population := self.population(unit), count)
-            wider = self._expansion(population)
         except VariesError:
             draws = {result: np.full((count, table.size), np.nan) for result in endpoint.estimates}
             faults, caveat = {_REGROUPED: np.ones((1, table.size), bool)}, Caveat("bootstrap-regrouped")
-            wider = np.ones(table.size)
-        ends, most_failed = {}, 0
+            population = None
+        ends, most_failed, widened = {}, 0, self._widening(population)
         for result in endpoint.estimates:
             value, failed = numeric(table.results[result]), np.isnan(draws[result]).sum(axis=0)
             known = ~np.isnan(value.data)
             most_failed = max(most_failed, int(failed.max(where=known[0], initial=0)))
             low, high = percentile_interval(draws[result], self.engine.confidence(self.name), endpoint.side)
-            if (wider > 1).any():
+            if widened:
                 ranged, centre = table.declared[result].range, value.data[0]
-                low, high = ((centre + wider * (end - centre)).clip(*ranged) for end in (low, high))
+                low, high = (
+                    np.where(times > 1, (centre + times * (end - centre)).clip(*ranged), end)
+                    for end, times in zip((low, high), widened(draws[result]), strict=True)
+                )
             still = ~(np.abs(draws[result] - value.data) > ROUNDING * np.abs(value.data)).any(axis=0)
             for spread, declared in table.declared.items():
                 if endpoint.traits.is_quantile and declared.role == "spread":
@@ -114,14 +119,25 @@ class Bootstrap(Chain):
                 ends[end] = Column(data).spoiled(merged([value.faults, spoiling]))
         return ends, Caveat.of(caveat.code, draws=count, failed=most_failed, **caveat.facts)
 
-    def _expansion(self, population: Population) -> Array:
-        """For each row of the results."""
-        endpoint, size, sizes = self.endpoints[self.name], self.tables[self.name].size, population.sizes
-        if endpoint.percentiles == "plain" or not sizes.any():
-            return np.ones(size)
+    def _widening(self, population: Population | None) -> Callable[[Array], tuple[Array, Array]] | None:
+        """From a result's draws, how many times longer its lower and its upper end must be, in each row."""
+        endpoint, size = self.endpoints[self.name], self.tables[self.name].size
+        if endpoint.percentiles == "plain" or not population or not population.sizes.any():
+            return None
         behind = self._units_behind(self.name, population.owners)
-        units = np.bincount(behind.rows, minlength=size) if behind else np.full(size, sizes.sum())
-        return expansion(units, sizes.mean(), tail(self.engine.confidence(self.name), endpoint.side))
+        units = np.bincount(behind.rows, minlength=size) if behind else np.full(size, population.sizes.sum())
+        chance = tail(self.engine.confidence(self.name), endpoint.side)
+        few = expansion(units, population.sizes.mean(), chance)
+
+        def widened(draws: Array) -> tuple[Array, Array]:
+            if not all(item.traits.is_linear for item in self.endpoints.values()):
+                return few, few
+            left, right = stretches(draws, units, chance)
+            if (np.maximum(left, right) > 1).any():
+                mark("skewed-draws")
+            return few * left, few * right
+
+        return widened
 
     def _grows_with_distance(self) -> bool:
         """Whether inflated distances can only raise the result, which leaves `high` on the safe side."""

@@ -22,7 +22,7 @@ from audit.judge.estimator import Estimator
 from audit.judge.no_spread import as_the_table_shows
 from audit.judge.rerunning import rerun_for
 from audit.judge.sampling import over_pairs
-from audit.judge.shared_values import without_shared_values
+from audit.judge.shared_values import Step, without_shared_values
 from audit.judge.units import what_was_reduced
 from audit.methods.samples import Sample
 from audit.tables.columns import Table, group_ids
@@ -51,6 +51,11 @@ class Engine(Estimator):
         return {}
 
     @cached_property
+    def _steps(self) -> dict[str | None, list[Step]]:
+        """For each endpoint that another reads, the way to it from the records."""
+        return {}
+
+    @cached_property
     def _ignores_seed(self) -> bool:
         return self.protocol.acquirer.acquire.ignores_seed(self.context.trial_code)
 
@@ -65,8 +70,7 @@ class Engine(Estimator):
                 self.tables[name] = self._without_shared_trials(name, sample, self._analysed(name, sample))
                 if endpoint.bootstrap:
                     self.tables[name] = Bootstrap.intervals(self, name)
-                if sample.source is self.records:
-                    self.tables[name] = without_shared_values(self.protocol.derive, endpoint, sample, self.tables[name])
+                self.tables[name] = self._without_shared_values(name, sample, self.tables[name])
                 self.tables[name] = as_the_table_shows(self._without_copies(name, sample, self.tables[name]))
         return self.tables
 
@@ -104,6 +108,16 @@ class Engine(Estimator):
             lineages = (inherited | own).items()
             self._clusters[name] = {key: lineage.through(sample).over_terms(endpoint) for key, lineage in lineages}
         return table
+
+    def _without_shared_values(self, name: str, sample: Sample, table: Table) -> Table:
+        endpoint = self.protocol.endpoints[name]
+        earlier = [] if sample.source is self.records else self._steps.get(endpoint.source)
+        if earlier is None:
+            return table
+        steps = [*earlier, Step(name, endpoint, sample)]
+        if self._is_read(name):
+            self._steps[name] = steps
+        return without_shared_values(self.protocol, steps, table)
 
     def _without_copies(self, name: str, sample: Sample, table: Table) -> Table:
         endpoint = self.protocol.endpoints[name]

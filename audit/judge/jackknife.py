@@ -10,7 +10,7 @@ from audit.judge.estimator import Estimator
 from audit.lazy import special
 from audit.methods.contract import Method
 from audit.methods.numerics.inference import Estimate, critical, tail
-from audit.methods.numerics.skew import Leaning, leaning_mean
+from audit.methods.numerics.skew import Leaning, leaning_as_rows, leaning_mean
 from audit.methods.samples import Sample
 from audit.tables.arrays import Array, floats, group_sums, quiet
 from audit.tables.columns import Column, Table, constant_within, group_ids, matches, members, numeric
@@ -51,6 +51,8 @@ def jackknifed(
         errors[estimate] = leaning_mean(pulls, present.astype(float))._replace(
             plain=Estimate.of(value=value, se=se, df=df)
         )
+        if endpoint.traits.leans_as_rows:
+            errors[estimate] = leaning_as_rows(errors[estimate], clusters, *sample.finest, "skewed-clusters")
     units = np.maximum(np.diff(sample.bounds), 2)[None]
     return {
         result: Column(_result(endpoint, own, result, errors[beside(result, "value")], units, engine.confidence(name)))

@@ -1,6 +1,6 @@
 """A prediction is inconclusive if it loses too many of its records, or loses them unevenly."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
@@ -12,9 +12,11 @@ from audit.expressions import operators
 from audit.expressions.kinds import fixed_value
 from audit.expressions.syntax import Node, names_in, references
 from audit.judge.estimator import Estimator
+from audit.judge.left_out import LeftOut, Lifted, left_out
 from audit.judge.loss import Counts, Tally, counted, joined
 from audit.judge.sampling import Rows, read_rows
 from audit.methods.contract import Method
+from audit.protocol.derived import stored_behind
 from audit.protocol.model import Prediction
 from audit.protocol.parts import EVERY_COLUMN
 from audit.tables.arrays import Array, group_sums, quiet
@@ -45,12 +47,8 @@ def loss_of(engine: Estimator, prediction: Prediction) -> Loss:
     protocol = engine.protocol
     rules = [*prediction.criteria.values(), *prediction.requires.values(), *prediction.inconclusive_if.values()]
     uses = _uses(engine, rules)
-    losing = [name for name in uses if _can_lose(engine, protocol.endpoints[name])]
-    tallies = {name: _tallies(engine, name, uses[name]) for name in losing}
-    found = [(name, counted(each)) for name, own in tallies.items() for each in own if each.lost.any()]
-    judged = {name: tallies[name][0] for name in _uses(engine, list(prediction.criteria.values())) if name in tallies}
-    found += _across_endpoints(engine, judged)
-    tests = sum((~np.isnan(counts.p)).sum(axis=1) for name, counts in found)
+    hidden = {name: left_out(engine, protocol.endpoints[name]) for name in uses}
+    found = _counted(engine, prediction, uses, hidden, suspects=False)
     loss = Loss([], {})
 
     def doubt(caveat: Caveat, applies: Array) -> None:
@@ -58,15 +56,40 @@ def loss_of(engine: Estimator, prediction: Prediction) -> Loss:
             mark("loss-ignored")
         loss.reasons[caveat] = loss.reasons.get(caveat, False) | applies
 
-    for name, counts in found:
+    for (name, counts), uneven in zip(found, _uneven(found), strict=True):
         if (accepted := protocol.accepted_loss(protocol.endpoints[name])) is not None:
             doubt(Caveat.of("loss-above-filed", endpoint=name, share=accepted), counts.worst_of_groups > accepted)
         else:
             doubt(Caveat.of("heavy-loss", endpoint=name), counts.worst_of_strata > MOST_LOST)
-            least = np.fmin.reduce(counts.p, axis=1, initial=1)
-            doubt(Caveat.of("uneven-loss", endpoint=name), least * np.maximum(tests, 1) < BY_CHANCE)
+            doubt(Caveat.of("uneven-loss", endpoint=name), uneven)
+    if any(own.suspected for own in hidden.values()):
+        # A column may exist only for some rows by design, so these count only where they fall unevenly.
+        wider = _counted(engine, prediction, uses, hidden, suspects=True)
+        for (name, counts), uneven in zip(wider, _uneven(wider), strict=True):
+            applies = uneven & (counts.worst_of_groups > (protocol.accepted_loss(protocol.endpoints[name]) or 0))
+            doubt(Caveat.of("left-out-unevenly", endpoint=name), applies)
+            found = wider if applies[0] else found
     shown = set() if any(applies[0] for applies in loss.reasons.values()) else _counts_required(engine, prediction)
     return replace(loss, counts=_reported([(name, counts) for name, counts in found if name not in shown]))
+
+
+def _counted(
+    engine: Estimator, prediction: Prediction, uses: Mapping[str, _Use], hidden: Mapping[str, LeftOut], suspects: bool
+) -> list[tuple[str, Counts]]:
+    """Each tally in which something is lost, with its endpoint."""
+    lifted = {name: own.suspected if suspects and own.suspected else own.asked for name, own in hidden.items()}
+    losing = [name for name in uses if _can_lose(engine, engine.protocol.endpoints[name], any(lifted.values()))]
+    tallies = {name: _tallies(engine, name, uses[name], lifted[name]) for name in losing}
+    found = [(name, counted(each)) for name, own in tallies.items() for each in own if each.lost.any()]
+    judged = _uses(engine, list(prediction.criteria.values()))
+    totals = {name: tallies[name][0] for name in judged if name in tallies}
+    return [*found, *_across_endpoints(engine, totals, suspects)]
+
+
+def _uneven(found: Sequence[tuple[str, Counts]]) -> list[Array]:
+    """For each, the data sets in which it differs between groups by more than the chance of so many tests."""
+    tests = np.maximum(sum((~np.isnan(counts.p)).sum(axis=1) for _, counts in found), 1)
+    return [np.fmin.reduce(counts.p, axis=1, initial=1) * tests < BY_CHANCE for _, counts in found]
 
 
 def _counts_required(engine: Estimator, prediction: Prediction) -> set[str]:
@@ -93,9 +116,9 @@ def _reported(found: Sequence[tuple[str, Counts]]) -> list[Caveat]:
     ]
 
 
-def _can_lose(engine: Estimator, endpoint: Method) -> bool:
+def _can_lose(engine: Estimator, endpoint: Method, lifted: bool) -> bool:
     refills = not endpoint.source and bool(engine.protocol.acquirer.acquire.refilled)
-    return not endpoint.traits.relays and (engine.protocol.drops(endpoint) or refills)
+    return not endpoint.traits.relays and (engine.protocol.drops(endpoint) or refills or lifted)
 
 
 def _predictors(endpoint: Method) -> set[str]:
@@ -149,8 +172,7 @@ def _refilled(engine: Estimator, endpoint: Method, source: Table) -> Array:
         return found
     read = {*endpoint.by, *endpoint.splits.values(), *endpoint.whole_columns(source)}
     read.update(name for expression in endpoint.expressions for name in names_in(expression))
-    for name, expression in reversed(engine.protocol.derive.items()):
-        read.update(names_in(expression) if name in read else ())
+    read = stored_behind(engine.protocol, read)
     for column, condition in engine.protocol.acquirer.acquire.refilled.items():
         if column in read or (column == EVERY_COLUMN and not read.isdisjoint(engine.protocol.columns)):
             found = found | (engine.scope.rows(condition, source).data == 1)
@@ -158,16 +180,23 @@ def _refilled(engine: Estimator, endpoint: Method, source: Table) -> Array:
 
 
 @quiet
-def _tallies(engine: Estimator, name: str, use: _Use) -> list[Tally]:
+def _tallies(engine: Estimator, name: str, use: _Use, lifted: Lifted | None) -> list[Tally]:
     """First all its records, and then those of each comparison that is made of them."""
     endpoint = engine.protocol.endpoints[name]
     source = engine.source(endpoint, engine.scope)
     endpoint = engine.with_trial_spelt_out(endpoint, source)
-    rows = read_rows(endpoint, source, engine.scope)
+    rows = lifted.rows(engine, endpoint, source) if lifted else read_rows(endpoint, source, engine.scope)
     present = rows.possible & _selected(engine, use, rows)
+    kept = {key: column for key, column in rows.by.items() if key in use.kept}
     lost = _refilled(engine, endpoint, source)[:, rows.chosen]
     if engine.protocol.drops(endpoint):
         lost = reduce(np.logical_or, (np.isnan(column.data) for column in rows.needed.values()), lost)
+    if lifted:
+        restored = lifted.restored[:, rows.chosen]
+        lost = np.where(restored, lifted.blank[:, rows.chosen], lost)
+        # A group that is left out whole has no result for its loss to bias.
+        group, groups = group_ids((key.fixed for key in kept.values()), len(rows.places))
+        present = present & (group_sums(present & ~restored, group, groups) > 0)[:, group]
     lost = lost & present
     pairs = endpoint.compared and endpoint.treats_units == "reduce" and not endpoint.counts_trials
     pairs = pairs or Caveat("paired-by-unit") in engine.tables[name].caveats
@@ -176,7 +205,6 @@ def _tallies(engine: Estimator, name: str, use: _Use) -> list[Tally]:
     units = rows.places if source.units is None or endpoint.unit else source.units[rows.chosen]
     units = group_ids((key.fixed for key in rows.unit.values()), len(units))[0] if rows.unit else units
     clusters = source.columns[endpoint.cluster[0]].fixed[rows.chosen] if endpoint.cluster else units
-    kept = {key: column for key, column in rows.by.items() if key in use.kept}
     every = Tally(present, lost, clusters, kept, {})
     found = [every._replace(strata={}), every]
     if sides := {key: rows.splits[key] for key in endpoint.sides}:
@@ -221,12 +249,14 @@ def _by_predictor(tally: Tally, source: str, values: Column) -> Tally:
     return joined(parts, [f"lower `{source}`", f"higher `{source}`"])
 
 
-def _across_endpoints(engine: Estimator, tallies: dict[str, Tally]) -> Iterator[tuple[str, Counts]]:
+def _across_endpoints(
+    engine: Estimator, tallies: dict[str, Tally], even_if_filed: bool
+) -> Iterator[tuple[str, Counts]]:
     """Endpoints that measure the same thing on the same source, each under its own `where`, are groups too."""
     alike: dict[tuple[str | None, ...], dict[str | None, str]] = {}
     for name in tallies:
         endpoint = engine.protocol.endpoints[name]
-        if endpoint.where and engine.protocol.accepted_loss(endpoint) is None:
+        if endpoint.where and (even_if_filed or engine.protocol.accepted_loss(endpoint) is None):
             alike.setdefault((endpoint.source, *sorted(endpoint.outcomes(()))), {}).setdefault(endpoint.where, name)
     for names in (list(by_where.values()) for by_where in alike.values()):
         if len(names) > 1 and (losing := [name for name in names if tallies[name].lost.any()]):

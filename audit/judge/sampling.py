@@ -59,7 +59,7 @@ def draw_sample(
     items, shared = _items(endpoint, table, rows, losses.present)
     if not (usable := losses.present.any(axis=0)).all():
         items, group = items.take(np.flatnonzero(usable)), group[usable]
-    used, group_of_row = items.rows, group
+    unreduced, used, group_of_row = items, items.rows, group
     items, group, several, item_of_row = arranged_by_unit(endpoint, items, group, groups.size, shared)
     if items.weights is not None and (items.weights == 1).all():
         items = items._replace(weights=None)
@@ -80,6 +80,7 @@ def draw_sample(
         item_of_row=item_of_row,
         drop=drop,
         levels={name: column.labels for name, column in (rows.splits | rows.inputs).items() if column.labels},
+        unreduced=unreduced if several.any() and endpoint.reduction == "mean" else None,
         side_of_row=_side_of_row(endpoint, table),
         points=_points(endpoint.axis, rows, points) if endpoint.axis else None,
     )
@@ -100,7 +101,7 @@ def over_pairs(sample: Sample) -> Sample:
 
 
 def read_rows(endpoint: Method, table: Table, scope: Scope) -> Rows:
-    keep, columns = _kept(endpoint, table, scope), table.columns
+    keep, columns = kept_rows(endpoint, table, scope), table.columns
     possible = keep.data != 0 if table.weight is None else (keep.data != 0) & (table.weight > 0)
     places = np.flatnonzero(possible.any(axis=0))
     chosen = slice(None) if len(places) == table.size else places
@@ -118,7 +119,7 @@ def read_rows(endpoint: Method, table: Table, scope: Scope) -> Rows:
     return Rows(places, chosen, possible[:, chosen], inputs, by, splits, unit, needed)
 
 
-def _kept(endpoint: Method, table: Table, scope: Scope) -> Column:
+def kept_rows(endpoint: Method, table: Table, scope: Scope) -> Column:
     conditions = [table.included or Column(np.ones((1, table.size)))]
     if endpoint.where:
         conditions.append(scope.rows(endpoint.where, table))

@@ -75,7 +75,8 @@ class Method(Component):
     missing: Missing | None = Field(None, description="Overrides the protocol's `missing`.")
     bootstrap: Resamples | None = Field(None, description="A number of resamples, which then give `low` and `high`.")
     percentiles: Literal["expanded", "plain"] = Field(
-        "expanded", description="`expanded` widens a bootstrap of under 30 units, as Student's t widens the normal's."
+        "expanded",
+        description="`expanded` widens a bootstrap of under 30 units, and that of a mean towards a long tail.",
     )
     confidence: float = Field(0.95, gt=0, lt=1, description="The coverage of `low` to `high`.")
     side: Literal["both", "greater", "less"] = Field(

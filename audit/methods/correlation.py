@@ -4,11 +4,13 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from audit.corrections.marks import mark
 from audit.expressions.bounds import Range
 from audit.expressions.results import COUNT, ESTIMATE, HIGH, LOW, P_VALUE, SIGNED_SHARE
 from audit.lazy import lazy_module, np, special
-from audit.methods.numerics.inference import Side, critical, opened, sided, tail
-from audit.methods.numerics.summaries import count, moments, total
+from audit.methods.numerics.inference import Estimate, Side, critical, opened, sided, tail
+from audit.methods.numerics.skew import UNDERSTATED, Leaning, is_skewed, skewness_of_sum
+from audit.methods.numerics.summaries import count, degrees_of_spread, moments, total
 from audit.methods.planning import Plan
 from audit.methods.samples import Batch
 from audit.methods.spearman import Spearman, centred_ranks, spearman
@@ -26,10 +28,13 @@ class Correlation(Spearman):
     Wright's. Kendall's is tau-b, and its p is exact for under 50 units without ties. Spearman's p is that of
     `spearman`."""
 
+    revision = 2
+
     kind: Literal["pearson", "spearman", "kendall"] = Field("pearson", description="The coefficient.")
     errors: Literal["robust", "classical"] = Field(
         "robust",
-        description="`robust` is `classical`, but wider where one measure's spread clearly goes with the other.",
+        description="`robust` is `classical`, but wider where one measure's spread clearly goes with the other, "
+        "and for Pearson's where the residuals are skewed.",
     )
 
     gives = {"value": ESTIMATE.within(SIGNED_SHARE), "low": LOW, "high": HIGH, "p": P_VALUE, "n": COUNT}
@@ -70,7 +75,14 @@ class Correlation(Spearman):
                 se = se * np.sqrt(excess)
                 reach = np.where(wider, critical(df, chance) * se, reach)
                 p = np.where(wider, np.maximum(p, _student_p(np.arctanh(value) / se, df, batch.side)), p)
-        low, high = opened(np.tanh(np.arctanh(value) - reach), np.tanh(np.arctanh(value) + reach), batch.side, (-1, 1))
+        low, high = np.arctanh(value) - reach, np.arctanh(value) + reach
+        if self.errors == "robust" and self.kind == "pearson":
+            ends = _leaning(*standard, value, weights).estimate(**batch.setting.options)
+            lower, higher, weaker = ends.low < low, ends.high > high, ends.p > p
+            if (lower | higher | weaker).any():
+                mark("skewed-correlation")
+            low, high, p = np.where([lower, higher, weaker], [ends.low, ends.high, ends.p], [low, high, p])
+        low, high = opened(np.tanh(low), np.tanh(high), batch.side, (-1, 1))
         return {"value": value, "low": low, "high": high, "p": p, "n": n}
 
 
@@ -125,9 +137,25 @@ def _excess_variance(x: Array, y: Array, r: Array, weights: Array, ranks: bool) 
     # Unrelated ranks have short tails, so an excess shows sooner.
     noise = (0.8 / (1 - r[..., 0] ** 2) if ranks else 2) / np.sqrt(size)
     clear = total(influence**2, weights) / size > 1 + 2 * noise
+    variance, df = _jackknife(x, y, r[..., 0], weights)
+    return np.where(clear, variance * (size - 3), 1), df
+
+
+def _jackknife(x: Array, y: Array, r: Array, weights: Array) -> tuple[Array, Array]:
+    """The variance of Fisher's z, and its degrees of freedom."""
+    size = count(x, weights)
+    n, r = size[..., None], r[..., None]
     without = (r * (n - 1) - x * y) / np.sqrt((n - 1 - x * x) * (n - 1 - y * y))
     # Where one unit holds all the spread, leaving it out leaves no correlation.
     pulls = np.square(np.arctanh(r) - np.arctanh(np.nan_to_num(without).clip(ROUNDING - 1, 1 - ROUNDING)))
-    variance = total(pulls, weights)
-    df = np.minimum(3 * variance**2 / total(pulls**2, weights), size - 2)
-    return np.where(clear, variance * (size - 1) / size * (size - 3), 1), df
+    return total(pulls, weights) * (size - 1) / size, np.minimum(degrees_of_spread(pulls, weights), size - 2)
+
+
+def _leaning(x: Array, y: Array, r: Array, weights: Array) -> Leaning:
+    """Fisher's z, leaning as the slope of the measure with heavier tails would. NaN unless its residuals are skewed."""
+    swap = (total(np.square(x * x), weights) > total(np.square(y * y), weights))[..., None]
+    x, y = np.where(swap, y, x), np.where(swap, x, y)
+    residuals = y - r[..., None] * x
+    se = np.where(is_skewed(residuals, weights) & (np.abs(r) < 1), np.sqrt(_jackknife(x, y, r, weights)[0]), np.nan)
+    skew = UNDERSTATED * skewness_of_sum(x * residuals, weights)
+    return Leaning(Estimate.of(value=np.arctanh(r), se=se, df=count(x, weights) - 2), (-skew).clip(0), skew.clip(0))

@@ -133,7 +133,7 @@ class Difference(Comparing, Reducing):
     @property
     def traits(self) -> Traits:
         no_spread = "no-spread" if not self.between else "no-spread-of-pairs" if self.paired else "no-spread-of-sides"
-        return Traits(tests_a_sum=True, bounds_constant_data=True, no_spread=no_spread)
+        return Traits(is_linear=True, tests_a_sum=True, bounds_constant_data=True, no_spread=no_spread)
 
     def with_defaults(self, setup: Setup) -> Self:
         named = {result.partition(".")[0] for result in setup.used()}

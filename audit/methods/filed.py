@@ -29,6 +29,7 @@ class Filed(Reducing):
     column: Text = Field("value", description="The table's column of filed values.")
     interval: Interval = INTERVAL
 
+    revision = 2
     gives = {
         "value": ESTIMATE,
         "filed": DESCRIPTIVE,
@@ -41,7 +42,7 @@ class Filed(Reducing):
 
     @property
     def traits(self) -> Traits:
-        return Traits(tests_a_sum=True)
+        return Traits(leans_as_rows=self.interval == "skew-robust", tests_a_sum=True)
 
     def check_files(self, keys: Mapping[str, Type], read: Read) -> Iterator[Finding]:
         try:
@@ -64,7 +65,7 @@ class Filed(Reducing):
         ours, theirs = matches(groups.keys, table.keys, (groups.size, table.size))
         filed = np.full((1, groups.size), np.nan)
         filed[:, ours] = table.results["value"].data[:, theirs]
-        results = means_of_groups(sample, setting, self.interval)
+        results = means_of_groups(sample, setting, self.interval, "skewed-filed-units")
         value = results.get("value", filed * np.nan)
         assert not isinstance(value, Column)
         return {**results, "filed": filed, "residual": np.where(close(value, filed), 0.0, value - filed)}

@@ -7,9 +7,10 @@ from pydantic import Field
 from audit.expressions.bounds import Range
 from audit.expressions.results import COUNT, ERROR, ESTIMATE, HIGH, LOW
 from audit.methods.contract import Reducing
+from audit.methods.numerics.inference import Estimate
 from audit.methods.numerics.means import mean
 from audit.methods.numerics.redrawing import means_and_counts
-from audit.methods.numerics.skew import leaning_mean
+from audit.methods.numerics.skew import Leaning, leaning_as_rows, leaning_mean
 from audit.methods.planning import Plan
 from audit.methods.samples import Results, Sample, Setting
 from audit.methods.traits import Traits
@@ -22,13 +23,16 @@ INTERVAL: Any = Field("skew-robust", description="`t` is Student's. `skew-robust
 class Mean(Reducing):
     """The mean over units."""
 
+    revision = 2
+
     interval: Interval = INTERVAL
 
     gives = {"value": ESTIMATE, "se": ERROR, "low": LOW, "high": HIGH, "n": COUNT}
 
     @property
     def traits(self) -> Traits:
-        return Traits(averages=True, rises_with_input=True, tests_a_sum=True)
+        leans = self.interval == "skew-robust"
+        return Traits(averages=True, is_linear=True, leans_as_rows=leans, rises_with_input=True, tests_a_sum=True)
 
     def attainable(self, result: str, plan: Plan) -> Range:
         if result == "n":
@@ -39,10 +43,21 @@ class Mean(Reducing):
         return means_of_groups(sample, setting, self.interval)
 
 
-def means_of_groups(sample: Sample, setting: Setting, interval: Interval = "t") -> Results:
-    def kernel(values: Array, weights: Array | None) -> dict[str, Array]:
-        if interval == "t" or setting.sequence:
-            return (setting.sequence or mean)(values, weights, **setting.options)._asdict()
-        return leaning_mean(values, weights, setting.interim).estimate(**setting.options)._asdict()
+def means_of_groups(
+    sample: Sample, setting: Setting, interval: Interval = "t", erratum: str = "skewed-units"
+) -> Results:
+    def student(values: Array, weights: Array | None) -> dict[str, Array]:
+        return (setting.sequence or mean)(values, weights, **setting.options)._asdict()
 
-    return sample.across_groups(means_and_counts if setting.estimate_only else kernel)
+    def skews(values: Array, weights: Array | None) -> dict[str, Array]:
+        plain, left, right = leaning_mean(values, weights, setting.interim)
+        return plain._asdict() | {"left": left, "right": right}
+
+    if setting.estimate_only or interval == "t" or setting.sequence:
+        return sample.across_groups(means_and_counts if setting.estimate_only else student)
+    if not (found := sample.across_groups(skews)):
+        return found
+    leaning = Leaning(Estimate(*(found[name] for name in Estimate._fields)), found["left"], found["right"])
+    if sample.unreduced:
+        leaning = leaning_as_rows(leaning, found["n"], *sample.finest, erratum)
+    return leaning.estimate(**setting.options)._asdict()

@@ -33,7 +33,7 @@ class Proportion(Reducing):
 class Rate(Proportion):
     """A proportion: the mean of the units' own rates."""
 
-    revision = 2
+    revision = 3
 
     interval: Literal["exact-wilson", "wilson"] = Field(
         "exact-wilson",
@@ -46,7 +46,7 @@ class Rate(Proportion):
 
     @property
     def traits(self) -> Traits:
-        return Traits(averages=True, rises_with_input=True, tests_a_sum=True, bounds_constant_data=True)
+        return Traits(averages=True, is_linear=True, rises_with_input=True, tests_a_sum=True, bounds_constant_data=True)
 
     def attainable(self, result: str, plan: Plan) -> Range:
         if result == "n":

@@ -109,6 +109,7 @@ class Sample:
     levels: Mapping[str, tuple[Level, ...]]  # what the numbers of an input or a split stand for, if it is text
     side_of_row: Array | None = None  # which of the `compared` levels each row of the source has
     points: Table | None = None  # for a curve, the keys and `axis` of every point, empty ones included
+    unreduced: Items | None = None  # the used rows, if the items are their units' means
     of_pairs: bool = False  # whether its items are means of paired trials
     rerun: Rerun | None = None  # absent in a bootstrap
     caveats: list[Caveat] = field(default_factory=list)
@@ -122,6 +123,15 @@ class Sample:
     @property
     def group_of_item(self) -> Array:
         return np.repeat(np.arange(self.groups.size), np.diff(self.bounds))
+
+    @property
+    def finest(self) -> tuple[Array, Array, Array]:
+        """The values, weights and groups of the rows whose means the items are, or else of the items."""
+        weights = np.ones((1, len(self.items.rows))) if self.items.weights is None else self.items.weights
+        if not self.unreduced:
+            return self.items.values, weights, self.group_of_item
+        own = 1 if self.unreduced.weights is None else self.unreduced.weights
+        return self.unreduced.values, own * weights[:, self.item_of_row], self.group_of_item[self.item_of_row]
 
     def redrawn(self, weights: Array) -> "Sample":
         own = self.items.weights

@@ -14,6 +14,10 @@ class Traits(NamedTuple):
     picks_winner: bool = False
     # It is the mean of `of` over units, so a confidence sequence can take its place.
     averages: bool = False
+    # Its estimate is a weighted sum of the outcomes, so skew in a bootstrap's draws is that of the data.
+    is_linear: bool = False
+    # It is a mean whose interval leans with skew, and over clusters also with that of their rows.
+    leans_as_rows: bool = False
     # Larger inputs never lower its results, spreads aside.
     rises_with_input: bool = False
     # Its test statistic grows as a sum over units does, which group-sequential boundaries rely on.

@@ -99,4 +99,5 @@ def flow_table(run: Run) -> Table:
         [_WORDS[step.stage].format(step.name), *step.records, *(n for count in step.units.values() for n in count)]
         for step in flow(run, protocol)
     ]
-    return Table(f"Flow of {run.name}", ["Step", *counted], rows)
+    in_turn = ", each record under the first rule that excludes it" * (len(protocol.exclude) > 1)
+    return Table(f"Flow of {run.name}{in_turn}", ["Step", *counted], rows)

@@ -10,6 +10,7 @@ import msgspec
 from audit.errors import AuditError
 from audit.expressions.syntax import names_in
 from audit.protocol.base import written_out
+from audit.protocol.derived import stored_behind
 from audit.protocol.model import Protocol
 from audit.runner.private_copy import frozen_files
 from audit.sources.contract import source_of
@@ -19,14 +20,6 @@ from audit.stopping.inference_checks import sources
 from audit.store import layout
 from audit.store.entries import Filing, Recipe
 from audit.store.ledger import Ledger, Run
-
-
-def stored_behind(protocol: Protocol, names: Iterable[str]) -> set[str]:
-    """These names, and the columns from which they are derived."""
-    found = set(names)
-    for name, source in reversed(protocol.derive.items()):
-        found.update(names_in(source) if name in found else ())
-    return found
 
 
 def roles_of(protocol: Protocol) -> Roles:

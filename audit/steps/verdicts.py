@@ -77,9 +77,10 @@ class Verdicts(Judgement, kw_only=True):
             yield f"Voided or withdrawn: {self.voided.rstrip('.')}."
         if self.failed_trials:
             yield f"Trials that failed and are recorded as missing: {self.failed_trials:,}."
-        for what, own in (("Rows left out at import", self.left_out), ("Records excluded", self.excluded)):
-            if own and counts:
-                yield f"{what}: {', '.join(f'{name} {number:,}' for name, number in own.items())}."
+        if self.left_out and counts:
+            yield f"Rows left out at import: {_numbers(self.left_out)}."
+        if self.excluded and counts:
+            yield exclusions_in_words(self.excluded)
         if dropped := [f"{each.dropped:,} in {name}" for name, each in self.endpoints.items() if each.dropped]:
             yield f"Missing values dropped: {', '.join(dropped)}."
 
@@ -181,3 +182,16 @@ def _link_caveats(ledger: Ledger, run: Run) -> Iterator[Caveat]:
             from audit.steps.links import link_caveats
 
             yield from link_caveats(ledger, run.filed.entry, linked, source)
+
+
+def _numbers(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name} {number:,}" for name, number in counts.items())
+
+
+def exclusions_in_words(excluded: dict[str, int]) -> str:
+    if sum(map(bool, excluded.values())) < 2:
+        return f"Records excluded: {_numbers(excluded)}."
+    return (
+        f"Records that meet each rule of exclusion: {_numbers(excluded)}. One can meet several, so do not add these: "
+        "`audit table flow` counts each record once."
+    )

@@ -12,34 +12,33 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
-from audit.caveats import Caveat
 from audit.expressions.syntax import names_in
 from audit.formats.cells import Notation
+from audit.protocol.derived import stored_behind
 from audit.protocol.model import Protocol
 from audit.sources.external.items import with_items
-from audit.sources.external.keys import options_of, outcome_columns, size_problem
+from audit.sources.external.keys import outcome_columns, size_problem
 from audit.sources.external.records import cell_counts, read_tables, write_records
 from audit.sources.external.where import where_for
-from audit.standing.plans import roles_of, stored_behind
+from audit.standing.plans import roles_of
 from audit.store.judgement import EndpointTable
 from audit.tryouts.outcome import TryoutResult
+from audit.tryouts.telling import Telling
 
 
 def read_blind(protocol: Protocol, files: Sequence[Any], notation: Notation, copy: Path, result: TryoutResult) -> bytes:
     """The records with their labels shuffled. Sizes and missing values go into the result."""
     intake = with_items(read_tables(protocol, files, notation, where_for(protocol)), protocol, copy)
     records, factors = intake.records, protocol.design.names
-    outcomes, where = outcome_columns(protocol), options_of(protocol).where
-    selecting = set(names_in(where)) - protocol.constants.keys() if where else set()
-    # Selecting on an outcome would show it in the size of each group.
-    if not selecting & outcomes or selecting <= outcomes:
+    if not (telling := Telling(protocol)).size:
         result.size, result.left_out = records.height, intake.left_out
-    if not (selecting | set(factors)) & outcomes:
+        gaps = {column.name: column.null_count() for column in records if column.name not in telling.gaps}
+        result.missing = {name: count for name, count in gaps.items() if count}
+    if not (telling.size or telling.reads(factors)):
         cells = cell_counts(records, factors)
         if factors:
             result.sizes = [{**cell, "records": cells.get(tuple(cell.values()), 0)} for cell in protocol.design.cells]
         result.size_problem = None if protocol.stopping.sequential else size_problem(protocol, records.height, cells)
-    result.missing = {column.name: gaps for column in records if (gaps := column.null_count())}
     write_records(_shuffled(protocol, records), text := io.BytesIO())
     return text.getvalue()
 
@@ -65,12 +64,21 @@ def _shuffled(protocol: Protocol, records: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def without_values(table: EndpointTable, outcomes: set[str]) -> EndpointTable:
+def blind(protocol: Protocol, result: TryoutResult) -> None:
+    """Takes out of an analysed tryout whatever tells of an outcome's values."""
+    telling = Telling(protocol)
+    keys, result.uncounted = telling.keys, telling.rules
+    result.excluded = {name: count for name, count in result.excluded.items() if name not in result.uncounted}
+    result.endpoints = {name: _without_values(table, keys) for name, table in result.endpoints.items()}
+
+
+def _without_values(table: EndpointTable, outcomes: set[str]) -> EndpointTable:
     """Groups that an outcome makes would show its values, so such a table loses its rows."""
     rows = [
         {key: x if key in table.by else "no answer" if x is None else "computed" for key, x in row.items()}
         for row in table.rows
         if outcomes.isdisjoint(table.by)
     ]
-    causes = [each if each.code == "undetermined" else Caveat(each.code) for each in table.caveats]
-    return replace(table, rows=rows, caveats=causes, notes=[])
+    # Other notes can tell of the values, as one does that a rate is near 0 or 1.
+    causes = [each for each in table.caveats if each.code == "undetermined"]
+    return replace(table, rows=rows, caveats=causes, notes=[], dropped=0)

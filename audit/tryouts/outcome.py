@@ -16,6 +16,7 @@ class TryoutResult(Tabular, kw_only=True):
     # Blind, they have their keys and whether each result was computed, and no value.
     endpoints: dict[str, EndpointTable] = {}
     excluded: dict[str, int] = {}
+    uncounted: list[str] = []  # blind, the rules of `exclude` whose counts would tell of an outcome
     errors: list[Problem] = []
     # Of trials.
     trials: int = 0

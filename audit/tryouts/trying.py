@@ -119,18 +119,17 @@ def _compute(ledger: Ledger, draft: Draft, copy: Path, lines: bytes, result: Try
     from audit.runner.custom_endpoints import CustomEndpoints
     from audit.stopping.unit_sizes import units_problem
     from audit.tables.records import read_records
+    from audit.tryouts.telling import Telling
 
     protocol = draft.protocol
     records = read_records(lines, protocol)
-    if protocol.stopping.units and result.size and not protocol.stopping.sequential:
+    if protocol.stopping.units and result.size and not (protocol.stopping.sequential or Telling(protocol).units):
         result.size_problem = result.size_problem or units_problem(protocol, records)
     exploring = protocol.model_copy(update={"predictions": {}, "sections": {}})
     with CustomEndpoints(ledger.root, lambda: nullcontext(copy)) as custom:
         judgement = judge(exploring, records, Context(call=custom, read=draft.pins.__getitem__))
     result.endpoints, result.excluded = judgement.endpoints, judgement.excluded
     if result.blind:
-        from audit.sources.external.keys import outcome_columns
-        from audit.tryouts.blind import without_values
+        from audit.tryouts.blind import blind
 
-        outcomes = outcome_columns(protocol) | protocol.derive.keys()
-        result.endpoints = {name: without_values(table, outcomes) for name, table in result.endpoints.items()}
+        blind(protocol, result)

@@ -125,7 +125,7 @@ def test_draws_that_never_vary_give_no_false_certainty():
 def test_a_count_of_rows_varies_between_draws():
     endpoints = {
         "hits": {"method": "mean", "of": "x", "where": "x > 0"},
-        "it": {"method": "mean", "from": "hits", "of": "n / 60", "bootstrap": 300},
+        "it": {"method": "mean", "from": "hits", "of": "n / 60", **PLAIN},
     }
     shares = [(FIELDS.ravel()[units] > 0).mean() for units in drawn("it", [0] * 60, 300)]
     row = judged(REPLIES, endpoints, design={"seed": 3}).endpoints["it"].rows[0]

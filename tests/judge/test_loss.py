@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from audit.protocol.unit_checks import unit_findings
+from audit.steps.verdicts import exclusions_in_words
 from tests.judge.helpers import checked, judged, rows_of
 from tests.judge.worlds import verdicts_of
 
@@ -43,6 +44,63 @@ def claim(rows, endpoints, rule, missing="drop", **keys):
 )
 def test_the_loss_rule_holds_however_groups_are_compared(endpoints, rule, lost, missing, verdict):
     assert claim(losing(*lost), endpoints, rule, missing).verdict == verdict
+
+
+FILTERS = [
+    {"exclude": {"blank": "missing(y)"}},
+    {"exclude": {"gone": "any(missing(y), by=person)"}},
+    {"where": "not missing(y)"},
+    {"exclude": {"quit": "not finished"}},
+    {"where": "finished"},
+]
+
+
+def filtered(rows, endpoints, rule, missing, keys):
+    endpoints = {
+        name: each | {"where": " and ".join(filter(None, (each.get("where"), keys["where"])))}
+        if "where" in keys and "from" not in each
+        else each
+        for name, each in endpoints.items()
+    }
+    rows = [row | {"finished": row["y"] is not None} for row in rows]
+    return claim(rows, endpoints, rule, missing, exclude=keys.get("exclude", {}))
+
+
+@pytest.mark.parametrize(("endpoints", "rule"), COMPARISONS)
+@pytest.mark.parametrize("keys", FILTERS)
+def test_a_filter_hides_no_uneven_loss(endpoints, rule, keys):
+    for lost, missing, verdict in [
+        ((0, 12), "drop", "inconclusive"),
+        ((0, 12), "undetermined", "inconclusive"),
+        ((9, 12), "drop", "held"),
+        ((0, 40), {"drop": 0.4}, "held"),
+        ((0, 41), {"drop": 0.4}, "inconclusive"),
+    ]:
+        assert filtered(losing(*lost), endpoints, rule, missing, keys).verdict == verdict, (lost, missing)
+
+
+@pytest.mark.parametrize("keys", FILTERS)
+def test_filtered_records_stand_beside_the_verdict(keys):
+    found = filtered(losing(0, 12), {"gap": GAP}, "gap.low > 0", "drop", keys)
+    assert str(found.caveats[0]) == "12 of 200 records are lost to gap: 0 of 100 at t=0, 12 of 100 at t=1."
+
+
+def test_an_even_half_is_lost_only_to_a_filter_on_the_outcome_itself():
+    verdicts = [filtered(losing(50, 50), {"gap": GAP}, "gap.low > 0", "drop", keys).verdict for keys in FILTERS]
+    assert verdicts == ["inconclusive"] * 3 + ["held"] * 2
+
+
+def test_gaps_outside_a_subgroup_or_the_design_are_no_loss():
+    def verdict(later, endpoint=GAP, rule="gap.low > 0", **keys):
+        rows = [row | {"wave": wave} for wave, own in enumerate([losing(0, 0), later]) for row in own]
+        found = claim(rows, {"gap": endpoint | {"where": "wave == 0"}}, rule, **keys)
+        return found.verdict, found.caveats
+
+    assert verdict(losing(0, 40)) == verdict(losing(100, 100)) == ("held", [])
+    assert verdict(losing(40, 100), design={"factors": {"wave": [0, 1]}}) == ("held", [])
+    by_wave = {"gap": GAP | {"by": "wave", "where": "not missing(y)"}}
+    rows = [row | {"wave": wave} for wave in (0, 1) for row in losing(100 * wave, 100 * wave)]
+    assert claim(rows, by_wave, "all(gap.low > 0)").verdict == "held"
 
 
 def test_each_groups_loss_stands_beside_the_verdict():
@@ -108,6 +166,11 @@ def test_a_rule_excludes_only_where_it_is_true(missing):
     assert (found.endpoints["it"].rows[0]["value"], found.endpoints["it"].dropped) == (3, 0)
     assert found.excluded == {"crashed": 1}
     assert "2 by `crashed`" in str(found.endpoints["it"].caveats[0])
+
+
+def test_counts_of_rules_that_can_overlap_say_so():
+    assert exclusions_in_words({"slow": 3, "wrong": 0}) == "Records excluded: slow 3, wrong 0."
+    assert "One can meet several" in exclusions_in_words({"slow": 3, "wrong": 2})
 
 
 def test_check_says_when_one_missing_value_would_leave_no_answer():

@@ -143,7 +143,8 @@ def test_one_more_failure_never_lowers_the_upper_end(units):
 def test_a_rate_over_units_is_korn_and_graubards():
     events = [0, 1, 5, 2, 0, 0, 3, 1, 0, 7, 2, 0, 1, 4, 0, 0, 6, 1, 0, 2]
     shares = np.array(events) / 10
-    size = 0.175 * 0.825 / stats.sem(shares) ** 2 * (stats.norm.isf(0.025) / stats.t.isf(0.025, 19)) ** 2
+    df = min(19, 3 * 20 / stats.kurtosis(shares, fisher=False))
+    size = 0.175 * 0.825 / stats.sem(shares) ** 2 * (stats.norm.isf(0.025) / stats.t.isf(0.025, df)) ** 2
     hits, endpoint = 0.175 * size, {"method": "rate", "of": "y", "unit": "site"}
     found = results(sites(events, [], 10), endpoint)
     assert found["low"] == approx(stats.beta.ppf(0.025, hits, size - hits + 1))

@@ -34,7 +34,7 @@ endpoints:
   speak: {method: regression, formula: gain ~ both_speak + hearer + offered + visitor | parish, where: filmed}
   line: {method: regression, formula: gain ~ both_speak + hearer + visitor | parish | called ~ offered, where: filmed}
   film_quiz: {method: regression, formula: quiz ~ filmed + offered + visitor | parish}
-  film_crop: {method: regression, formula: crop ~ filmed + offered + visitor | parish, where: not missing(crop)}
+  film_crop: {method: regression, formula: crop ~ filmed + offered + visitor | parish, missing: {drop: 0.2}}
   parts:
     method: family
     tests: {quiz: film_quiz.filmed.p, crop: film_crop.filmed.p}

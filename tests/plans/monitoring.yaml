@@ -20,13 +20,14 @@ exclude: {calibration: split == "calibration"}
 unit: episode
 missing: drop
 endpoints:
-  alarms: {method: binomial, of: alarm, chance: 0.1, side: greater, where: not failed, by: [policy, monitor]}
+  alarms: {method: rate, of: alarm, where: not failed, by: [policy, monitor]}
+  rise: {method: difference, of: alarm, between: {policy: [harsh, full]}, side: greater, where: not failed, by: monitor}
   ranking: {method: auroc, of: score, against: failed, between: {policy: [mild, full]}, by: monitor}
 predictions:
   drifts:
-    claim: Under harsh rounding, some monitor of hidden states gives over a tenth of false alarms.
+    claim: Under harsh rounding, some monitor of hidden states gives more false alarms.
     criteria:
-      exceeds: any(alarms(policy="harsh", monitor=["probe", "distance"]).p < 0.05)
+      exceeds: any(rise(monitor=["probe", "distance"]).p < 0.05)
     despite: {many-chances: The plan does not adjust its tests.}
   by-kind:
     claim: Rounding disturbs those monitors more than haste does, and the monitor of actions less.

@@ -26,13 +26,13 @@ OUT_OF_REACH = {
     ("calibration", "logic-calibration"): ECE,
     ("calibration", "intent-calibration"): ECE,
     ("dispersal", "kin"): "random draws of individuals from one other group, and not only from all",
+    ("monitoring", "drifts"): "a binomial test that takes an estimated threshold for known",
     ("vision", "points"): "a detector's average precision, which interpolates and counts the objects that it missed",
 }
 
 # These plans' own tests hold too often under no effect.
 TOO_EASY = {
     ("accounting", "lying"): "it takes a player's periods for independent",
-    ("monitoring", "drifts"): "it takes an estimated threshold for known, and has two chances",
 }
 
 

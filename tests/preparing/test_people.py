@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from tests.judge.helpers import results, rows_of
+from tests.judge.helpers import judged, results, rows_of
 from tests.privacy.people import in_git
 from tests.trust.scenes import found
 
@@ -171,7 +171,12 @@ def test_a_deviation_in_a_hashed_run_names_nobody(lab):
         ("y - level", {"cluster": "site"}, True),
         ("y - mean(y, by=who) * (site > 2)", {}, True),
         ("y - mean(y)", {"method": "difference", "between": {"site": [0, 1]}}, True),
-        ("y > median(y)", {"method": "rate"}, True),
+        ("y > median(y)", {"method": "rate"}, False),
+        ("y > sum(y * (site == 0)) / 20", {"method": "rate", "where": "site > 0"}, False),
+        ("y > median(y, by=who)", {"method": "rate"}, True),
+        ("y > median(y)", {"method": "difference", "between": {"site": [0, 1]}}, True),
+        ("index(y, y * y, control=site == 0)", {"where": "site > 0"}, False),
+        ("index(y, y * y, control=site == 0)", {"method": "difference", "between": {"site": [0, 1]}}, True),
     ],
 )
 def test_a_statistic_of_a_group_is_one_observation(derived, keys, known):
@@ -181,3 +186,50 @@ def test_a_statistic_of_a_group_is_one_observation(derived, keys, known):
 
     assert found["value"] is not None
     assert (found["low"] is not None) == known
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "known"),
+    [
+        ("level", {}, False),
+        ("y - level", {}, False),
+        ("y", {"of": "level"}, False),
+        ("level", {"from": "again"}, False),
+        ("level", {"unit": "site"}, True),
+        ("level", {"cluster": "site"}, True),
+        ("y - mean(y)", {"method": "difference", "between": {"site": [0, 1]}}, True),
+        ("y", {}, True),
+    ],
+)
+def test_it_stays_one_observation_in_later_endpoints(first, second, known):
+    rows = rows_of(y=np.random.default_rng(1).normal(size=120), who=np.arange(120) // 2, site=np.arange(120) // 20)
+    each = {"method": "mean", "by": ["who", "site", "level"]}
+    endpoints = {
+        "each": each | {"of": "x"},
+        "again": each | {"from": "each", "of": "value"},
+        "it": {"method": "mean", "from": "each", "of": "value", **second},
+    }
+    found = judged(rows, endpoints, unit="who", derive={"level": "mean(y, by=site)", "x": first}).endpoints["it"]
+
+    assert found.rows[0]["value"] is not None
+    assert (found.rows[0]["low"] is not None) == known
+
+
+@pytest.mark.parametrize(
+    ("baseline", "second", "known"),
+    [
+        ({}, {}, False),
+        ({}, {"bootstrap": 200}, True),
+        ({}, {"method": "difference", "between": {"site": [0, 1]}}, True),
+        ({"by": "who"}, {}, True),
+    ],
+)
+def test_so_does_a_borrowed_baseline(baseline, second, known):
+    row = np.arange(120)
+    rows = rows_of(y=np.random.default_rng(1).normal(size=120), who=row // 4, site=row // 60, late=row % 2)
+    endpoints = {
+        "base": {"method": "mean", "of": "y", "where": "late == 0", **baseline},
+        "each": {"method": "mean", "of": "y - base", "where": "late == 1", "by": ["who", "site"]},
+        "it": {"method": "mean", "from": "each", "of": "value", **second},
+    }
+    assert (judged(rows, endpoints, unit="record").endpoints["it"].rows[0]["low"] is not None) == known

@@ -4,6 +4,7 @@ import re
 from contextlib import ExitStack
 
 import pytest
+from msgspec.structs import replace
 
 from audit.errors import InputError
 from tests.sources.probe.server import Server
@@ -95,7 +96,7 @@ def test_31_with_data_files_it_is_blind(lab):
     draft, data = protocol(lab, "p", **keys), lab.write("data.csv", csv(rows))
     shown = lab.json("try", draft, data)
     assert (shown["size"], shown["missing"], shown["records"]) == (40, {"y": 1}, [])
-    assert shown["excluded"]["peek"] < 19
+    assert (shown["excluded"], shown["uncounted"]) == ({}, ["peek"])
     assert shown["endpoints"]["gap"]["rows"][0]["value"] == "computed"
     assert not re.search(r"\d{3}", lab.audit("try", draft, data).stdout)
     assert str(rows[1]["y"]) not in lab.git("log", "-p")
@@ -103,6 +104,50 @@ def test_31_with_data_files_it_is_blind(lab):
     assert lab.study.import_("p", data).standing == "declared"
     assert_verifies(lab)
     assert "`y`" in lab.audit("try", draft, lab.write("other.csv", "arm,z\nt,1\n"), status=2).output
+
+
+def shown_blind(lab, highs, **keys):
+    """All that a tryout shows of twenty people, of whom so many have a high outcome."""
+    rows = [{"who": i, "y": 10 * (i < highs) + i / 50, "age": 20 + i, "note": i if i % 3 else ""} for i in range(20)]
+    keys = {
+        "acquire": "external",
+        "columns": {"who": "int", "y": "float", "age": "int", "note": "float"},
+        "derive": {"high": "y > 5"},
+        "stopping": {"records": 20},
+        "unit": "who",
+        "missing": "drop",
+        "endpoints": {"m": {"method": "mean", "of": "y"}, "each": {"method": "mean", "of": "y + note", "by": "who"}},
+    } | keys
+    shown = lab.study.try_(protocol(lab, "p", **keys), lab.write("data.csv", csv(rows)))
+    assert not shown.errors
+    return replace(shown, entry="")
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"exclude": {"peek": "y > 5"}},
+        {"exclude": {"peek": "high", "rest": "count() < 14 and age > 38"}},
+        {"exclude": {"peek": "high"}, "stopping": {"units": {"who": {"size": 20, "after_exclusions": True}}}},
+        {"stopping": {"units": {"who": {"size": 10, "per": "high"}}}},
+        {"acquire": {"external": {"where": "y > 5"}}},
+        {
+            "endpoints": {
+                "m": {"method": "mean", "of": "y"},
+                "each": {"method": "mean", "of": "y + note", "where": "high", "by": "who"},
+            }
+        },
+    ],
+)
+def test_no_blind_count_moves_with_the_outcome(lab, keys):
+    assert shown_blind(lab, 4, **keys) == shown_blind(lab, 9, **keys)
+
+
+def test_counts_that_no_outcome_shapes_are_shown(lab):
+    stopping = {"units": {"who": {"size": 20, "after_exclusions": True}}}
+    shown = shown_blind(lab, 4, exclude={"old": "age > 36", "blank": "missing(y) or missing(note)"}, stopping=stopping)
+    assert (shown.excluded, shown.uncounted, shown.missing) == ({"old": 3, "blank": 7}, [], {"note": 7})
+    assert "there are 11" in shown.size_problem
 
 
 def test_what_cannot_be_tried_leaves_no_trace(lab):

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from audit.corrections.marks import mark
 from audit.lazy import np, special
 from audit.methods.numerics.inference import Estimate, Side, critical, opened, sided, tail
 from audit.methods.numerics.means import mean
-from audit.methods.numerics.summaries import count, total
+from audit.methods.numerics.summaries import count, degrees_of_spread, total
 from audit.tables.arrays import Array, floats, quiet
 
 # With more of each outcome than this, neither end of Wilson's 95% interval errs over 1.5 times as often as it should.
@@ -52,7 +53,13 @@ def rate_of_units(
     by_t, chance = mean(shares, weights), tail(confidence, side)
     share, n = by_t.value.clip(0, 1), by_t.n
     graded = total(shares * (1 - shares), weights) > 0
-    size = share * (1 - share) * (special.ndtri(chance) / critical(by_t.df, chance) / by_t.se) ** 2
+    df = by_t.df
+    if graded.any():
+        # Where a few units hold most of the spread, it is less sure than their number says.
+        df = np.minimum(df, degrees_of_spread(np.square(shares - share[..., None]), weights))
+        if (graded & (df < by_t.df)).any():
+            mark("events-in-few-units")
+    size = share * (1 - share) * (special.ndtri(chance) / critical(df, chance) / by_t.se) ** 2
     size = np.where(by_t.se == 0, n * records, size)
     low, high = share_ends(share, np.where(graded, np.fmax(size, n), n), chance)
     most = highest_low(n, chance)

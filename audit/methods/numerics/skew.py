@@ -6,6 +6,7 @@ is allowed for is more than the one seen, and neither end is ever nearer than St
 
 from typing import NamedTuple
 
+from audit.corrections.marks import mark
 from audit.lazy import np, special
 from audit.methods.numerics.inference import Estimate, Side, critical, opened, sided, tail
 from audit.methods.numerics.means import mean, welch
@@ -15,6 +16,7 @@ from audit.tables.arrays import Array, floats, group_sums, quiet
 # Residuals with more skewness or kurtosis than these are far from normal.
 SKEWED = 1.0
 HEAVY = 5.0
+SLIGHT = 0.5  # a skewness of rows that a few clusters of normal data often show
 UNDERSTATED = 2.0  # about how much more skewed an estimate is than its own contributions show
 
 
@@ -49,8 +51,7 @@ def _evidence(distance: Array, skew: Array) -> Array:
     return floats(np.clip(distance * (1 - skew * distance / 3 + (skew * distance) ** 2 / 27) - skew / 6, 0, distance))
 
 
-def _skewness(deviations: Array, weights: Array | None) -> Array:
-    """Of their sum."""
+def skewness_of_sum(deviations: Array, weights: Array | None) -> Array:
     squares = deviations * deviations
     return np.nan_to_num(total(squares * deviations, weights) / total(squares, weights) ** 1.5)
 
@@ -63,13 +64,56 @@ def leaning_mean(values: Array, weights: Array | None = None, interim: bool = Fa
     """
     plain = mean(values, weights)
     n = plain.n
-    seen = _skewness(values - plain.value[..., None], weights) * np.sqrt(n)
+    seen = skewness_of_sum(values - plain.value[..., None], weights) * np.sqrt(n)
     noise = np.sqrt(6 / (n + 3))
+    left, right = ((_allowed(skew, noise) + 2 * noise * interim) / np.sqrt(n) for skew in (-seen, seen))
+    return Leaning(plain, left, right)
 
-    def allowed(skew: Array) -> Array:
-        return floats((np.clip(2.5 * (skew - noise), 0, np.abs(skew) + 1) + 2 * noise * interim) / np.sqrt(n))
 
-    return Leaning(plain, allowed(-seen), allowed(seen))
+def _allowed(skew: Array, noise: Array) -> Array:
+    return floats(np.clip(2.5 * (skew - noise), 0, np.abs(skew) + 1))
+
+
+@quiet
+def leaning_as_rows(
+    own: Leaning, clusters: Array, values: Array, weights: Array, group: Array, erratum: str
+) -> Leaning:
+    """For the mean of each group's clusters. A few seldom show their skew, and their rows do.
+
+    The rows' skewness counts for the share of the mean's variance that comes of the clusters.
+    """
+    groups, weights = own.plain.se.shape[-1], weights * ~np.isnan(values)
+
+    def sums(each: Array) -> Array:
+        return group_sums(np.where(weights > 0, each * weights, 0), group, groups)
+
+    rows = sums(np.ones(1))
+    deviations = values - (sums(values) / rows)[:, group]
+    squares = deviations * deviations
+    variance = sums(squares) / rows
+    seen = sums(squares * deviations) / rows / variance**1.5
+    shared = np.where(rows > clusters, 1 - variance / (rows - 1) / np.square(own.plain.se), 0).clip(0)
+    left, right = (np.nan_to_num((skew - SLIGHT) * shared / np.sqrt(clusters)) for skew in (-seen, seen))
+    if ((left > own.left) | (right > own.right)).any():
+        mark(erratum)
+    return Leaning(own.plain, np.maximum(own.left, left), np.maximum(own.right, right))
+
+
+@quiet
+def stretches(draws: Array, units: Array, chance: float) -> tuple[Array, Array]:
+    """By how much skew lengthens each end of an interval, from bootstrap draws along the first axis."""
+    bar, usable = critical(floats(units - 1), chance), np.isfinite(draws)
+    deviations = np.where(usable, draws - np.where(usable, draws, 0).sum(axis=0) / usable.sum(axis=0), 0)
+    seen = skewness_of_sum(deviations.T, None) * np.sqrt(usable.sum(axis=0) * units)
+    # Few draws have some skew by chance alone.
+    seen, noise = np.where(np.abs(seen) > 2 * np.sqrt(6 * units / len(draws)), seen, 0), np.sqrt(6 / (units + 3))
+    left, right = (np.fmax(_reach(bar, _allowed(skew, noise) / np.sqrt(units)) / bar, 1) for skew in (-seen, seen))
+    return left, right
+
+
+@quiet
+def is_skewed(residuals: Array, weights: Array | None) -> Array:
+    return np.asarray(np.abs(skewness_of_sum(residuals, weights)) * np.sqrt(count(residuals, weights)) > SKEWED)
 
 
 @quiet
@@ -94,7 +138,7 @@ def leaning_sum(
     Where residuals are skewed, a small group often shows neither its spread nor its skew. It is then also credited with
     those of all the rows, and so are the data sets that are `doubted`.
     """
-    shape = _skewness(residuals, weights) * np.sqrt(plain.n)
+    shape = skewness_of_sum(residuals, weights) * np.sqrt(plain.n)
     doubted = doubted | (np.abs(shape) > SKEWED)
     if not np.any(doubted):
         return Leaning(plain, np.zeros(shape.shape), np.zeros(shape.shape))
@@ -102,7 +146,10 @@ def leaning_sum(
     parts = influence * residuals
     if clusters is not None:
         parts = group_sums(parts if weights is None else parts * weights, clusters, int(clusters.max()) + 1)
-    own, pooled = _skewness(parts, weights if clusters is None else None), shape * _skewness(influence, weights)
+    own, pooled = (
+        skewness_of_sum(parts, weights if clusters is None else None),
+        shape * skewness_of_sum(influence, weights),
+    )
     left, right = (np.maximum(sign * UNDERSTATED * own, sign * pooled).clip(0) * doubted for sign in (-1, 1))
     return Leaning(
         plain._replace(se=np.where(doubted & (plain.se > 0), np.maximum(plain.se, pooled_se), plain.se)), left, right

@@ -52,6 +52,12 @@ def moments(values: Array, weights: Array | None = None) -> tuple[Array, Array, 
     return n, mean, np.where(n > 1, variance, np.nan)
 
 
+@quiet
+def degrees_of_spread(squares: Array, weights: Array | None) -> Array:
+    """The degrees of freedom of their sum: about their number for normal data, and fewer where some dominate."""
+    return floats(3 * total(squares, weights) ** 2 / total(squares**2, weights))
+
+
 def by_rank(values: Array, weights: Array | None) -> Callable[[Array], Array]:
     """Looks up each data set's value of some rank, counted from 0."""
     if weights is None:

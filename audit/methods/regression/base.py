@@ -53,6 +53,7 @@ class Modelled(Method):
         )
         return Traits(
             allows_for=frozenset(() if model.options.errors in ROBUST else set.intersection(*intercepts)),
+            is_linear=model.options.family == "gaussian",
             tests_a_sum=True,
             bounds_constant_data=plain_logit,
             has_random_effects=all(formula.random for formula in model.formulas),

@@ -37,6 +37,8 @@ class Regression(Modelled):
 
     tolerance = 1e-5
 
+    revision = 2
+
     formula: FormulaText = Field(description="`y ~ terms + (random | group)`, or `y ~ terms | absorbed | x ~ z`.")
     family: Family = Field("gaussian", description="The kind of outcome.")
     link: Link | None = Field(None, description="Default: `identity`, `logit` for `binomial` and `ordinal`, or `log`.")

@@ -5,10 +5,11 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
+from audit.corrections.marks import mark
 from audit.lazy import np
 from audit.methods.numerics.inference import Estimate, student
 from audit.methods.numerics.least_squares import ols
-from audit.methods.numerics.skew import SKEWED, Leaning, leaning_sum
+from audit.methods.numerics.skew import Leaning, is_skewed, leaning_mean, leaning_sum
 from audit.methods.regression.any_slopes import fit_any_slopes
 from audit.methods.regression.errors import wider
 from audit.methods.regression.generalized import call_glmm, decorrelated, working
@@ -131,10 +132,15 @@ def _for_skew(problem: Problem, found: Mixture, weights: Array, own: Estimate) -
     residuals = (
         problem.outcome - problem.design @ found.coefficients - (0 if problem.offset is None else problem.offset)
     )
-    if abs((residuals**3).mean()) <= SKEWED * (residuals**2).mean() ** 1.5:
-        return own
     influence = np.linalg.lstsq(problem.design.T, weights)[0]
     _, left, right = leaning_sum(own, influence[None], residuals[None], None, terms=len(weights))
+    for term in problem.random:
+        # A skewed effect within groups can hide behind the groups' own levels, but shows in what each adds.
+        parts = np.bincount(term.codes, influence * residuals)[None]
+        groups = leaning_mean(parts)
+        if is_skewed(parts - parts.mean(), None).any() and ((groups.left > left) | (groups.right > right)).any():
+            mark("skewed-groups")
+            left, right = np.maximum(left, groups.left), np.maximum(right, groups.right)
     if max(left.max(), right.max()) < FAR_FROM_NORMAL:
         return own
     problem.group.caveat("skewed-residuals")
