@@ -106,6 +106,10 @@ def test_a_regression_has_a_row_for_each_term(study):
     assert "Note. " in table.render("markdown")
 
 
+def test_a_latex_table_may_have_no_columns():
+    assert Table("Nothing", [], []).render("latex").endswith("\\end{tabular}\n")
+
+
 def test_no_latex_column_has_a_negative_width():
     assert "{-" not in Table("Wide", [f"column {n}" for n in range(60)], [[1.5] * 60]).render("latex")
 
