@@ -11,8 +11,8 @@ from audit.corrections.components import JUDGING
 from audit.corrections.errata import Erratum
 from audit.expressions.syntax import names_in
 from audit.protocol.base import written_out
+from audit.protocol.dependencies import endpoints_behind
 from audit.protocol.model import Protocol
-from audit.stopping.inference_checks import sources
 from audit.store.judgement import GROUPS, PROSE, EndpointTable, Judgement, PredictionVerdict
 from audit.verify.agreement import RELATIVE, differences
 
@@ -37,7 +37,7 @@ class Comparison:
             yield from self._compared(old, new, f"{at}, predictions, {name}", self._behind(name), [name], name)
         for name in {**now.endpoints, **then.endpoints}:
             old, new = _of_endpoints(then.endpoints.get(name), now.endpoints.get(name))
-            chain = sources(protocol, name) if name in protocol.endpoints else set()
+            chain = endpoints_behind(protocol, name) if name in protocol.endpoints else set()
             yield from self._compared(old, new, f"{at}, endpoints, {name}", chain)
         old, new = ({key: getattr(j, key) for key in ("levels", "excluded", "scale", "sections")} for j in (then, now))
         yield from self._compared(old, new, at, set(protocol.endpoints), list(protocol.predictions))
@@ -70,7 +70,7 @@ class Comparison:
         rules += [rule for section in protocol.sections.values() for rule in section.series]
         named = {name for rule in rules for name in names_in(rule) if name in protocol.endpoints}
         earlier = map(self._behind, protocol.predictions[prediction].after)
-        return set().union(*(sources(protocol, name) for name in named), *earlier)
+        return set().union(*(endpoints_behind(protocol, name) for name in named), *earlier)
 
     def _covers(self, erratum: Erratum, chain: set[str], caveats: list[Caveat], judged: bool) -> bool:
         if erratum.caveat and all(caveat.code != erratum.caveat for caveat in caveats):

@@ -9,10 +9,10 @@ from audit.corrections.comparing import matches
 from audit.corrections.old_looks import NeedsStudyCodeError, departure
 from audit.expressions.syntax import names_in
 from audit.protocol.base import Finding, written_out
+from audit.protocol.dependencies import endpoints_behind
 from audit.protocol.model import Protocol
 from audit.protocol.validate import protocol_findings
 from audit.protocol.weak import WEAK_RULES
-from audit.stopping.inference_checks import sources
 from audit.store.entries import Progress, Start
 from audit.store.ledger import Run
 
@@ -44,7 +44,7 @@ def _concerned(protocol: Protocol, finding: Finding) -> list[str]:
         str(at[1])
         for at, rule in protocol.conditions.items()
         if at[0] == "predictions"
-        and any(name in sources(protocol, used) for used in names_in(rule) if used in protocol.endpoints)
+        and any(name in endpoints_behind(protocol, used) for used in names_in(rule) if used in protocol.endpoints)
     )
     return list(dict.fromkeys(users))
 

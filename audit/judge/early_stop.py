@@ -7,8 +7,8 @@ import numpy as np
 
 from audit.expressions.results import beside
 from audit.judge.estimator import Estimator
+from audit.protocol.dependencies import endpoints_behind
 from audit.protocol.model import Prediction
-from audit.stopping.inference_checks import sources
 from audit.stopping.schedule import look_sizes
 from audit.tables.arrays import Array, quiet
 from audit.tables.columns import Table
@@ -25,7 +25,9 @@ def cut_short(engine: Estimator, prediction: Prediction, look: int, significant:
         return {}
     name = rule.watch.name
     watched = {name} if protocol.endpoints.get(name) == protocol.acquirer.endpoints[name] else set()
-    watched |= {other for other, own in protocol.endpoints.items() if own.source and watched & sources(protocol, other)}
+    watched |= {
+        other for other, own in protocol.endpoints.items() if own.source and watched & endpoints_behind(protocol, other)
+    }
     tested = np.asarray(significant) & bool(rule.test or (rule.anytime and rule.anytime.against is not None))
 
     def could_pass(criterion: str, settled: set[str]) -> Array:

@@ -9,11 +9,12 @@ from audit.expressions.bounds import Range
 from audit.expressions.results import COUNT, ESTIMATE, HIGH, LOW, P_VALUE, SIGNED_SHARE
 from audit.lazy import lazy_module, np, special
 from audit.methods.numerics.inference import Estimate, Side, critical, opened, sided, tail
+from audit.methods.numerics.ranks import centred_ranks
 from audit.methods.numerics.skew import UNDERSTATED, Leaning, is_skewed, skewness_of_sum
 from audit.methods.numerics.summaries import count, degrees_of_spread, moments, total
 from audit.methods.planning import Plan
 from audit.methods.samples import Batch
-from audit.methods.spearman import Spearman, centred_ranks, spearman
+from audit.methods.spearman import Spearman, spearman
 from audit.tables.arrays import ROUNDING, Array, data_sets, floats, paired_with_weights
 
 stats = lazy_module("scipy.stats")

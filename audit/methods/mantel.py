@@ -11,9 +11,9 @@ from audit.expressions.results import COUNT, ESTIMATE, P_VALUE, SIGNED_SHARE
 from audit.lazy import np
 from audit.methods.contract import Input, Measured, Resamples
 from audit.methods.numerics.arrangements import chunks
+from audit.methods.numerics.ranks import centred_ranks
 from audit.methods.planning import Setup
 from audit.methods.samples import Data
-from audit.methods.spearman import centred_ranks
 from audit.methods.traits import Traits
 from audit.protocol.base import Expression, Finding
 from audit.tables.arrays import Array, codes_of, floats, group_sums

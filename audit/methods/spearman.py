@@ -11,6 +11,7 @@ from audit.lazy import np, special
 from audit.methods.contract import Input, Reducing
 from audit.methods.numerics.arrangements import MOST_ARRANGEMENTS, arrangement_count, label_sums
 from audit.methods.numerics.inference import Estimate, Side, sided
+from audit.methods.numerics.ranks import centred_ranks
 from audit.methods.numerics.summaries import count, total
 from audit.methods.planning import Plan
 from audit.methods.samples import Batch
@@ -64,22 +65,6 @@ class Spearman(Reducing):
         return spearman(
             batch["of"], batch["against"], batch.weights, side=batch.side, test=tested, robust=robust
         )._asdict()
-
-
-def centred_ranks(values: Array, weights: Array) -> Array:
-    """Half of (the weight below less the weight above), which is the midrank less the mean rank."""
-    order = np.broadcast_to(np.argsort(values, axis=-1), weights.shape)
-    ordered = np.take_along_axis(np.broadcast_to(values, weights.shape), order, -1)
-    weights = np.take_along_axis(weights, order, -1)
-
-    def before(values: Array, weights: Array) -> Array:
-        fresh = np.diff(values, axis=-1, prepend=np.nan) != 0
-        return np.maximum.accumulate((weights.cumsum(axis=-1) - weights) * fresh, axis=-1)
-
-    ranks = np.empty(weights.shape)
-    above = before(ordered[..., ::-1], weights[..., ::-1])[..., ::-1]
-    np.put_along_axis(ranks, order, (before(ordered, weights) - above) / 2, -1)
-    return ranks
 
 
 def _exact_p(x: Array, y: Array, side: Side) -> float:

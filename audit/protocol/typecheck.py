@@ -15,8 +15,8 @@ from audit.methods.contract import Method
 from audit.methods.planning import Read, Setup
 from audit.methods.roles import Roles
 from audit.protocol.base import ColumnType, Finding, Place
+from audit.protocol.dependencies import results_used
 from audit.protocol.model import Protocol
-from audit.protocol.used_results import results_used
 
 _KINDS = {"float": "number", "int": "integer", "bool": "truth", "str": "text", "datetime": "time"}
 _WANTED = {

@@ -8,8 +8,8 @@ from audit.expressions.syntax import Node, names_in, references
 from audit.methods.contract import Method
 from audit.methods.roles import Roles
 from audit.protocol.base import Finding
+from audit.protocol.dependencies import endpoints_behind
 from audit.protocol.model import Protocol
-from audit.stopping.inference_checks import sources
 
 
 def borrowed_estimates(protocol: Protocol, roles: Roles, name: str) -> list[Node]:
@@ -139,7 +139,7 @@ def _gap_findings(protocol: Protocol) -> Iterator[Finding]:
         for at, rule in protocol.conditions.items()
         if at[0] == "predictions"
         for name in names_in(rule)
-        if name in protocol.endpoints and strict & sources(protocol, name)
+        if name in protocol.endpoints and strict & endpoints_behind(protocol, name)
     }
     if at_risk:
         problem = f"One missing value would leave {', '.join(at_risk)} without an answer."

@@ -10,13 +10,13 @@ import msgspec
 from audit.errors import AuditError
 from audit.expressions.syntax import names_in
 from audit.protocol.base import written_out
+from audit.protocol.dependencies import endpoints_behind
 from audit.protocol.derived import stored_behind
 from audit.protocol.model import Protocol
 from audit.runner.private_copy import frozen_files
 from audit.sources.contract import source_of
 from audit.standing.roles import Roles
 from audit.steps.loading import load_protocol
-from audit.stopping.inference_checks import sources
 from audit.store import layout
 from audit.store.entries import Filing, Recipe
 from audit.store.ledger import Ledger, Run
@@ -30,7 +30,7 @@ def roles_of(protocol: Protocol) -> Roles:
     declared = columns.keys() - {*added, *protocol.design.crossed}
 
     def outcomes(used: Iterable[str]) -> tuple[str, ...]:
-        chain = {each for name in used if name in endpoints for each in sources(protocol, name)}
+        chain = {each for name in used if name in endpoints for each in endpoints_behind(protocol, name)}
         measured = (column for name in chain for column in endpoints[name].outcomes(columns))
         return tuple(sorted(stored_behind(protocol, measured) & declared))
 

@@ -7,9 +7,10 @@ from audit.errors import suggest
 from audit.expressions.syntax import names_in, parse
 from audit.methods.contract import Method
 from audit.protocol.base import Finding, Place
+from audit.protocol.dependencies import endpoints_behind
 from audit.protocol.model import Protocol
 from audit.protocol.typecheck import Analysis
-from audit.stopping.inference_checks import peeking_findings, plain_findings, sources
+from audit.stopping.inference_checks import peeking_findings, plain_findings
 from audit.stopping.keys import RULES, Anytime, Watch
 from audit.stopping.schedule import counted_in, is_watched, largest_size, look_sizes, stop_condition
 from audit.stopping.unit_checks import size_findings
@@ -119,7 +120,7 @@ def _watch_findings(protocol: Protocol, analysis: Analysis, watch: Watch) -> Ite
 
 
 def _exemption_findings(protocol: Protocol) -> Iterator[Finding]:
-    watched = [sources(protocol, name) for name in protocol.endpoints if is_watched(protocol, name)]
+    watched = [endpoints_behind(protocol, name) for name in protocol.endpoints if is_watched(protocol, name)]
     for index, name in enumerate(protocol.stopping.unadjusted):
         if name not in protocol.endpoints:
             yield _bad(("unadjusted", index), f"There is no endpoint `{name}`.", suggest(name, protocol.endpoints))
@@ -128,7 +129,7 @@ def _exemption_findings(protocol: Protocol) -> Iterator[Finding]:
 
 
 def _custom_findings(protocol: Protocol, at: Place, source: str) -> Iterator[Finding]:
-    used = [sources(protocol, name) for name in names_in(source) if name in protocol.endpoints]
+    used = [endpoints_behind(protocol, name) for name in names_in(source) if name in protocol.endpoints]
     for name in sorted(set().union(*used)):
         if protocol.endpoints[name].traits.runs_study_code:
             problem = f"`verify` repeats every look without running your code, and this one needs `{name}`."
@@ -137,7 +138,7 @@ def _custom_findings(protocol: Protocol, at: Place, source: str) -> Iterator[Fin
 
 def _anytime_findings(protocol: Protocol, watch: Anytime, endpoint: Method) -> Iterator[Finding]:
     least, most = watch.bounds or (0, 1)
-    if not endpoint.traits.averages or endpoint.bootstrap or len(sources(protocol, watch.name)) > 1:
+    if not endpoint.traits.averages or endpoint.bootstrap or len(endpoints_behind(protocol, watch.name)) > 1:
         problem = "`anytime` watches a `rate` or `mean` of the records alone, without a bootstrap."
         yield _bad(("anytime", "endpoint"), problem, "For anything else, use `test`.")
     elif endpoint.unit and set(endpoint.unit) <= set(protocol.design.names):

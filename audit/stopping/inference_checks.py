@@ -5,21 +5,14 @@ from functools import partial
 
 from audit.expressions.doubt import DRIFT, pulls
 from audit.expressions.results import INFERENTIAL
-from audit.expressions.syntax import ExpressionError, Node, names_in, parse, references
+from audit.expressions.syntax import ExpressionError, Node, parse, references
 from audit.methods.contract import Method
 from audit.methods.roles import Roles
 from audit.protocol.base import Finding, Place
+from audit.protocol.dependencies import endpoints_behind
 from audit.protocol.model import Protocol
 
 OPT_OUT = "If `{}` is unrelated to what the rule watches, list it under `stopping.unadjusted`."
-
-
-def sources(protocol: Protocol, name: str) -> set[str]:
-    """An endpoint, and those that it is computed from."""
-    endpoint, earlier = protocol.endpoints[name], list(protocol.endpoints)
-    used = {used for source in endpoint.expressions for used in names_in(source)}
-    parents = (used | {endpoint.source or ""}) & set(earlier[: earlier.index(name)])
-    return {name}.union(*(sources(protocol, parent) for parent in parents))
 
 
 def _owner(node: Node, endpoints: dict[str, Method], rows: str | None) -> str | None:
@@ -30,7 +23,7 @@ def _owner(node: Node, endpoints: dict[str, Method], rows: str | None) -> str | 
 def peeking_findings(protocol: Protocol) -> Iterator[Finding]:
     """`precision` leaves intervals plain, which is sound only if the width that it watches is no test in disguise."""
     assert protocol.stopping.precision
-    chain, roles = sources(protocol, protocol.stopping.precision.name), Roles(protocol.endpoints)
+    chain, roles = endpoints_behind(protocol, protocol.stopping.precision.name), Roles(protocol.endpoints)
     for name, endpoint in ((name, own) for name, own in protocol.endpoints.items() if name in chain):
         for node in (node for source in endpoint.expressions for node in references(source)):
             if roles.of(node, endpoint.source) in INFERENTIAL:

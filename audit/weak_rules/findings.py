@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from audit.expressions.syntax import Node, names_in, parse
 from audit.protocol.attainable import Attainable
 from audit.protocol.base import Finding, Place
+from audit.protocol.dependencies import endpoints_behind
 from audit.protocol.model import Protocol
 from audit.protocol.typecheck import Analysis
 from audit.protocol.weak import WEAK_RULES
-from audit.stopping.inference_checks import sources
 from audit.weak_rules.chances import many_chances
 from audit.weak_rules.evidence import tests_in, unfolded
 from audit.weak_rules.foregone import foregone
@@ -62,7 +62,7 @@ def _unused_endpoints(protocol: Protocol) -> Iterator[Finding]:
     rules += [rule for section in protocol.sections.values() for rule in section.series]
     rules += [watch.endpoint] if (watch := protocol.stopping.watch) else []
     named = {name for rule in rules for name in names_in(rule) if name in protocol.endpoints}
-    used = set().union(*(sources(protocol, name) for name in named))
+    used = set().union(*(endpoints_behind(protocol, name) for name in named))
     for name in protocol.endpoints if protocol.predictions else ():
         if name not in used:
             remedy = "It is reported, but tests nothing. Add a criterion if it should."

@@ -6,8 +6,8 @@ from typing import Any
 from audit.expressions.bounds import value_at
 from audit.expressions.syntax import Node, names_in, parse, references
 from audit.protocol.base import Finding, Place
+from audit.protocol.dependencies import endpoints_behind
 from audit.protocol.typecheck import Analysis
-from audit.stopping.inference_checks import sources
 from audit.weak_rules.evidence import tests_in
 
 _MOST_TRIED = 200
@@ -16,7 +16,7 @@ _MOST_TRIED = 200
 def tested_winner(analysis: Analysis, at: Place, rule: Node) -> Finding | None:
     protocol = analysis.protocol
     for test in tests_in(analysis, rule):
-        for name in sorted(sources(protocol, test.value[0])):
+        for name in sorted(endpoints_behind(protocol, test.value[0])):
             for chooser in _choosers(analysis, name):
                 if not _on_other_records(analysis, name, chooser):
                     problem = (

@@ -1,4 +1,4 @@
-"""Wilcoxon's and McNemar's tests, as R gives them. Each returns its statistic and p."""
+"""Ranks, and Wilcoxon's and McNemar's tests as R gives them. Each test returns its statistic and p."""
 
 from typing import Any
 
@@ -11,6 +11,22 @@ from audit.tables.columns import close
 stats = lazy_module("scipy.stats")
 
 MOST_EXACT = 49
+
+
+def centred_ranks(values: Array, weights: Array) -> Array:
+    """Half of (the weight below less the weight above), which is the midrank less the mean rank."""
+    order = np.broadcast_to(np.argsort(values, axis=-1), weights.shape)
+    ordered = np.take_along_axis(np.broadcast_to(values, weights.shape), order, -1)
+    weights = np.take_along_axis(weights, order, -1)
+
+    def before(values: Array, weights: Array) -> Array:
+        fresh = np.diff(values, axis=-1, prepend=np.nan) != 0
+        return np.maximum.accumulate((weights.cumsum(axis=-1) - weights) * fresh, axis=-1)
+
+    ranks = np.empty(weights.shape)
+    above = before(ordered[..., ::-1], weights[..., ::-1])[..., ::-1]
+    np.put_along_axis(ranks, order, (before(ordered, weights) - above) / 2, -1)
+    return ranks
 
 
 def _ranks(values: Array) -> Array:

@@ -129,9 +129,7 @@ def fit_mixed(problem: Problem) -> Solution:
 
 def _for_skew(problem: Problem, found: Mixture, weights: Array, own: Estimate) -> Estimate:
     """Where skewed residuals are too few for the estimate to be near normal, its interval leans as in `ols`."""
-    residuals = (
-        problem.outcome - problem.design @ found.coefficients - (0 if problem.offset is None else problem.offset)
-    )
+    residuals = problem.outcome - problem.design @ found.coefficients - problem.shift
     influence = np.linalg.lstsq(problem.design.T, weights)[0]
     _, left, right = leaning_sum(own, influence[None], residuals[None], None, terms=len(weights))
     for term in problem.random:

@@ -1,12 +1,21 @@
-"""The results of an endpoint that the rest of a protocol names."""
+"""What an endpoint depends on, and what depends on it."""
 
 from contextlib import suppress
 
-from audit.expressions.syntax import ExpressionError, references
+from audit.expressions.syntax import ExpressionError, names_in, references
 from audit.protocol.model import Protocol
 
 
+def endpoints_behind(protocol: Protocol, name: str) -> set[str]:
+    """An endpoint, and those that it is computed from."""
+    endpoint, earlier = protocol.endpoints[name], list(protocol.endpoints)
+    used = {used for source in endpoint.expressions for used in names_in(source)}
+    parents = (used | {endpoint.source or ""}) & set(earlier[: earlier.index(name)])
+    return {name}.union(*(endpoints_behind(protocol, parent) for parent in parents))
+
+
 def results_used(protocol: Protocol, name: str) -> list[str]:
+    """The results of an endpoint that the rest of the protocol names."""
     keys, found = protocol.endpoints[name].by, []
     others = {*protocol.endpoints, *protocol.constants, *keys}
     sources = [(rule, False) for rule in (*protocol.conditions.values(), *protocol.stopping.abort.values())]
