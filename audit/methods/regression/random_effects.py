@@ -29,6 +29,7 @@ from audit.tables.columns import constant_within
 
 FEW_TRIALS = 5
 NODES = 25
+MOSTLY_WITHIN = 0.1  # what is left of a term's squared influence when each group's is added up
 FAR_FROM_NORMAL = 0.2  # the skewness of an estimate
 
 
@@ -133,6 +134,9 @@ def _for_skew(problem: Problem, found: Mixture, weights: Array, own: Estimate) -
     influence = np.linalg.lstsq(problem.design.T, weights)[0]
     _, left, right = leaning_sum(own, influence[None], residuals[None], None, terms=len(weights))
     for term in problem.random:
+        net, gross = (np.square(np.bincount(term.codes, each)).sum() for each in (influence, np.abs(influence)))
+        if net > MOSTLY_WITHIN * gross:
+            continue
         # A skewed effect within groups can hide behind the groups' own levels, but shows in what each adds.
         parts = np.bincount(term.codes, influence * residuals)[None]
         groups = leaning_mean(parts)
