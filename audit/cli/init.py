@@ -23,7 +23,7 @@ def command(folder: Path, example: str | None, as_json: bool) -> None:
     started = Study(folder, search=False).init(example)
     if as_json:
         return print_json(started)
-    say(f"Made a study{' and a git repository' if started.new_repository else ''} in {folder}.")
+    say(f"Made a study{' and a git repository' if started.new_repository else ''} in {started.study}.")
     if started.protocols:
         say(f"Copied {counted(len(started.protocols), 'unfiled protocol')} into protocols/, with their code.")
     say("If you use formatters or pre-commit, exclude ledger/, protocols/ and HASHES.txt: their bytes are hashed.")

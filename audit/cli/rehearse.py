@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("file", type=existing_file)
+@click.argument("file", type=click.Path(path_type=Path))
 @click.option("--scenarios", type=existing_file, help="A YAML file to use in place of the draft's `rehearsal`.")
 @click.option("--runs", type=int, help="Simulated runs in each scenario (default 1,000).")
 @click.option("--power", type=float, help="Find the replicates for this power, such as 0.8.")

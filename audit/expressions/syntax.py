@@ -13,6 +13,8 @@ from audit.protocol.base import LARGEST_INTEGER
 
 LONGEST = 4000
 DEEPEST = 100
+# What a word processor makes of plain signs.
+_TYPESET = {"\u201c": '"', "\u201d": '"', "\u2264": "<=", "\u2265": ">=", "\u2260": "!=", "\u2212": "-", "\u2013": "-"}
 
 _OPERATORS: dict[type[ast.AST], str] = {
     ast.Add: "+",
@@ -129,6 +131,8 @@ def names_in(source: str, hidden: Container[str] = ()) -> list[str]:
 
 
 def _syntax_remedy(source: str) -> str:
+    if typeset := [f"`{plain}` for `{sign}`" for sign, plain in _TYPESET.items() if sign in source]:
+        return f"Write {', '.join(typeset)}."
     if source.count("(") > source.count(")") or source.count("[") > source.count("]"):
         return "Close the bracket. Inside YAML's `{...}` a comma ends the value, so put such an expression in quotes."
     if re.search(r"(?<![=<>!])=(?!=)", re.sub(r"\(.*\)", "", source)):

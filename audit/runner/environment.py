@@ -46,4 +46,5 @@ def require_packages(protocol: "Protocol") -> None:
         found, version = installed.get(_canonical(name), "none"), version.removeprefix("==")
         if found != version and not found.startswith((f"{version}.", f"{version}+")):
             problem = f"{protocol.id} is filed for {name} {version}, and the installed version is {found}."
-            raise RefusalError("wrong-package", problem, "Install the filed version, or file an amendment.")
+            how = "" if name == "python" else f" (pip install {name}=={version})"
+            raise RefusalError("wrong-package", problem, f"Install the filed version{how}, or file an amendment.")

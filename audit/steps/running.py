@@ -27,6 +27,9 @@ from audit.store.git import Repository
 from audit.store.ledger import Run
 from audit.store.writer import Writer, writing
 
+# What in the filing can be the cause of an error, so that resuming would only meet it again.
+_FILED_CAUSES = {"trial-failed": "the code", "record-mismatch": "the code", "provider-refused": "the model's block"}
+
 
 def run_protocol(
     root: Path,
@@ -186,11 +189,11 @@ def _broken_off(error: BaseException, run: Run, repository: Repository) -> Audit
     elif not isinstance(error, AuditError):
         error = interrupted()
     remedy = f"{error.remedy} What finished is kept. Resume with `audit run {run.protocol}`"
-    mendable = error.code in ("trial-failed", "record-mismatch")
+    mendable = _FILED_CAUSES.get(error.code)
     recorded = any_has_recorded(run.ledger.runs_of(run.protocol), repository)
     if recorded or not mendable:
         remedy += f", or give up with `audit abandon {run.name} REASON`"
     remedy += (
-        f". If the code is at fault, mend it and {gate.how_to_change(run.protocol, recorded)}." if mendable else "."
+        f". If {mendable} is at fault, mend it and {gate.how_to_change(run.protocol, recorded)}." if mendable else "."
     )
     return BrokenOffError(error.code, error.problem, remedy.strip(), error.problems)

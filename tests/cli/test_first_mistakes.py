@@ -33,6 +33,7 @@ SCENARIO = "{records: 60}\nrehearsal: {scenarios: {null: {columns: {rt: 1, corre
         ("by=participant", "participant", "`by=participant`"),
         ("{units: {participant: 60}}", "{units: 60}", "such as `{subject: 40}`"),
         ("rt < 0.1", "correct == FALSE", "Write `true` or `false`"),
+        ("rt < 0.1", "rt ≤ 0.1", "Write `<=` for `≤`"),
         ("rt < 0.1", "rt == NA", "`missing(x)`"),
     ],
     ids=lambda text: text[:20],
@@ -57,7 +58,8 @@ def test_a_mistyped_draft_is_found(lab, typed):
         lab.write(typed, draft.read_text())
         draft.unlink()
     meant = typed if "/" in typed else "coin.yaml"
-    assert f"Did you mean {meant}?" in lab.audit("check", typed.removeprefix("protocols/"), status=2).stderr
+    for command in "check", "rehearse":
+        assert f"Did you mean {meant}?" in lab.audit(command, typed.removeprefix("protocols/"), status=2).stderr
 
 
 def test_a_run_is_named_with_or_without_its_option(lab):
@@ -169,3 +171,8 @@ def test_a_script_s_placeholder_without_quotes_and_its_unlisted_file(lab):
     lab.edit("coin.yaml", "{seed}", '"{seed}"')
     (error,) = lab.json("try", "coin.yaml", status=5)["errors"]
     assert "list it under `pins`" in error["problem"]
+
+
+def test_a_filed_package_that_is_not_installed(lab):
+    lab.study.file(lab.coin(("columns:", "environment: {packages: {absent-here: 1.2.3}}\ncolumns:")))
+    assert "pip install absent-here==1.2.3" in lab.json("run", "coin", status=3)["error"]["remedy"]

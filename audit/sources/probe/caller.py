@@ -27,7 +27,10 @@ _POLL = 0.02
 _WAIT = "Wait until the provider has recovered."
 # Faults that sending again would not mend: their code, and the remedy.
 _FINAL = {
-    "refused": ("provider-refused", "Check the key, the credit and the model's block."),
+    "refused": (
+        "provider-refused",
+        "Check the key, the credit, the model's `name`, and that `base_url` has its `/v1`.",
+    ),
     "truncated": ("prompt-truncated", "Give the server a longer context: for Ollama, set OLLAMA_CONTEXT_LENGTH."),
     "too-long": ("prompt-too-long", "Give the server a longer context. If not, such prompts will count as cut off."),
 }

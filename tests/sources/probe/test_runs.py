@@ -83,7 +83,9 @@ def test_the_example_prompt_resumes_after_a_bad_key_and_replays_without_its_serv
     template = (ROOT / "probes" / "donation.jinja").read_bytes()
     drafts.file(lab, server.block(), template=template, concurrency=16, top=top)
     server.behave = lambda x: x.fail(401, message="Incorrect API key.")
-    assert "Incorrect API key." in " ".join(lab.audit("run", "ask", status=5).stderr.split())
+    said = " ".join(lab.audit("run", "ask", status=5).stderr.split())
+    assert "Incorrect API key." in said
+    assert "If the model's block is at fault, mend it and file the change with `audit file" in said
     assert len(server.requests) <= 16
 
     def sanction(x):
