@@ -11,6 +11,7 @@ from audit.corrections.marks import mark
 from audit.expressions import operators
 from audit.expressions.kinds import fixed_value
 from audit.expressions.syntax import Node, names_in, references
+from audit.judge.absent_rows import with_absent_cells, with_absent_halves
 from audit.judge.estimator import Estimator
 from audit.judge.left_out import LeftOut, Lifted, left_out
 from audit.judge.loss import Counts, Tally, counted, joined
@@ -20,7 +21,7 @@ from audit.protocol.derived import stored_behind
 from audit.protocol.model import Prediction
 from audit.protocol.parts import EVERY_COLUMN
 from audit.tables.arrays import Array, group_sums, quiet
-from audit.tables.columns import Column, Table, group_ids, members
+from audit.tables.columns import Column, Table, group_ids
 
 MOST_LOST = 0.2
 BY_CHANCE = 0.05  # over all the comparisons of one prediction
@@ -200,7 +201,8 @@ def _tallies(engine: Estimator, name: str, use: _Use, lifted: Lifted | None) -> 
     lost = lost & present
     pairs = endpoint.compared and endpoint.treats_units == "reduce" and not endpoint.counts_trials
     pairs = pairs or Caveat("paired-by-unit") in engine.tables[name].caveats
-    if not (lost.any() or pairs):
+    cells = endpoint.traits.needs_every_cell and endpoint.sides
+    if not (lost.any() or pairs or cells):
         return [Tally(present, lost, rows.places, {}, {})]
     units = rows.places if source.units is None or endpoint.unit else source.units[rows.chosen]
     units = group_ids((key.fixed for key in rows.unit.values()), len(units))[0] if rows.unit else units
@@ -209,8 +211,13 @@ def _tallies(engine: Estimator, name: str, use: _Use, lifted: Lifted | None) -> 
     found = [every._replace(strata={}), every]
     if sides := {key: rows.splits[key] for key in endpoint.sides}:
         found.append(every._replace(groups=sides))
-    if pairs and engine.protocol.drops(endpoint):
-        found[-1] = _with_absent_halves(found[-1], group_ids([*(k.fixed for k in rows.by.values()), units], len(units)))
+    if (pairs or cells) and engine.protocol.drops(endpoint):
+        wholes = group_ids([*(key.fixed for key in rows.by.values()), units], len(units))
+        if cells:
+            unread = lost | lifted.restored[:, rows.chosen] if lifted else lost
+            found[-1] = with_absent_cells(found[-1], rows, wholes, np.asarray((present & ~unread).any(axis=0)))
+        else:
+            found[-1] = with_absent_halves(found[-1], wholes)
     for key, item in endpoint.inputs.items():
         if not item.outcome:
             found.append(_by_predictor(every, item.source, rows.inputs[key]))
@@ -218,24 +225,6 @@ def _tallies(engine: Estimator, name: str, use: _Use, lifted: Lifted | None) -> 
     if later or len(found) == 2:
         found.append(every._replace(groups=later) if later else every._replace(strata={}, groups=kept))
     return found
-
-
-def _with_absent_halves(tally: Tally, pairs: tuple[Array, int]) -> Tally:
-    """A pair that has no record on one side has lost one there."""
-    ((name, side),), (pair, count) = tally.groups.items(), pairs
-    levels = np.unique(side.fixed[~np.isnan(side.fixed)])
-    if len(levels) != 2:
-        return tally
-    has = [group_sums(tally.present & (side.fixed == level), pair, count) > 0 for level in levels]
-    absent = np.concatenate([has[1] & ~has[0], has[0] & ~has[1]], axis=1)
-    wanted = np.flatnonzero(absent.any(axis=0))
-    longer = tally.take(np.concatenate([np.arange(len(pair)), np.tile(members(pair, count), 2)[wanted]]))
-    present, lost = (
-        np.concatenate([own, np.broadcast_to(absent[:, wanted], (len(own), len(wanted)))], axis=1)
-        for own in np.broadcast_arrays(tally.present, tally.lost)
-    )
-    sides = replace(side, data=np.concatenate([side.fixed, levels.repeat(count)[wanted]])[None], faults={})
-    return longer._replace(present=present, lost=lost, groups={name: sides})
 
 
 def _by_predictor(tally: Tally, source: str, values: Column) -> Tally:

@@ -34,6 +34,8 @@ class Traits(NamedTuple):
     tests_trials_and_pairs: bool = False
     # `value` is only one of several equal results, so a plot of it says little about the others.
     many_measures: bool = False
+    # It leaves out a unit that lacks a cell of the splits which vary within units, so an absent row is a loss.
+    needs_every_cell: bool = False
     # Its own keys name the groups whose rows depend on each other, so imported data need no `unit`.
     has_random_effects: bool = False
     # Columns for which its errors already allow, so that clustering on them would only fit it again.

@@ -140,6 +140,39 @@ def test_a_person_who_leaves_counts_once():
     assert claim(spread, {"gap": GAP}, "gap.low > 0", unit="person").verdict == "inconclusive"
 
 
+ANOVA = {"method": "anova", "formula": "y ~ t * cue", "within": "cue", "unit": "person"}
+
+
+def cued(lacking=(), **shared):
+    person, cue = np.divmod(np.arange(120), 3)
+    y = cue + np.random.default_rng(1).normal(size=120)
+    rows = rows_of(person=person, t=np.array(list("uv"))[person % 2], cue=np.array(list("abc"))[cue], y=y)
+    return [row | shared | ({"y": None} if row["cue"] == "a" and row["person"] in lacking else {}) for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("lacking", "missing", "verdict"),
+    [
+        ([], "drop", "held"),
+        ([0, 1], "drop", "held"),
+        (range(0, 16, 2), "drop", "inconclusive"),
+        (range(8), {"drop": 0.1}, "inconclusive"),
+        (range(0, 16, 2), {"drop": 0.5}, "held"),
+    ],
+)
+def test_a_cell_of_an_anova_that_has_no_row_is_lost_as_a_blank_one_is(lacking, missing, verdict):
+    blank = cued(lacking)
+    for rows in (blank, [row for row in blank if row["y"] is not None]):
+        found = claim(rows, {"it": ANOVA}, 'it(term="cue").p < 0.05', missing)
+        assert (found.verdict, "records-lost" in [each.code for each in found.caveats]) == (verdict, bool(lacking))
+
+
+def test_an_anova_expects_only_the_cells_of_a_units_own_group():
+    rows = cued(task=1) + [row | {"cue": row["cue"].upper()} for row in cued(task=2)]
+    found = claim(rows, {"it": ANOVA | {"by": "task"}}, 'all(it(term="cue").p < 0.05)')
+    assert (found.verdict, found.caveats) == ("held", [])
+
+
 def test_half_a_pair_that_has_no_row_is_lost():
     def verdict(absent):
         rows = [row | {"person": row["person"] % 100} for row in losing(0, absent) if row["y"] is not None]

@@ -32,7 +32,8 @@ class Anova(Method):
     """Type III analysis of variance, on each unit's mean in each cell. Rows have the key `term`, as in
     `effects(term="cue:context").p`, and `value` is F. A factor within units is tested against its own error, with
     `df1` and `df` multiplied by `epsilon`. Covariates are centred, and meet those factors only where the formula says
-    so. Under `missing: drop`, up to a fifth of the units may lack a cell, and are left out."""
+    so. Under `missing: drop`, up to a fifth of the units may lack a cell, and are left out. Each absent cell counts as
+    a lost record."""
 
     formula: FormulaText = Field(description="Such as `rt ~ group * cue + age`.")
     within: Names = Field([], description="The factors of which each unit has every level.")
@@ -80,7 +81,7 @@ class Anova(Method):
 
     @property
     def traits(self) -> Traits:
-        return Traits(is_distance=True)
+        return Traits(is_distance=True, needs_every_cell=True)
 
     def with_defaults(self, setup: Setup) -> Self:
         if not (rest := list(self.named_columns.values())):
