@@ -63,7 +63,12 @@ def repair(root: Path) -> Repaired:
             with suppress(RefusalError):  # its parts are listed as damaged
                 rewritten += unpack(run)
         damaged = sorted(listed.keys() - wanted.keys() - set(intact))
-        return Repaired(rewritten=rewritten, drafts=drafts, damaged=damaged, committed=not repository.unfinished)
+        return Repaired(
+            rewritten=list(dict.fromkeys(rewritten)),
+            drafts=drafts,
+            damaged=damaged,
+            committed=not repository.unfinished,
+        )
 
 
 def _has(root: Path, path: str, digest: str) -> bool:

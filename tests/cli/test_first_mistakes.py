@@ -176,3 +176,10 @@ def test_a_script_s_placeholder_without_quotes_and_its_unlisted_file(lab):
 def test_a_filed_package_that_is_not_installed(lab):
     lab.study.file(lab.coin(("columns:", "environment: {packages: {absent-here: 1.2.3}}\ncolumns:")))
     assert "pip install absent-here==1.2.3" in lab.json("run", "coin", status=3)["error"]["remedy"]
+
+
+def test_a_repair_after_a_revert_names_each_file_once(lab):
+    lab.judge(lab.coin())
+    lab.git("revert", "--no-edit", "HEAD")
+    rewritten = lab.study.repair().rewritten
+    assert len(rewritten) == len(set(rewritten)) > 1
