@@ -7,6 +7,7 @@ imports only the standard library.
 
 import hashlib
 import marshal
+import mmap
 import os
 import stat
 import sys
@@ -18,6 +19,7 @@ UNREADABLE = "unreadable"  # a folder, a device, a pipe, or no permission
 _LARGE = "large"
 
 _LARGEST_SMALL_FILE = 128 << 10
+_BLOCK = 1 << 19
 _FILES_PER_PROCESS = 4000  # fewer do not repay starting one
 # Opening a pipe would otherwise wait for a writer.
 _OPEN = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
@@ -71,9 +73,13 @@ def _hash_small(folder: str, names: list[str], algorithm: str) -> list[str]:
 
 
 def _hash_large(path: str, algorithm: str) -> str:
+    digest = hasher(algorithm)()
     try:
-        with open(path, "rb", buffering=0) as file:
-            return hashlib.file_digest(file, hasher(algorithm)).hexdigest()
+        # Whole pages: AMD processors copy four times as slowly into the buffer that `hashlib.file_digest` gets.
+        with open(path, "rb", buffering=0) as file, mmap.mmap(-1, _BLOCK) as pages, memoryview(pages) as block:
+            while size := file.readinto(block):
+                digest.update(block[:size])
+        return digest.hexdigest()
     except OSError:
         return UNREADABLE
 
