@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 
+from audit.display.text import counted
 from audit.errors import BrokenOffError, InputError, RefusalError
 from audit.runner.child import Child, Inbox
 from audit.runner.executor import CapReachedError, Executor, Finished, Job
@@ -44,9 +45,11 @@ class ProbeExecutor(Executor):
         if not probe.trial:
             more = f", and up to {len(waiting) * probe.attempts:,} if replies are unreadable" * (probe.attempts > 1)
             judged = f", and {len(waiting) * (probe.calls_per_trial - 1):,} to judge their replies" * bool(probe.judges)
-            calls = f"{len(waiting):,} calls to {names}{more}{judged}."
+            calls = f"{counted(len(waiting), 'call')} to {names}{more}{judged}."
         else:
-            calls = f"{len(waiting):,} closed-loop trials, which decide how often they ask {names}."
+            calls = (
+                f"{counted(len(waiting), 'closed-loop trial')}, in which your code decides how often to ask {names}."
+            )
         caps = {"max_calls": stopping.max_calls, "max_cost": stopping.max_cost}
         limits = ", ".join(f"{name} {value:,}" for name, value in caps.items() if value)
         return " ".join(filter(None, (calls, self._cost(waiting), limits and f"The whole run stops at {limits}.")))
