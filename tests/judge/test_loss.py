@@ -103,6 +103,39 @@ def test_gaps_outside_a_subgroup_or_the_design_are_no_loss():
     assert claim(rows, by_wave, "all(gap.low > 0)").verdict == "held"
 
 
+def timed_trials(answered):
+    """Twenty people in two groups, with twenty trials each. Only those that are `answered` have a time."""
+    person, trial = np.divmod(np.arange(400), 20)
+    y = np.random.default_rng(0).normal(size=400) + 2 * (person % 2) + 2 * (trial % 2)
+    y = np.where(answered(person, trial), y, None)
+    return rows_of(person=person, trial=trial, t=person % 2, cue=trial % 2, test=trial >= 8, y=y)
+
+
+@pytest.mark.parametrize(
+    ("score", "rule", "verdict"),
+    [
+        ("zscore(y, by=person)", "rank(trial, by=person) <= 8", "held"),
+        ("zscore(y, by=[person, test])", "not test", "held"),
+        ("y if test else -y", "not test", "held"),
+        ("zscore(y, by=person)", "missing(y)", "inconclusive"),
+        ("lag(trial, 8, by=person) + cue * 9", "missing(score)", "inconclusive"),
+    ],
+)
+def test_a_condition_reads_the_outcome_only_through_a_column_with_gaps(score, rule, verdict):
+    gap = {"gap": GAP | {"of": "score", "between": {"cue": [1, 0]}, "test": "paired-t"}}
+    keys = {"unit": "person", "derive": {"score": score}, "exclude": {"practice": rule}}
+    assert claim(timed_trials(lambda _, trial: trial >= 8), gap, "gap.low > 0", **keys).verdict == verdict
+
+
+@pytest.mark.parametrize("keys", [{"where": "test"}, {"exclude": {"catch": "not test"}}])
+def test_trials_that_everyone_has_as_many_of_are_left_out_by_design(keys):
+    rows = timed_trials(lambda person, trial: trial >= 8 - 3 * (person % 2))
+    gap = {"gap": GAP | {"unit": "person"}}
+    assert filtered(rows, gap, "gap.low > 0", "drop", keys).verdict == "held"
+    unequal = [row | {"test": row["y"] is not None} for row in rows]
+    assert filtered(unequal, gap, "gap.low > 0", "drop", keys).verdict == "inconclusive"
+
+
 def test_each_groups_loss_stands_beside_the_verdict():
     found = claim(losing(3, 5), {"gap": GAP}, "gap.low > 0")
     assert list(map(str, found.caveats)) == ["8 of 200 records are lost to gap: 3 of 100 at t=0, 5 of 100 at t=1."]
