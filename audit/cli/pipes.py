@@ -10,12 +10,14 @@ class _Output(io.FileIO):
     unread = False
 
     def write(self, data: Any) -> int:
+        if self.unread:  # so that a full disk is reported once, and not again on the way out
+            return len(data)
         try:
             return super().write(data)
         except OSError as error:
+            self.unread = True
             if error.errno != errno.EPIPE and (sys.platform, error.errno) != ("win32", errno.EINVAL):
                 raise
-            self.unread = True
             return len(data)
 
 

@@ -1,6 +1,7 @@
 """Where the output goes changes neither the exit status nor the data."""
 
 import os
+import subprocess
 import sys
 from contextlib import suppress
 
@@ -40,3 +41,13 @@ def test_records_send_no_control_characters_to_a_terminal(lab, form):
     assert (process.returncode, shown.count(b"[2J")) == (0, 2)
     assert not set(shown.decode()) & set("\x1b\x9b\u202e")
     assert "\x9b\u202ez" in lab.audit("records", "coin", "--format", form).stdout
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_output_that_cannot_be_written_is_one_plain_error(tmp_path):
+    with open("/dev/full", "wb") as full:
+        command = [sys.executable, "-m", "audit", "init", str(tmp_path)]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert done.returncode == 2
+    assert "[file-error]" in done.stderr
+    assert "Traceback" not in done.stderr
