@@ -59,7 +59,9 @@ def test_a_result_that_a_method_has_gained_is_no_difference(lab):
 def test_a_newer_rule_of_filing_is_a_caveat_and_the_filing_still_runs(lab, monkeypatch):
     lab.study.file(lab.coin())
     monkeypatch.setattr(validate, "_name_findings", lambda _: [Finding(("title",), "no-coins", "No coins.", "")])
-    lab.audit("check", "coin.yaml", status=2)
+    assert "filed before this rule" in lab.audit("check", "coin.yaml").output
+    lab.write("other.yaml", (lab.root / "coin.yaml").read_text(encoding="utf-8").replace("id: coin", "id: other"))
+    assert "no-coins" in lab.audit("check", "other.yaml", status=2).output
     lab.study.run("coin")
     assert lab.study.adjudicate("coin").held
     verdicts = lab.study.verify().verdicts
