@@ -28,6 +28,7 @@ predictions:
       dose: fit.dose.z > 1.96
       size: fit.size.low <= 0 <= fit.size.high
       not-a-ratio: spread(same_share) > 0.15
+    despite: {{accepts-null: This is the published rule.}}
 rehearsal:
   scenarios:
     sloped:

@@ -37,14 +37,23 @@ def hash_files(folder: str, names: list[str], algorithm: str = "sha256") -> list
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     processes = min(cores, 8, len(names) // _FILES_PER_PROCESS)
     digests = _share(folder, names, algorithm, processes) if processes > 1 else _hash_small(folder, names, algorithm)
-    if _LARGE in digests:
+    if large := [index for index, digest in enumerate(digests) if digest == _LARGE]:
         from concurrent.futures import ThreadPoolExecutor
 
-        large = [index for index, digest in enumerate(digests) if digest == _LARGE]
+        waiting = iter(large)  # shared by the threads
+
+        def work() -> None:
+            # Whole pages: AMD processors copy several times as slowly into the buffer of `hashlib.file_digest`.
+            block = memoryview(mmap.mmap(-1, _BLOCK))
+            for index in waiting:
+                digests[index] = _hash_large(os.path.join(folder, names[index]), algorithm, block)
+
         with ThreadPoolExecutor(cores) as pool:
-            found = pool.map(lambda index: _hash_large(os.path.join(folder, names[index]), algorithm), large)
-            for index, digest in zip(large, found, strict=True):
-                digests[index] = digest
+            try:
+                for worker in [pool.submit(work) for _ in large[:cores]]:
+                    worker.result()
+            finally:
+                large.clear()  # so that Ctrl-C waits only for the files in hand
     return digests
 
 
@@ -72,11 +81,10 @@ def _hash_small(folder: str, names: list[str], algorithm: str) -> list[str]:
     return digests
 
 
-def _hash_large(path: str, algorithm: str) -> str:
+def _hash_large(path: str, algorithm: str, block: memoryview) -> str:
     digest = hasher(algorithm)()
     try:
-        # Whole pages: AMD processors copy four times as slowly into the buffer that `hashlib.file_digest` gets.
-        with open(path, "rb", buffering=0) as file, mmap.mmap(-1, _BLOCK) as pages, memoryview(pages) as block:
+        with open(path, "rb", buffering=0) as file:
             while size := file.readinto(block):
                 digest.update(block[:size])
         return digest.hexdigest()
