@@ -32,8 +32,11 @@ def _state(root: Path, git_dir: Path) -> list[object]:
     """HEAD and the entries' names. Empty unless git's files give HEAD directly."""
     head = layout.read_file(git_dir, "HEAD") or b""
     if head.startswith(b"ref: "):
-        head = layout.read_file(git_dir, head[5:].strip().decode(errors="replace")) or b""
-    return [head.hex(), (git_dir / "shallow").exists(), *entry_names(root)] if head else []
+        # `git gc` moves a branch from its own file into the list of packed ones.
+        branch = head[5:].strip().decode(errors="replace")
+        place = layout.read_file(git_dir, branch) or layout.read_file(git_dir, "packed-refs")
+        head = head + place if place else b""
+    return [layout.sha256(head), (git_dir / "shallow").exists(), *entry_names(root)] if head else []
 
 
 def _lost(root: Path) -> list[str] | None:

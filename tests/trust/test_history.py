@@ -54,6 +54,17 @@ def test_12_a_deleted_run_is_not_forgotten_by_running_again(failed):
     assert [each.outcome for each in failed.study.failures().failures] == ["failed"]
 
 
+def test_12_a_summary_notices_when_a_packed_branch_has_moved(failed):
+    failed.git("branch", "earlier", "HEAD~")
+    failed.git("revert", "--no-edit", "HEAD")
+    failed.git("switch", "-q", "earlier")
+    failed.git("pack-refs", "--all")
+    assert failed.study.status().entries == 3
+    assert (failed.root / ".git/audit/whole").exists()
+    failed.git("switch", "-q", "main")
+    assert refused(failed, failed.study.status) == "entry-deleted"
+
+
 def test_12_the_whole_ledger_deleted(failed):
     failed.git("rm", "-rq", "ledger", "HASHES.txt")
     commit(failed)
