@@ -21,9 +21,11 @@ def cell(study, entrant, world):
     theirs = entrant.textbook and score(study, entrant, world, runs, textbook=True)
     if world.effect:
         return f"{ours.power:.0%}" + (f" ({theirs.power:.0%})" if theirs else "")
-    text = "no answer" if ours.inconclusive > 0.99 else f"{ours.excess:.1f}"
+    if ours.inconclusive > 0.99:
+        return "no answer"
+    text = f"{ours.excess:.1f}"
     text = f"**{text}**" if ours.exceeds(world.limit) else text
-    return text + "†" * (0.1 < ours.inconclusive <= 0.99) + (f" ({theirs.excess:.1f})" if theirs else "")
+    return text + "†" * (ours.inconclusive > 0.1) + (f" ({theirs.excess:.1f})" if theirs else "")
 
 
 def table(study, chosen, worlds):
