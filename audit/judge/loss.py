@@ -42,10 +42,10 @@ class Counts(NamedTuple):
 
     def described(self, most: int) -> list[str]:
         """In the first data set, the groups that lost the largest shares, in their own order."""
-        share = self.lost[0] / np.maximum(self.records[0], 1)
-        shown = np.sort(
-            np.argsort(-share, kind="stable")[: most if len(share) <= most else min(most, (share > 0).sum())]
-        )
+        filled = np.flatnonzero(self.records[0])
+        share = self.lost[0, filled] / self.records[0, filled]
+        worst = np.argsort(-share, kind="stable")[: most if len(share) <= most else min(most, (share > 0).sum())]
+        shown = filled[np.sort(worst)]
         levels = {name: key.take(shown).values() for name, key in self.keys.items()}
         labels = [
             " and ".join(f"{name}={own[i]}" if name else own[i] for name, own in levels.items())
@@ -55,7 +55,7 @@ class Counts(NamedTuple):
             f"{self.lost[0, group]:,.0f} of {self.records[0, group]:,.0f}" + (f" at {label}" if label else "")
             for group, label in zip(shown, labels, strict=True)
         ]
-        rest = "no larger a share" if np.delete(share, shown).any() else "none"
+        rest = "no larger a share" if np.delete(share, worst).any() else "none"
         return found + [f"{rest} in the other {len(share) - len(shown):,}"] * (len(share) > len(shown))
 
 

@@ -136,6 +136,12 @@ def test_trials_that_everyone_has_as_many_of_are_left_out_by_design(keys):
     assert filtered(unequal, gap, "gap.low > 0", "drop", keys).verdict == "inconclusive"
 
 
+def test_groups_that_a_prediction_does_not_read_are_not_listed():
+    rows = [row | {"site": site} for site in "ab" for row in losing(3, 5)]
+    found = claim(rows, {"gap": GAP | {"by": ["site"]}}, 'gap(site="b").low > 0')
+    assert str(found.caveats[0]).endswith("gap: 3 of 100 at site=b and t=0, 5 of 100 at site=b and t=1.")
+
+
 def test_each_groups_loss_stands_beside_the_verdict():
     found = claim(losing(3, 5), {"gap": GAP}, "gap.low > 0")
     assert list(map(str, found.caveats)) == ["8 of 200 records are lost to gap: 3 of 100 at t=0, 5 of 100 at t=1."]
